@@ -1,0 +1,165 @@
+import type { Address } from "./address.ts";
+import type { Diagnostic, Position, Site } from "./diagnostic.ts";
+import type { Path } from "./path.ts";
+import type { Marked, Provider, ProviderPackage, Traits } from "./provider.ts";
+import type { Attributes, Value } from "./value.ts";
+
+/** What an `Output`, or an input that holds some, stands for. The engine evaluates it, once to plan and once to act. */
+export type Expression =
+  | { readonly kind: "literal"; readonly value: Value }
+  | { readonly kind: "list"; readonly items: readonly Expression[] }
+  | { readonly kind: "object"; readonly entries: Entries }
+  | { readonly kind: "text"; readonly parts: readonly Expression[]; readonly site: Site }
+  | { readonly kind: "secret"; readonly of: Expression }
+  | { readonly kind: "absent" }
+  | PropertyExpression
+  | ResourceDeclaration
+  | CallbackDeclaration
+  | LookupDeclaration
+  | ScopeDeclaration;
+
+/** An entry that comes to `absent` (JavaScript's `undefined`) is left out. */
+export type Entries = readonly (readonly [name: string, value: Expression])[];
+
+export interface PropertyExpression {
+  readonly kind: "property";
+  readonly of: Expression;
+  readonly path: Path;
+  /** Stands in for a missing or null property. Without one, a missing property is an error. */
+  readonly fallback?: Expression;
+  readonly site: Site;
+}
+
+export type Declaration =
+  | ResourceDeclaration
+  | ProviderDeclaration
+  | ComponentDeclaration
+  | ScopeDeclaration
+  | LookupDeclaration
+  | CallbackDeclaration
+  | EffectDeclaration;
+
+/** A component or scope stands for everything in it; any other expression for the resources that it reads. */
+export type Dependency = ComponentDeclaration | Expression;
+
+export type Group = ComponentDeclaration | ScopeDeclaration;
+
+interface Named {
+  readonly address: Address;
+  readonly site: Site;
+}
+
+interface Member extends Named {
+  /** Every component and scope that it lies in, however deep. */
+  readonly groups: readonly Group[];
+}
+
+export interface Timeouts {
+  readonly create?: number;
+  readonly update?: number;
+  readonly delete?: number;
+}
+
+/** Options are final here: inherited, parsed and checked. */
+export interface ResourceDeclaration extends Member {
+  readonly kind: "resource";
+  readonly type: string;
+  readonly provider: ProviderDeclaration;
+  readonly inputs: Entries;
+  readonly traits: Traits;
+  /** Tags that order resources of one provider without a reference: a namespace before what is in it. */
+  readonly provides?: readonly string[];
+  readonly needs?: readonly string[];
+  readonly dependsOn: readonly Dependency[];
+  readonly aliases: readonly Address[];
+  readonly protect: boolean;
+  readonly retainOnDelete: boolean;
+  readonly createBeforeDelete: boolean;
+  readonly ignoreChanges: readonly Path[];
+  readonly replaceOnChanges: readonly Path[];
+  readonly importId?: string;
+  readonly timeouts: Timeouts;
+  readonly rule?: unknown;
+}
+
+export interface ProviderDeclaration extends Named {
+  readonly kind: "provider";
+  readonly package: ProviderPackage;
+  readonly config: Entries;
+  readonly dependsOn: readonly Dependency[];
+  readonly aliases: readonly Address[];
+}
+
+export interface ComponentDeclaration extends Member {
+  readonly kind: "component";
+}
+
+/** An `expand`. What it declares has addresses under `childPrefix(address)`. */
+export interface ScopeDeclaration extends Member {
+  readonly kind: "scope";
+  readonly input: Expression;
+  /** Former addresses of the scope itself. */
+  readonly aliases: readonly Address[];
+  /** With a provider, the scope also waits until that is configured, and is given the connection. */
+  readonly provider?: ProviderDeclaration;
+  /** A provider's own scope holds no user code and marks its own secrets. Destroy and refresh do not expand it. */
+  readonly builtIn?: boolean;
+  expand(input: Value | undefined, context: ScopeContext): Promise<Expansion>;
+}
+
+export interface ScopeContext {
+  readonly provider?: Provider;
+  readonly secretPaths: readonly Path[];
+  /** What the last applied expansion asked to have remembered. */
+  readonly memo?: Value;
+  warn(diagnostic: Omit<Diagnostic, "severity">): void;
+}
+
+export interface Expansion {
+  readonly declarations: readonly Declaration[];
+  readonly result: Expression;
+  readonly memo?: Value;
+}
+
+export interface LookupDeclaration extends Named {
+  readonly kind: "lookup";
+  readonly type: string;
+  readonly provider: ProviderDeclaration;
+  readonly args: Entries;
+  readonly dependsOn: readonly Dependency[];
+}
+
+/** An `apply`, or a promise among inputs. */
+export interface CallbackDeclaration {
+  readonly kind: "callback";
+  readonly input: Expression;
+  readonly site: Site;
+  /** `declarations` are the callbacks and lookups that it made, and any default provider that those need. */
+  call(input: Value | undefined): Promise<Expansion>;
+}
+
+export interface EffectDeclaration extends Member {
+  readonly kind: "effect";
+  readonly input: Expression;
+  run(input: Value | undefined): Promise<void>;
+}
+
+/** One evaluation of a program that ran to its end. User code that fails is reported by a `SettleError`. */
+export interface Program {
+  readonly declarations: readonly Declaration[];
+  readonly outputs: Entries;
+  /** Faults that surfaced after the code behind them returned: stray rejections, late declarations. Grows. */
+  readonly strayFaults: readonly Diagnostic[];
+}
+
+/** How the engine gets at a program and at code that the program no longer mentions. */
+export interface Evaluator {
+  /** Rejects with a `SettleError` if the program did not run to its end. */
+  evaluate(): Promise<Program>;
+  /** A package by its stored name. Rejects with a `SettleError` if there is none. */
+  loadPackage(name: string): Promise<ProviderPackage>;
+  /** What the stack's config, as it is now, says about the provider at this address; undefined if nothing. */
+  configFor(provider: Address): Marked<Attributes> | undefined;
+  /** Another place in the user's code that an error passed through, if any. */
+  locate(error: unknown): Position | undefined;
+}

@@ -1,0 +1,85 @@
+import type { Address } from "./address.ts";
+import type { Position } from "./diagnostic.ts";
+import type { Path } from "./path.ts";
+
+/** JSON that is safe to show. What JSON cannot say, or must not, is a one-key marker object. */
+export type Shown =
+  | null
+  | boolean
+  | number
+  | string
+  | { readonly $unknown: true }
+  | { readonly $secret: true }
+  | { readonly $number: string }
+  | readonly Shown[]
+  | { readonly [name: string]: Shown };
+
+export interface ShownChange {
+  readonly path: Path;
+  readonly before?: Shown;
+  readonly after?: Shown;
+  readonly forcesReplacement?: boolean;
+  /** The resources that the new value comes from, where those change too. */
+  readonly from?: readonly Address[];
+}
+
+/**
+ * - `resume`: nothing to send, but an earlier change was never seen ready. Counted as an update.
+ * - `forget`: the record goes and nothing is deleted, since the object is gone or retained. Counted as a delete.
+ * - `read`, `run`: a lookup that was sent, and an effect that `up` will run. Not counted.
+ * - `deferred`: undecided until what it is `waitingFor` is ready.
+ * - `held`: left alone in this run; `hold` says why.
+ */
+export type Action =
+  "same" | "create" | "update" | "resume" | "replace" | "delete" | "forget" | "read" | "run" | "deferred" | "held";
+
+export type Hold = "could-not-ask" | "in-doubt" | "dependency" | "not-targeted" | "error";
+
+export interface PlanStep {
+  readonly address: Address;
+  readonly kind: "resource" | "lookup" | "scope" | "effect" | "provider";
+  readonly action: Action;
+  /** Why, where the changes do not say it: "no longer in the program", "deleted outside Settle". */
+  readonly reason?: string;
+  readonly changes?: readonly ShownChange[];
+  /** What was changed outside, from stored to live. */
+  readonly drift?: readonly ShownChange[];
+  /** The record was in state, and its object was observed gone. */
+  readonly gone?: boolean;
+  /** On `replace`: only unknown values force it, so it may turn out to be less. */
+  readonly mayReplace?: boolean;
+  readonly createBeforeDelete?: boolean;
+  /** On `delete` and `forget`: the old half of an earlier replacement. Its address may appear twice in a plan. */
+  readonly deposed?: boolean;
+  readonly movedFrom?: Address;
+  readonly importId?: string;
+  readonly hold?: Hold;
+  readonly waitingFor?: readonly Address[];
+  /** Resources, components and scopes. */
+  readonly dependencies: readonly Address[];
+  readonly notes?: readonly string[];
+  /** Given for every step but `same`; for those too when the run was asked for `positions`. */
+  readonly position?: Position;
+}
+
+/** Of resources; `deferred` also counts lookups and scopes. */
+export interface Counts {
+  readonly create: number;
+  readonly update: number;
+  readonly replace: number;
+  readonly delete: number;
+  readonly same: number;
+  readonly deferred: number;
+  readonly failed: number;
+  /** Left alone: could not be asked, in doubt, outside the targets, or behind a failure. */
+  readonly held: number;
+}
+
+export interface Plan {
+  readonly steps: readonly PlanStep[];
+  readonly counts: Counts;
+  /** Changes to the stack's outputs; the first step of each path is the output's name. */
+  readonly outputs: readonly ShownChange[];
+  /** Whether carrying it out would change anything, or for a refresh whether anything drifted. */
+  readonly pending: boolean;
+}

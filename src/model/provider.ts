@@ -1,0 +1,161 @@
+import type { Address } from "./address.ts";
+import type { Problem } from "./diagnostic.ts";
+import type { Change } from "./diff.ts";
+import type { Path } from "./path.ts";
+import type { Attributes, Value } from "./value.ts";
+
+/*
+ * Providers start operations and observe; only the engine waits.
+ *
+ * What a throw means:
+ * - `RetryableError`, anywhere: tried again on a backoff.
+ * - `observe` and `find`: a `SettleError` is a fault that fails the run; anything else is "could not ask".
+ * - `connect`, `identity`, `plan`, `lookup`: an `UnreachableError` is "could not ask"; anything else is a fault.
+ * - `create`: nothing was made beyond what was checkpointed, unless `find` finds it, or the error is an
+ *   `OutcomeUnknownError` or a cut connection.
+ * - `delete`: an `InUseError` parks it.
+ */
+
+/** The code behind a family of types. State stores its name, and the stack can load it again by that name. */
+export interface ProviderPackage {
+  /** `kubernetes`, `ovh`, `terraform:hashicorp/aws`; `program` for types from `defineResource`. */
+  readonly name: string;
+  /** The config keys that say where it points. Resources that feed them host everything made through it. */
+  locatedBy?(config: Attributes): readonly string[];
+  /** Never called with an unknown. Equal configs share one connection. */
+  connect(config: Attributes, context: ConnectContext): Promise<Provider>;
+}
+
+export interface ConnectContext {
+  /** The project folder. Relative paths are resolved against it, never against the process's own. */
+  readonly projectDir: string;
+  readonly stack: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Makes a credential that the provider came by itself known to the masker. */
+  addSecret(text: string): void;
+  warn(problem: Problem): void;
+}
+
+export interface Provider {
+  /** Pinned by saved plans. */
+  readonly version?: string;
+  /** What it points at, readably: a cluster's UID, an account and region. */
+  identity?(): Promise<string | undefined>;
+  /** `rule` is the option of that name on one resource, as the user gave it. */
+  resourceType(type: string, rule?: unknown): Promise<ResourceType>;
+  lookup(type: string, args: Attributes, context: CallContext): Promise<Marked>;
+  close?(): Promise<void>;
+}
+
+export interface Marked<T extends Value = Value> {
+  readonly value: T;
+  readonly secretPaths: readonly Path[];
+}
+
+/** An object in the world, as last seen. Programs read `{ ...inputs, ...outputs, id }`. */
+export interface LiveObject {
+  readonly id: string;
+  readonly inputs: Attributes;
+  readonly outputs: Attributes;
+  /** What the type itself knows to be secret. The engine adds what the program marked. */
+  readonly secretPaths?: readonly Path[];
+  /** Stored for the type alone; programs never see it. */
+  readonly private?: Value;
+}
+
+export interface CallContext {
+  readonly address: Address;
+  /** Aborts on the first interrupt and at the operation's timeout. A call that changes things should still finish. */
+  readonly signal: AbortSignal;
+  log(message: string): void;
+  warn(problem: Problem): void;
+}
+
+export interface CreateContext extends CallContext {
+  /** The same on every retry of one create, and in `find` after a crash. */
+  readonly token: string;
+  /** Saves an object early, durably. If `create` then throws, a `tainted` one is replaced; others are waited for. */
+  checkpoint(object: LiveObject, options?: { tainted?: boolean }): Promise<void>;
+}
+
+export interface ObserveContext extends CallContext {
+  /** `refresh` at the start of a run; `ready` and `gone` while the engine waits for that after a change. */
+  readonly purpose: "refresh" | "ready" | "gone";
+  /** How long this wait has lasted, in milliseconds. */
+  readonly elapsed: number;
+}
+
+/** What a result rests on. */
+export type Evidence = "verified" | "provider's word";
+
+export type Observation = { readonly status: "gone"; readonly evidence?: Evidence } | Presence;
+
+export interface Presence {
+  /** An object that is being deleted is `pending`, never `ready`. */
+  readonly status: "ready" | "pending" | "failed";
+  readonly detail?: string;
+  /** Left out: as it was. */
+  readonly object?: LiveObject;
+  /** What was changed outside, from stored (`before`) to live (`after`). Shown only; `plan` decides what to do. */
+  readonly drift?: readonly Change[];
+  /** While pending: the outputs that are final already. */
+  readonly usable?: readonly string[];
+  /** Left out: verified. */
+  readonly evidence?: Evidence;
+}
+
+export interface PlanRequest {
+  /** As just observed. Absent for a create. */
+  readonly prior?: LiveObject;
+  /** May hold unknowns at any depth. */
+  readonly inputs: Attributes;
+  readonly ignoreChanges: readonly Path[];
+  /** An update of `prior` was started and its result never came, so its stored inputs cannot be trusted. */
+  readonly interrupted?: boolean;
+  /** For the create half of a replacement: the plan that asked for it. */
+  readonly replacing?: TypePlan;
+}
+
+export interface TypePlan {
+  readonly action: "same" | "create" | "update" | "replace";
+  readonly changes: readonly Change[];
+  /** What programs will read afterwards. `new Unknown(certain)` stands for an object that may gain properties. */
+  readonly attributes: Value;
+  /** The inputs to journal: after `ignoreChanges`, and without values that must never be stored. */
+  readonly inputs: Attributes;
+  readonly secretPaths?: readonly Path[];
+  /** Shown with the step, such as "not yet validated". */
+  readonly notes?: readonly string[];
+  /** A `needs` tag that the world lacks. The plan fails with `problem` unless the program could supply it. */
+  readonly lacks?: { readonly tag: string; readonly problem: Problem };
+  /** Handed back to `create` or `update`; never stored. */
+  readonly private?: unknown;
+}
+
+/** `create` and `update` get a plan that was made from wholly known inputs. */
+export interface ResourceType {
+  plan(request: PlanRequest, context: CallContext): Promise<TypePlan>;
+  create(plan: TypePlan, context: CreateContext): Promise<LiveObject>;
+  /** If it throws after a `checkpoint`, that object is kept. */
+  update(prior: LiveObject, plan: TypePlan, context: CreateContext): Promise<LiveObject>;
+  /** Resolves once the delete is accepted. Deleting what is already gone, or going, succeeds. */
+  delete(object: LiveObject, context: CallContext): Promise<void>;
+  observe(object: LiveObject, context: ObserveContext): Promise<Observation>;
+  /** Calls `changed` when `observe` may have news, until `signal` aborts. The engine also polls. */
+  watch?(object: LiveObject, changed: () => void, signal: AbortSignal): void;
+  /** The object that a create with these inputs made under `context.token`, if there is one. */
+  find?(inputs: Attributes, context: CreateContext): Promise<LiveObject | undefined>;
+  /** Reads an existing object by its import id. `inputs` are the declaration's, or empty. */
+  import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined>;
+}
+
+export interface Traits {
+  /** The physical name; undefined where there is none. May be given unknowns, and may throw on them. */
+  key?(inputs: Attributes): string | undefined;
+  readonly containedBy?: readonly string[];
+  readonly attachedTo?: readonly string[];
+  readonly repeatable?: boolean;
+  readonly runsOnce?: boolean;
+  /** How long a new object may still read as absent, in milliseconds. */
+  readonly readLag?: number;
+}

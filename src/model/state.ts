@@ -1,0 +1,102 @@
+import type { Address } from "./address.ts";
+import type { Timeouts } from "./declaration.ts";
+import type { Path } from "./path.ts";
+import type { LiveObject } from "./provider.ts";
+import type { Attributes, Value } from "./value.ts";
+
+/** One row of a stack's state. `uid` names the row for its whole life, through every move. */
+export type StateRecord = ResourceRecord | ProviderRecord | MemoRecord | OutputsRecord;
+
+/**
+ * - `creating`, `updating`, `deleting`: the call was about to be made, and no result was saved.
+ * - `unready`: changed, and not yet observed ready.
+ * - `tainted`: half made, with no way to check it. The next `up` replaces it.
+ * - `departing`: its delete was accepted, and it was not yet observed gone.
+ */
+export type RecordStatus = "creating" | "updating" | "unready" | "ready" | "tainted" | "deleting" | "departing";
+
+export interface ResourceRecord {
+  readonly kind: "resource";
+  /** Also the token of its create. */
+  readonly uid: string;
+  readonly address: Address;
+  readonly type: string;
+  /** The uid of a `ProviderRecord`. */
+  readonly provider: string;
+  readonly status: RecordStatus;
+  /** Its replacement holds the address now; this one is only waiting to be deleted. */
+  readonly deposed?: boolean;
+  /** While a create is open and has saved nothing, `id` is empty and only `inputs` mean anything. */
+  readonly object: LiveObject;
+  /** Secret because the program, or an echo of one of its secrets, made them so. */
+  readonly secretPaths: readonly Path[];
+  /** What it uses: uids of resource records, and addresses of components and scopes. */
+  readonly dependencies: readonly string[];
+  /** The uids among `dependencies` that it lives inside, and that it is plumbing for. */
+  readonly containers?: readonly string[];
+  readonly attachedTo?: readonly string[];
+  /** Addresses of the components and scopes that it lies in. */
+  readonly groups?: readonly Address[];
+  readonly key?: string;
+  /** Until this time, "gone" may only mean that reads lag behind its create. */
+  readonly visibleBy?: number;
+  readonly options: StoredOptions;
+}
+
+/** What must still be known after the declaration has left the program. */
+export interface StoredOptions {
+  readonly protect?: boolean;
+  readonly retainOnDelete?: boolean;
+  readonly createBeforeDelete?: boolean;
+  readonly repeatable?: boolean;
+  readonly runsOnce?: boolean;
+  readonly timeouts?: Timeouts;
+}
+
+/** A provider as resources were made through it. While a cluster is being replaced, one address has two. */
+export interface ProviderRecord {
+  readonly kind: "provider";
+  readonly uid: string;
+  readonly address: Address;
+  readonly package: string;
+  /** Absent on records that were carried over from another tool: the program's is taken on trust. */
+  readonly config?: Attributes;
+  readonly secretPaths: readonly Path[];
+  readonly identity?: string;
+  /** The uids of the resources that it points into. */
+  readonly hosts: readonly string[];
+}
+
+export interface MemoRecord {
+  readonly kind: "memo";
+  readonly uid: string;
+  readonly address: Address;
+  readonly value: Value;
+}
+
+export interface OutputsRecord {
+  readonly kind: "outputs";
+  readonly uid: "outputs";
+  readonly values: Attributes;
+  readonly secretPaths: readonly Path[];
+}
+
+export interface StateWrite {
+  readonly put?: readonly StateRecord[];
+  readonly remove?: readonly string[];
+}
+
+/** One stack's state, opened and decrypted. */
+export interface StateStore {
+  /** As they were at opening. */
+  readonly records: readonly StateRecord[];
+  /** Rises with every write; 0 for a stack that was never written. */
+  readonly serial: number;
+  /**
+   * Atomic, ordered after earlier writes, and durable once it resolves. Writes made together share a commit.
+   * Rides out a store that drops out; once it rejects, as when the lock is lost, every later write rejects too.
+   */
+  write(change: StateWrite): Promise<void>;
+  /** Waits for writes in flight and releases the lock. */
+  close(): Promise<void>;
+}
