@@ -1,11 +1,12 @@
-// Runs the given test files, or all of them.
-import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+// With arguments, runs those test files (and passes on flags such as --test-name-pattern).
+// Without, sets the clone up and runs them all.
+import { mustRun, prepare, sourceFlags } from "./prepare.mjs";
 
-const named = process.argv.slice(2);
-const all = readdirSync("test", { recursive: true })
-  .filter((file) => file.endsWith(".test.ts"))
-  .map((file) => `test/${file}`);
-const flags = ["--conditions=settle-source", "--import=tsx", "--test", "--test-reporter=spec"];
-const { status } = spawnSync(process.execPath, [...flags, ...(named.length > 0 ? named : all)], { stdio: "inherit" });
-process.exit(status ?? 1);
+const args = process.argv.slice(2);
+if (args.length > 0) {
+  const flagsFirst = args.toSorted((a, b) => b.startsWith("--") - a.startsWith("--"));
+  mustRun(process.execPath, [...sourceFlags, "--test", "--test-reporter=spec", ...flagsFirst]);
+} else {
+  prepare({ lab: true });
+  mustRun(process.execPath, [...sourceFlags, "scripts/suite.mjs"]);
+}

@@ -1,5 +1,6 @@
 export * from "./cleanup.ts";
 export * from "./env.ts";
+export * from "./example.ts";
 export * from "./kube.ts";
 export * from "./lab.ts";
 export * from "./moto.ts";

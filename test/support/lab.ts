@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { labDir } from "../../scripts/lab.mjs";
 
+export { labDir };
 export const repoRoot = join(fileURLToPath(import.meta.url), "../../..");
 export const labBin: string = join(labDir, "bin");
 export const providerMirror: string = join(labDir, "plugins");
@@ -42,11 +43,14 @@ export function missing(...parts: string[]): string[] {
 /** Options for `describe` or `test`, which skip it loudly when a part is missing. In CI that is a failure. */
 export function needs(...parts: string[]): { skip: string | false } {
   const absent = missing(...parts);
-  if (absent.length === 0) return { skip: false };
-  const reason = `needs ${absent.join(", ")}`;
+  return { skip: absent.length > 0 && skipLoudly(`needs ${absent.join(", ")}`) };
+}
+
+/** Announces a skip, now and again at the end of the whole suite, and returns its reason. */
+export function skipLoudly(reason: string): string {
   const line = `${process.argv[1]?.replace(`${repoRoot}/`, "")} ${reason}`;
   if (process.env.CI) throw new Error(`CI allows no skipped suite: ${line}`);
   console.error(`SKIPPED: ${line}`);
   if (process.env.SETTLE_TEST_SKIPS) appendFileSync(process.env.SETTLE_TEST_SKIPS, `${line}\n`);
-  return { skip: reason };
+  return reason;
 }

@@ -1,6 +1,7 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
-import { tempDir } from "./cleanup.ts";
+import { atExit, tempDir } from "./cleanup.ts";
 import { program } from "./lab.ts";
 import { freePort, startDaemon } from "./process.ts";
 import { writeFiles } from "./project.ts";
@@ -24,13 +25,12 @@ export async function startS3() {
   const args = ["server", "-s3", `-dir=${dir}`, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"];
   args.push("-master.peers=none", "-master.volumeSizeLimitMB=16", "-volume.max=2000", "-volume.minFreeSpace=0");
   args.push(`-s3.config=${join(dir, "s3.json")}`, `-s3.port=${port}`, "-s3.port.iceberg=0");
-  args.push(
-    `-s3.localSocket=${dir}/s3.sock`,
-    `-filer.localSocket=${dir}/filer.sock`,
-    `-s3.port.grpc=${await freePort()}`,
-  );
-  for (const part of ["master", "volume", "filer"]) {
-    args.push(`-${part}.port=${await freePort()}`, `-${part}.port.grpc=${await freePort()}`);
+  args.push(`-s3.localSocket=${dir}/s3.sock`, `-filer.localSocket=${dir}/filer.sock`);
+  for (const part of ["master", "volume", "filer", "s3"]) {
+    const grpcPort = await freePort();
+    if (part !== "s3") args.push(`-${part}.port=${await freePort()}`);
+    args.push(`-${part}.port.grpc=${grpcPort}`);
+    atExit(() => rmSync(`/tmp/seaweedfs-${part}-grpc-${grpcPort}.sock`, { force: true }));
   }
 
   const { accessKey: accessKeyId, secretKey: secretAccessKey } = WRITER;
