@@ -1,9 +1,12 @@
-import { createMessage, type Key, readKeys, readSignature, verify } from "openpgp";
+import { createMessage, enums, readKeys, readSignature } from "openpgp";
 import { messageOf } from "../../../model/diagnostic.ts";
 
 export type Verdict = { readonly keyId: string; readonly expired: boolean } | { readonly refused: string };
 
-/** Checks a detached OpenPGP signature against the keys that a registry lists. */
+/**
+ * Checks a detached OpenPGP signature against the keys that a registry lists. Expiry is reported and not enforced:
+ * publishers extend their keys without telling the registry, and OpenTofu installs such releases too.
+ */
 export async function checkSignature(
   signed: Uint8Array,
   signature: Uint8Array,
@@ -11,24 +14,25 @@ export async function checkSignature(
 ): Promise<Verdict> {
   try {
     const text = Buffer.from(signature).toString("latin1");
+    const { packets } = await (text.startsWith("-----BEGIN")
+      ? readSignature({ armoredSignature: text })
+      : readSignature({ binarySignature: signature }));
     // One key that cannot be read must not hide the others.
-    const keys: Key[] = (
-      await Promise.all(armoredKeys.map((armoredKeys) => readKeys({ armoredKeys }).catch(() => [])))
-    ).flat();
-    const { signatures } = await verify({
-      message: await createMessage({ binary: signed }),
-      signature: await (text.startsWith("-----BEGIN")
-        ? readSignature({ armoredSignature: text })
-        : readSignature({ binarySignature: signature })),
-      verificationKeys: keys,
-      format: "binary",
-      // Publishers extend a key's life by signing it again, which dates it after the releases that it signed.
-      config: { allowInsecureVerificationWithReformattedKeys: true },
-    });
-    const keyId = await Promise.any(signatures.map(({ verified, keyID }) => verified.then(() => keyID)));
-    const expiry = await keys.find((key) => key.getKeys(keyId).length > 0)?.getExpirationTime();
-    return { keyId: keyId.toHex().toUpperCase(), expired: expiry instanceof Date && expiry.getTime() < Date.now() };
+    const keys = await Promise.all(armoredKeys.map((armored) => readKeys({ armoredKeys: armored }).catch(() => [])));
+    const [content = {}] = (await createMessage({ binary: signed })).packets;
+
+    for (const packet of packets.filter(({ signatureType }) => signatureType === enums.signature.binary)) {
+      for (const key of keys.flat()) {
+        const [signer] = key.getKeys(packet.issuerKeyID);
+        if (!signer) continue;
+        await packet.verify(signer.keyPacket, enums.signature.binary, content, undefined, true);
+        if ((await key.isRevoked()) || signer.revocationSignatures.length > 0) return { refused: "its key was revoked" };
+        const expiry = await signer.getExpirationTime();
+        return { keyId: key.getKeyID().toHex().toUpperCase(), expired: expiry instanceof Date && expiry < new Date() };
+      }
+    }
+    return { refused: "it was not made with a key that the registry lists" };
   } catch (error) {
-    return { refused: messageOf(error instanceof AggregateError ? (error.errors[0] ?? "it is empty") : error) };
+    return { refused: messageOf(error) };
   }
 }
