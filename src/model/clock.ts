@@ -2,8 +2,8 @@
 export interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;
-  /** Resolves after `ms`, or as soon as `signal` aborts. Never rejects. */
-  sleep(ms: number, signal?: AbortSignal): Promise<void>;
+  /** Calls `action` after `ms`, unless the returned function is called first. */
+  after(ms: number, action: () => void): () => void;
   /** In [0, 1), for jitter. */
   random(): number;
   /** An identifier that no other run will ever make. */
@@ -16,15 +16,8 @@ export const systemClock: Clock = {
   now: Date.now,
   random: Math.random,
   uniqueId: () => crypto.randomUUID(),
-  sleep: (ms, signal) =>
-    new Promise((resolve) => {
-      if (signal?.aborted) return resolve();
-      const wake = (): void => {
-        clearTimeout(timer);
-        signal?.removeEventListener("abort", wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER));
-      signal?.addEventListener("abort", wake);
-    }),
+  after(ms, action) {
+    const timer = setTimeout(action, Math.min(ms, LONGEST_TIMER));
+    return () => clearTimeout(timer);
+  },
 };

@@ -145,8 +145,17 @@ export interface ResourceType {
   watch?(object: LiveObject, changed: () => void, signal: AbortSignal): void;
   /** The object that a create with these inputs made under `context.token`, if there is one. */
   find?(inputs: Attributes, context: CreateContext): Promise<LiveObject | undefined>;
+  /** Asked at plan about each delete, with the provider's other objects. A problem refuses the plan. */
+  vetoDelete?(object: LiveObject, others: readonly Neighbour[], context: CallContext): Promise<Problem | undefined>;
   /** Reads an existing object by its import id. `inputs` are the declaration's, or empty. */
   import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined>;
+}
+
+export interface Neighbour {
+  readonly type: string;
+  readonly object: LiveObject;
+  /** False if the plan deletes or replaces it too. */
+  readonly stays: boolean;
 }
 
 export interface Traits {

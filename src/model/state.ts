@@ -26,6 +26,8 @@ export interface ResourceRecord {
   readonly status: RecordStatus;
   /** Its replacement holds the address now; this one is only waiting to be deleted. */
   readonly deposed?: boolean;
+  /** On an open create: the uid that it deposed, which is restored if nothing was made. */
+  readonly replaces?: string;
   /** While a create is open and has saved nothing, `id` is empty and only `inputs` mean anything. */
   readonly object: LiveObject;
   /** Secret because the program, or an echo of one of its secrets, made them so. */
@@ -47,9 +49,9 @@ export interface ResourceRecord {
 export interface StoredOptions {
   readonly protect?: boolean;
   readonly retainOnDelete?: boolean;
-  readonly createBeforeDelete?: boolean;
   readonly repeatable?: boolean;
   readonly runsOnce?: boolean;
+  readonly readLag?: number;
   readonly timeouts?: Timeouts;
 }
 
@@ -59,6 +61,8 @@ export interface ProviderRecord {
   readonly uid: string;
   readonly address: Address;
   readonly package: string;
+  /** The provider at this address points somewhere else now. What is left here is reached by the stored config. */
+  readonly superseded?: boolean;
   /** Absent on records that were carried over from another tool: the program's is taken on trust. */
   readonly config?: Attributes;
   readonly secretPaths: readonly Path[];
