@@ -1,0 +1,51 @@
+import { isAttributes } from "../model/value.ts";
+import type { DataKey } from "../secrets/data-key.ts";
+import { newerFormat, parseJson } from "../secrets/envelope.ts";
+import { isKeyring, type Keyring } from "../secrets/keyring.ts";
+import { corrupt } from "./backend.ts";
+
+/** The one part of a stack's state that is in the clear. Every commit replaces it. */
+export interface Head {
+  readonly format: number;
+  readonly serial: number;
+  readonly encryption: Keyring;
+  /** Signs the set of rows, so that one that went missing or was put back from an older copy is noticed. */
+  readonly seal: string;
+}
+
+export function parseHead(text: string, where: string, newestFormat: number): Head {
+  const head = parseJson(text);
+  if (isAttributes(head) && typeof head.format === "number") {
+    const { format, serial, encryption, seal } = head;
+    if (format > newestFormat) throw newerFormat(`the state in ${where}`, format, newestFormat);
+    if (typeof serial === "number" && isKeyring(encryption) && typeof seal === "string") {
+      return { format, serial, encryption, seal };
+    }
+  }
+  throw corrupt(where, "Its header cannot be read.");
+}
+
+/** The authentication tags of a stack's rows. Their XOR follows each write without a pass over the rest. */
+export class RowTags {
+  readonly #tags = new Map<string, bigint>();
+  #sum = 0n;
+
+  set(uid: string, tag: Buffer): void {
+    const value = BigInt(`0x${tag.toString("hex")}`);
+    this.#sum ^= (this.#tags.get(uid) ?? 0n) ^ value;
+    this.#tags.set(uid, value);
+  }
+
+  delete(uid: string): void {
+    this.#sum ^= this.#tags.get(uid) ?? 0n;
+    this.#tags.delete(uid);
+  }
+
+  uids(): string[] {
+    return [...this.#tags.keys()];
+  }
+
+  seal(key: DataKey, format: number, serial: number): string {
+    return key.sign(`${format} ${serial} ${this.#sum}`, "head");
+  }
+}

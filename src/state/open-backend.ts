@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { SettleError } from "../model/diagnostic.ts";
+import type { ConnectContext } from "../model/provider.ts";
+import type { Backend } from "./backend.ts";
+import { SqliteBackend } from "./sqlite.ts";
+
+/** The backend that a state URL names; with none, SQLite in the project's folder. `source` says where the URL is from. */
+export async function openBackend(
+  text: string | undefined,
+  source: string,
+  { projectDir, env }: Pick<ConnectContext, "projectDir" | "env">,
+): Promise<Backend> {
+  if (text === undefined) return new SqliteBackend(join(projectDir, ".settle"));
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  switch (url?.protocol) {
+    case "postgres:":
+    case "postgresql:":
+      return new (await import("./postgres.ts")).PostgresBackend(url, env);
+    case "s3:":
+      return new (await import("./s3/backend.ts")).S3Backend(url, env);
+    default:
+      // The text may hold a password, so it is not repeated.
+      throw new SettleError({
+        code: "invalid-state-url",
+        summary: `${source} is not a state URL`,
+        detail:
+          "Write postgres://USER@HOST/DATABASE or s3://BUCKET/PREFIX, percent-encoding any special character in a " +
+          "password. Leave it out to keep state in .settle/.",
+      });
+  }
+}
