@@ -1,0 +1,22 @@
+/*
+ * What built-in providers are made from.
+ *
+ * - One with an ordinary API calls `defineProvider`, and declares its types on the result.
+ * - One that implements `ProviderPackage` itself extends `Resource`, `ProviderInstance` and `BuiltInScope`, and calls
+ *   `declareLookup`, each with its `ProviderFamily`.
+ *
+ * Either way, `providers/NAME/package.ts` exports `providerPackage`, which the stack loads for records that the program
+ * no longer mentions. Importing that file must define every type.
+ */
+export type { ClientContext, Existing, Observed, OperationContext, UntypedObject } from "../../program/definition.ts";
+export { expressionOf, isPlainObject } from "../../program/expression.ts";
+export { captureSite, misuse } from "../../program/frame.ts";
+export { declareLookup, type LookupFunction } from "../../program/lookup.ts";
+export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "../../program/options.ts";
+export type { Input, Inputs, Lifted, Output, Untyped } from "../../program/output-types.ts";
+export { type ProviderFamily, ProviderInstance } from "../../program/provider-instance.ts";
+export { currentProject, Registry, RunLocal } from "../../program/registry.ts";
+export { Resource, type ResourceClass, type ResourceOf } from "../../program/resource.ts";
+export { BuiltInScope } from "../../program/scope.ts";
+export { defineProvider, type NativeProvider, type ProviderClass } from "./define-provider.ts";
+export { checkFields, type Fields } from "./fields.ts";
