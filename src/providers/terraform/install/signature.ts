@@ -26,7 +26,8 @@ export async function checkSignature(
         const [signer] = key.getKeys(packet.issuerKeyID);
         if (!signer) continue;
         await packet.verify(signer.keyPacket, enums.signature.binary, content, undefined, true);
-        if ((await key.isRevoked()) || signer.revocationSignatures.length > 0) return { refused: "its key was revoked" };
+        if ((await key.isRevoked()) || signer.revocationSignatures.length > 0)
+          return { refused: "its key was revoked" };
         const expiry = await signer.getExpirationTime();
         return { keyId: key.getKeyID().toHex().toUpperCase(), expired: expiry instanceof Date && expiry < new Date() };
       }

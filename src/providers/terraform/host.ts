@@ -1,0 +1,197 @@
+import { setMaxListeners } from "node:events";
+import { type Problem, SettleError } from "../../model/diagnostic.ts";
+import type { Value } from "../../model/value.ts";
+import { fromJson, fromMsgpack } from "./cty/decode.ts";
+import { toMsgpack } from "./cty/msgpack-write.ts";
+import type { CtyType } from "./cty/type.ts";
+import { failureIn } from "./plugin/diagnostics.ts";
+import type { MethodName, Request, Response, WireValue } from "./plugin/messages.ts";
+import { Plugin } from "./plugin/plugin.ts";
+import type { Binary, Surroundings } from "./plugin/process.ts";
+import { type Catalog, cachedCatalog, fetchCatalog } from "./schema/catalog.ts";
+import { Verdicts } from "./verdicts.ts";
+
+/** Providers switch features on by this, so it is a Terraform version and never Settle's own. */
+const TERRAFORM_VERSION = "1.13.0";
+/** More than this in flight makes no provider faster. */
+const QUESTIONS_IN_FLIGHT = 16;
+const NULL: WireValue = { msgpack: toMsgpack(null, "dynamic") };
+const client_capabilities = { write_only_attributes_allowed: true };
+
+type Warn = (problem: Problem) => void;
+
+/** A change in flight. A `harmless` one can be cut short and done again, with nothing lost. */
+interface Operation {
+  readonly signal: AbortSignal;
+  readonly harmless: boolean;
+}
+
+/** One configuration of one provider: its schemas, and a process that is started again if it crashes. */
+export class Host {
+  private current: Promise<Plugin>;
+  private config: WireValue | undefined;
+  private readonly started: Plugin[] = [];
+  private readonly stopped = new Set<Plugin>();
+  private readonly operations = new Set<Operation>();
+  private readonly waiting: (() => void)[] = [];
+  private questions = 0;
+  private closed = false;
+
+  private constructor(
+    readonly binary: Binary,
+    readonly catalog: Catalog,
+    private readonly verdicts: Verdicts,
+    private readonly surroundings: Surroundings,
+    plugin: Plugin,
+  ) {
+    this.started.push(plugin);
+    this.current = Promise.resolve(plugin);
+  }
+
+  static async start(binary: Binary, surroundings: Surroundings): Promise<Host> {
+    const [plugin, cached, verdicts] = await Promise.all([
+      Plugin.start(binary, surroundings),
+      cachedCatalog(binary, surroundings),
+      Verdicts.open(binary, surroundings),
+    ]);
+    try {
+      if (cached?.index.needsSchemaCall) await plugin.call("schema", {});
+      return new Host(binary, cached ?? (await fetchCatalog(plugin, surroundings)), verdicts, surroundings, plugin);
+    } catch (error) {
+      await plugin.close();
+      throw error;
+    }
+  }
+
+  /** Returns the provider's objection, if it has one. */
+  async configure(value: Value, warn: Warn): Promise<SettleError | undefined> {
+    const config = { msgpack: toMsgpack(value, this.catalog.provider.type) };
+    const verdict = await this.verdicts.check("provider", config.msgpack, () =>
+      this.ask("validateProvider", { config }),
+    );
+    const invalid = failureIn(verdict, "invalid-provider-config", warn);
+    if (invalid) throw invalid;
+    this.config = config;
+    return this.sendConfig(await this.current, warn);
+  }
+
+  async validate(
+    name: "validateResource" | "validateData",
+    type: string,
+    config: WireValue,
+    warn: Warn,
+  ): Promise<void> {
+    const ask = () => this.ask(name, { type_name: type, config });
+    const verdict = await this.verdicts.check(`${name} ${type}`, config.msgpack as Uint8Array, ask);
+    const invalid = failureIn(verdict, "invalid-config", warn);
+    if (invalid) throw invalid;
+  }
+
+  /** A call that changes nothing, and so is simply abandoned when `signal` aborts. */
+  async ask<N extends MethodName>(name: N, request: Request<N>, signal?: AbortSignal): Promise<Response<N>> {
+    if (this.questions < QUESTIONS_IN_FLIGHT) this.questions++;
+    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    try {
+      if (signal) setMaxListeners(0, signal);
+      return await (await this.plugin()).call(name, this.complete(request), signal);
+    } finally {
+      const next = this.waiting.shift();
+      if (next) next();
+      else this.questions--;
+    }
+  }
+
+  /** Never queued, since the journal already says that it is in flight, and never abandoned: its answer is the state. */
+  async apply(request: Request<"apply">, operation: Operation): Promise<Response<"apply">> {
+    const plugin = await this.plugin();
+    const considerStopping = (): void => this.stopIfHarmless(plugin);
+    this.operations.add(operation);
+    setMaxListeners(0, operation.signal);
+    operation.signal.addEventListener("abort", considerStopping);
+    try {
+      return await plugin.call("apply", this.complete(request));
+    } finally {
+      operation.signal.removeEventListener("abort", considerStopping);
+      this.operations.delete(operation);
+      considerStopping();
+    }
+  }
+
+  /** Starts the process again, if need be, before a change is sent: a failure here has made nothing. */
+  async ensureRunning(): Promise<void> {
+    await this.plugin();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.current.catch(() => {});
+    await Promise.all([this.verdicts.save(), ...this.started.map((plugin) => plugin.close())]);
+  }
+
+  decode(wire: WireValue | undefined, type: CtyType): Value {
+    try {
+      if (wire?.msgpack?.length) return fromMsgpack(wire.msgpack, type);
+      return wire?.json?.length ? fromJson(Buffer.from(wire.json).toString(), type) : null;
+    } catch (error) {
+      // The parser's own message could quote a secret.
+      const reason = error instanceof TypeError ? error.message : "it cannot be parsed";
+      throw this.fault("sent a value that does not fit its own schema", `The value is wrong because ${reason}.`);
+    }
+  }
+
+  /** The provider broke the protocol. */
+  fault(what: string, detail: string): SettleError {
+    return new SettleError({
+      code: "provider-fault",
+      summary: `The provider ${this.binary.address} ${this.binary.version} ${what}`,
+      detail,
+      next: { text: "This is a bug in the provider. Try another version, and report it to its maintainers." },
+    });
+  }
+
+  /** Adds the fields that are the same in every request; a message without them leaves them out. */
+  private complete<R extends object>(request: R): R {
+    return { ...request, client_capabilities, provider_meta: this.catalog.index.hasMeta ? NULL : undefined };
+  }
+
+  /**
+   * Stop cancels everything in the process, and a create that is cancelled may leave an object that nobody records.
+   * So it is sent only when all that is in flight is both unwanted and harmless.
+   */
+  private stopIfHarmless(plugin: Plugin): void {
+    const operations = [...this.operations];
+    const worthStopping =
+      operations.length > 0 && operations.every(({ signal, harmless }) => signal.aborted && harmless);
+    if (!worthStopping || this.stopped.has(plugin)) return;
+    if (this.questions > 0) return void setTimeout(() => this.stopIfHarmless(plugin), 50).unref();
+    // Some SDKs go on cancelling for ever after, so later calls get a new process.
+    this.stopped.add(plugin);
+    plugin.call("stop", {}).catch(() => {});
+  }
+
+  private async plugin(): Promise<Plugin> {
+    const seen = this.current;
+    const plugin = await seen;
+    if (this.closed || (plugin.channel.isOpen && !this.stopped.has(plugin))) return plugin;
+    if (this.current === seen) this.current = this.restart();
+    return this.current;
+  }
+
+  private async restart(): Promise<Plugin> {
+    const plugin = await Plugin.start(this.binary, this.surroundings);
+    this.started.push(plugin);
+    if (this.catalog.index.needsSchemaCall) await plugin.call("schema", {});
+    const failure = this.config && (await this.sendConfig(plugin));
+    if (failure) throw failure;
+    return plugin;
+  }
+
+  private async sendConfig(plugin: Plugin, warn?: Warn): Promise<SettleError | undefined> {
+    const request = this.complete({ terraform_version: TERRAFORM_VERSION, config: this.config });
+    return failureIn(await plugin.call("configure", request), "provider-config-refused", warn);
+  }
+}
+
+export function wire(value: Value, type: CtyType): WireValue {
+  return { msgpack: toMsgpack(value, type) };
+}

@@ -1,0 +1,106 @@
+import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
+import { connect as connectPlain } from "node:net";
+import { connect as connectTls } from "node:tls";
+import { messageOf } from "../../../model/diagnostic.ts";
+import type { KeyPair } from "./certificate.ts";
+import type { Handshake } from "./process.ts";
+
+export const UNIMPLEMENTED = 12;
+export const UNAVAILABLE = 14;
+
+export class GrpcError extends Error {
+  override readonly name = "GrpcError";
+
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const FRAME_HEADER = 5;
+const WINDOW = 2 ** 24;
+
+/** Unary gRPC over one HTTP/2 connection, with no limit on a message's size and no deadline. */
+export class Channel {
+  private readonly session: ClientHttp2Session;
+  private failure: unknown;
+
+  constructor({ endpoint, certificate }: Handshake, own: KeyPair) {
+    const tls = { ...own, ca: certificate, servername: "localhost", ALPNProtocols: ["h2"], rejectUnauthorized: true };
+    this.session = connect(certificate ? "https://localhost" : "http://localhost", {
+      createConnection: () => (certificate ? connectTls({ ...endpoint, ...tls }) : connectPlain(endpoint)),
+      settings: { initialWindowSize: WINDOW },
+      maxSessionMemory: 1024,
+    });
+    this.session.once("connect", () => this.session.destroyed || this.session.setLocalWindowSize(WINDOW));
+    this.session.on("error", (error) => {
+      this.failure = error;
+    });
+  }
+
+  get isOpen(): boolean {
+    return !this.session.closed && !this.session.destroyed;
+  }
+
+  /** Aborting abandons the call, and with it whatever the provider would have answered. */
+  call(path: string, request: Uint8Array, signal?: AbortSignal): Promise<Uint8Array> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      if (!this.isOpen) throw this.lost();
+      const stream = this.send(path, request);
+      const chunks: Buffer[] = [];
+      let outcome: Record<string, unknown> = {};
+      const abandon = (): void => stream.close(constants.NGHTTP2_CANCEL);
+      const note = (headers: Record<string, unknown>): void => {
+        outcome = headers;
+      };
+      signal?.addEventListener("abort", abandon);
+      stream.on("response", note).on("trailers", note);
+      stream.on("data", (chunk: Buffer) => chunks.push(chunk));
+      stream.on("close", () => {
+        signal?.removeEventListener("abort", abandon);
+        const status = outcome["grpc-status"];
+        if (status === "0") resolve(Buffer.concat(chunks).subarray(FRAME_HEADER));
+        else if (signal?.aborted) reject(signal.reason);
+        else if (status === undefined) reject(this.lost());
+        else reject(new GrpcError(Number(status), unescapeStatus(String(outcome["grpc-message"] ?? ""))));
+      });
+    });
+  }
+
+  /** Opens a server stream and discards what comes. */
+  drain(path: string): void {
+    this.send(path, new Uint8Array()).resume();
+  }
+
+  close(): void {
+    this.session.destroy();
+  }
+
+  private send(path: string, message: Uint8Array): ClientHttp2Stream {
+    const headers = { ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" };
+    const frame = Buffer.allocUnsafe(FRAME_HEADER + message.length);
+    frame.writeUInt8(0);
+    frame.writeUInt32BE(message.length, 1);
+    frame.set(message, FRAME_HEADER);
+    // A stream that fails also closes, and is reported then.
+    return this.session
+      .request(headers)
+      .on("error", () => {})
+      .end(frame);
+  }
+
+  private lost(): GrpcError {
+    return new GrpcError(UNAVAILABLE, this.failure ? messageOf(this.failure) : "the connection closed");
+  }
+}
+
+function unescapeStatus(message: string): string {
+  try {
+    return decodeURIComponent(message);
+  } catch {
+    return message;
+  }
+}

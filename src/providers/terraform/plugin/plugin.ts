@@ -1,0 +1,76 @@
+import { SettleError } from "../../../model/diagnostic.ts";
+import { selfSignedCertificate } from "./certificate.ts";
+import { Channel, GrpcError, UNAVAILABLE, UNIMPLEMENTED } from "./grpc.ts";
+import { METHODS, type MethodName, methodPath, type Protocol, type Request, type Response } from "./messages.ts";
+import { type Binary, PluginProcess, type Surroundings } from "./process.ts";
+import { decodeMessage, encodeMessage, type Message } from "./protobuf.ts";
+
+/** A call got no answer, so nothing is known about what the provider did with it. */
+export class NoAnswerError extends SettleError {}
+
+/** A provider process that can be called. */
+export class Plugin {
+  private constructor(
+    readonly binary: Binary,
+    readonly protocol: Protocol,
+    private readonly process: PluginProcess,
+    readonly channel: Channel,
+  ) {}
+
+  static async start(binary: Binary, surroundings: Surroundings): Promise<Plugin> {
+    const keys = selfSignedCertificate();
+    const process = new PluginProcess(binary, surroundings, keys.cert);
+    const handshake = await process.handshake;
+    try {
+      const channel = new Channel(handshake, keys);
+      // What a provider prints after its handshake goes to this stream, and blocks it when nobody reads.
+      channel.drain("/plugin.GRPCStdio/StreamStdio");
+      return new Plugin(binary, handshake.protocol, process, channel);
+    } catch (error) {
+      await process.kill();
+      throw error;
+    }
+  }
+
+  async call<N extends MethodName>(name: N, request: Request<N>, signal?: AbortSignal): Promise<Response<N>> {
+    const method: { request: Message; response: Message } = METHODS[name];
+    const bytes = encodeMessage(method.request, request as never);
+    try {
+      const reply = await this.channel.call(methodPath(name, this.protocol), bytes, signal);
+      return decodeMessage(method.response, reply) as Response<N>;
+    } catch (error) {
+      if (!(error instanceof GrpcError)) throw error;
+      if (error.status === UNIMPLEMENTED && name === "identitySchemas") return {};
+      throw await this.explain(name, error);
+    }
+  }
+
+  /** Cuts off any call in flight. */
+  async close(): Promise<void> {
+    if (this.channel.isOpen) {
+      // The provider exits without answering.
+      this.channel.call("/plugin.GRPCController/Shutdown", new Uint8Array()).catch(() => {});
+      await this.process.endedWithin(2000);
+    }
+    this.channel.close();
+    await this.process.kill();
+  }
+
+  private async explain(name: MethodName, error: GrpcError): Promise<NoAnswerError> {
+    const provider = `The provider ${this.binary.address} ${this.binary.version}`;
+    const [call] = METHODS[name].names;
+    const ending = error.status === UNAVAILABLE ? await this.process.endedWithin(2000) : undefined;
+    if (ending === undefined) {
+      const summary = `${provider} did not answer ${call}`;
+      return new NoAnswerError({ code: "provider-call-failed", summary, detail: error.message });
+    }
+    return new NoAnswerError({
+      code: "provider-crashed",
+      summary: `${provider} crashed`,
+      detail: `It ${ending} during ${call}.\n${this.process.lastWords()}`.trim(),
+      next: {
+        text: "Run again. If it crashes again, try another version and report it to the provider's maintainers.",
+      },
+    });
+  }
+}

@@ -1,0 +1,65 @@
+import { SettleError } from "../../../model/diagnostic.ts";
+import type { CallContext, Observation, ObserveContext, Presence } from "../../../model/provider.ts";
+import { type Attributes, isKnown } from "../../../model/value.ts";
+import type { PlannedChange, Rule, RuleContext } from "./rule.ts";
+
+/** A rule on one provider instance. Its answers are checked, since it may be a user's untyped code. */
+export class BoundRule {
+  constructor(
+    private readonly rule: Rule,
+    private readonly contextFor: (context: CallContext, elapsed?: number) => RuleContext,
+  ) {}
+
+  get checksReady(): boolean {
+    return this.rule.ready !== undefined;
+  }
+
+  get repeatable(): boolean {
+    return this.rule.repeatable ?? false;
+  }
+
+  /** Undefined when the rule has no such check. */
+  async ready(outputs: Attributes, context: ObserveContext): Promise<Presence | undefined> {
+    if (!this.rule.ready) return undefined;
+    const reply = await this.rule.ready(outputs, this.contextFor(context, context.elapsed));
+    requireStatus(reply, "ready");
+    return { status: reply.status, detail: reply.detail, usable: reply.usable, evidence: "verified" };
+  }
+
+  async gone(outputs: Attributes, context: ObserveContext): Promise<Observation | undefined> {
+    if (!this.rule.gone) return undefined;
+    const reply = await this.rule.gone(outputs, this.contextFor(context, context.elapsed));
+    requireStatus(reply, "gone");
+    const { status, detail } = reply;
+    return status === "gone" ? { status, evidence: "verified" } : { status, detail, evidence: "verified" };
+  }
+
+  inUse(message: string): boolean {
+    return this.rule.inUse?.(message) ?? false;
+  }
+
+  readError(message: string): "gone" | "retry" | undefined {
+    return this.rule.readError?.(message);
+  }
+
+  async check(change: PlannedChange, context: CallContext): Promise<void> {
+    if (!this.rule.refuse) return;
+    const after = Object.fromEntries(Object.entries(change.after).filter(([, value]) => isKnown(value)));
+    const reason = await this.rule.refuse({ ...change, after }, this.contextFor(context));
+    if (reason)
+      throw new SettleError({
+        code: "refused-by-rule",
+        summary: `A rule refuses this ${change.action}`,
+        detail: reason,
+      });
+  }
+}
+
+function requireStatus(reply: { status?: string } | undefined, done: "ready" | "gone"): void {
+  if ([done, "pending", "failed"].includes(reply?.status ?? "")) return;
+  throw new SettleError({
+    code: "invalid-rule",
+    summary: `The rule's ${done} check gave no status`,
+    detail: `It must return { status: "${done}" }, { status: "pending", detail } or { status: "failed", detail }.`,
+  });
+}

@@ -1,0 +1,149 @@
+import { SettleError } from "../../../model/diagnostic.ts";
+import { parseDuration } from "../../../model/duration.ts";
+import type { Traits } from "../../../model/provider.ts";
+import { didYouMean } from "../../../model/suggest.ts";
+
+/** A provider's attributes, where no generated class gives them types. */
+// biome-ignore lint/suspicious/noExplicitAny: only the provider knows these shapes, at run time
+export type Untyped = Record<string, any>;
+
+export interface RuleContext {
+  readonly address: string;
+  /** The config of the provider instance that the resource belongs to, as the program gave it. */
+  readonly config: Untyped;
+  /** The environment that the provider runs in, where it may find the rest of its config. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly signal: AbortSignal;
+  /** How long this wait has lasted, in milliseconds. */
+  readonly elapsed: number;
+  /** Reads one of the provider's data sources. */
+  data(type: string, args?: Untyped): Promise<Untyped>;
+  log(message: string): void;
+}
+
+export type Readiness = {
+  readonly status: "ready" | "pending" | "failed";
+  readonly detail?: string;
+  readonly usable?: readonly string[];
+};
+
+export type Departure = { readonly status: "gone" | "pending" | "failed"; readonly detail?: string };
+
+export interface PlannedChange<Outputs = Untyped> {
+  readonly action: "create" | "update" | "replace";
+  /** Absent for a create. */
+  readonly before?: Outputs;
+  /** Attributes that are not wholly known yet are left out. */
+  readonly after: Partial<Outputs>;
+}
+
+/** What Settle should know about a Terraform type beyond what its provider says. */
+export interface Rule<Outputs = Untyped> {
+  /** Its physical name. The same key at a new address is a move. */
+  key?(inputs: Untyped): string | undefined;
+  /** Inputs that refer to what it lives inside. */
+  readonly containedBy?: readonly string[];
+  /** Inputs that refer to what it is plumbing for. */
+  readonly attachedTo?: readonly string[];
+  /** Creating it twice is harmless. */
+  readonly repeatable?: boolean;
+  /** Once it succeeded, being gone is not drift. */
+  readonly runsOnce?: boolean;
+  /** How long a new object may still read as absent, such as `"10s"`. */
+  readonly readLag?: string;
+  /** Asked with freshly read outputs, after each change and on every refresh. A throw means "could not ask". */
+  ready?(outputs: Outputs, context: RuleContext): Readiness | Promise<Readiness>;
+  /** Asked after a delete, and whenever the provider reads the object as absent. A throw means "could not ask". */
+  gone?(outputs: Outputs, context: RuleContext): Departure | Promise<Departure>;
+  /** Whether a failed delete's message means that something still uses the object. */
+  inUse?(message: string): boolean;
+  /** What a failed read's message means. Otherwise it is "could not ask". */
+  readError?(message: string): "gone" | "retry" | undefined;
+  /** Returns the reason to refuse a change at plan, if there is one. */
+  refuse?(change: PlannedChange<Outputs>, context: RuleContext): string | undefined | Promise<string | undefined>;
+  /** False sets aside the rules that this one would extend. */
+  readonly extends?: boolean;
+}
+
+/** What Settle ships for one provider. */
+export interface ShippedRules {
+  /** The sources that these hold for, without a host. */
+  readonly sources: readonly string[];
+  ruleFor(type: string): Rule | undefined;
+  /** What a configuration points at, readably. */
+  identity?(context: RuleContext): Promise<string | undefined>;
+}
+
+const isFunction = ["a function", (value: unknown) => typeof value === "function"] as const;
+const isFlag = ["true or false", (value: unknown) => typeof value === "boolean"] as const;
+const isNames = [
+  "a list of input names",
+  (value: unknown) => Array.isArray(value) && value.every((name) => typeof name === "string"),
+] as const;
+const SHAPES: Record<keyof Rule, readonly [string, (value: unknown) => boolean]> = {
+  key: isFunction,
+  containedBy: isNames,
+  attachedTo: isNames,
+  repeatable: isFlag,
+  runsOnce: isFlag,
+  readLag: ['a duration such as "10s"', (value) => typeof value === "string" && parseDuration(value) !== undefined],
+  ready: isFunction,
+  gone: isFunction,
+  inUse: isFunction,
+  readError: isFunction,
+  refuse: isFunction,
+  extends: isFlag,
+};
+
+/** Programs run without a type check, and a misspelt `ready` would silently verify nothing. */
+export function checkRule(rule: unknown, type: string): Rule {
+  const invalid = (summary: string, detail?: string) =>
+    new SettleError({ code: "invalid-rule", summary: `The rule for ${type} ${summary}`, detail });
+  if (typeof rule !== "object" || rule === null || Array.isArray(rule)) throw invalid("must be an object");
+  for (const [name, value] of Object.entries(rule)) {
+    if (!Object.hasOwn(SHAPES, name))
+      throw invalid(`has no part called ${name}`, didYouMean(name, Object.keys(SHAPES)));
+    const [expected, fits] = SHAPES[name as keyof Rule];
+    if (value !== undefined && !fits(value)) throw invalid(`needs ${name} to be ${expected}`);
+  }
+  return rule;
+}
+
+/** Later rules win, except that lists of inputs and in-use errors add up. */
+export function mergeRules(rules: readonly (Rule | undefined)[]): Rule {
+  return rules.reduce(extend, {});
+}
+
+function extend(base: Rule, rule: Rule | undefined): Rule {
+  if (!rule || rule.extends === false) return rule ?? base;
+  return {
+    ...base,
+    ...Object.fromEntries(Object.entries(rule).filter(([, value]) => value !== undefined)),
+    containedBy: union(base.containedBy, rule.containedBy),
+    attachedTo: union(base.attachedTo, rule.attachedTo),
+    inUse: (message) => Boolean(base.inUse?.(message) || rule.inUse?.(message)),
+  };
+}
+
+function union(a: readonly string[] | undefined, b: readonly string[] | undefined): readonly string[] | undefined {
+  return a && b ? [...new Set([...a, ...b])] : (a ?? b);
+}
+
+export function traitsOf({ key, containedBy, attachedTo, repeatable, runsOnce, readLag }: Rule): Traits {
+  return {
+    key,
+    containedBy,
+    attachedTo,
+    repeatable,
+    runsOnce,
+    readLag: readLag === undefined ? undefined : parseDuration(readLag),
+  };
+}
+
+/** A key made of inputs. There is none while one is unknown, or when the first, the name itself, is left out. */
+export function keyOf(name: string, ...qualifiers: string[]): NonNullable<Rule["key"]> {
+  return (inputs) => {
+    const parts = [...qualifiers.map((qualifier) => inputs[qualifier] ?? ""), inputs[name]];
+    return parts.every((part) => typeof part === "string") ? parts.filter(Boolean).join(" ") || undefined : undefined;
+  };
+}

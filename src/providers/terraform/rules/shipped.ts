@@ -1,0 +1,12 @@
+import type { ProviderSource } from "../install/source.ts";
+import { awsRules } from "./aws.ts";
+import { logicalRules } from "./logical.ts";
+import { postgresqlRules } from "./postgresql.ts";
+import type { ShippedRules } from "./rule.ts";
+
+const SHIPPED: readonly ShippedRules[] = [awsRules, logicalRules, postgresqlRules];
+
+/** The host is ignored: a private registry that mirrors a provider keeps its name. */
+export function shippedRules({ namespace, type }: ProviderSource): ShippedRules | undefined {
+  return SHIPPED.find(({ sources }) => sources.includes(`${namespace}/${type}`));
+}

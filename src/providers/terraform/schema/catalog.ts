@@ -1,0 +1,119 @@
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { readCacheFile, writeCacheFile } from "../cache-file.ts";
+import { cacheDir } from "../install/machine.ts";
+import { failureIn } from "../plugin/diagnostics.ts";
+import type { Protocol } from "../plugin/messages.ts";
+import { Plugin } from "../plugin/plugin.ts";
+import type { Binary, Surroundings } from "../plugin/process.ts";
+import { decodeIdentitySchema, decodeSchema } from "./decode.ts";
+import type { Block, Schema } from "./types.ts";
+
+type Span = readonly [offset: number, length: number];
+type Spans = Readonly<Record<string, Span>>;
+
+interface Index {
+  readonly protocol: Protocol;
+  readonly plansDestroy: boolean;
+  readonly needsSchemaCall: boolean;
+  readonly hasMeta: boolean;
+  readonly provider: Span;
+  readonly resources: Spans;
+  readonly dataSources: Spans;
+  readonly identities: Spans;
+}
+
+/** A checksum of the rest, then the length of the index. */
+const HEADER = 8;
+
+/** A binary's schemas. Each stays in the bytes that the provider sent until it is asked for: aws has over 2,000. */
+export class Catalog {
+  readonly index: Index;
+  private readonly body: Buffer;
+  private readonly decoded = new Map<Span, Schema>();
+
+  constructor(file: Buffer) {
+    const end = HEADER + file.readUInt32BE(4);
+    this.index = JSON.parse(file.toString("utf8", HEADER, end));
+    this.body = file.subarray(end);
+  }
+
+  get provider(): Block {
+    return this.schemaAt(this.index.provider).block;
+  }
+
+  resource(type: string): Schema | undefined {
+    const span = spanOf(this.index.resources, type);
+    return span && this.schemaAt(span, spanOf(this.index.identities, type));
+  }
+
+  dataSource(type: string): Schema | undefined {
+    const span = spanOf(this.index.dataSources, type);
+    return span && this.schemaAt(span);
+  }
+
+  private schemaAt(span: Span, identity?: Span): Schema {
+    const bytes = ([offset, length]: Span): Buffer => this.body.subarray(offset, offset + length);
+    const schema = this.decoded.get(span) ?? {
+      ...decodeSchema(bytes(span), this.index.protocol),
+      identity: identity && decodeIdentitySchema(bytes(identity)),
+    };
+    this.decoded.set(span, schema);
+    return schema;
+  }
+}
+
+function spanOf(spans: Spans, type: string): Span | undefined {
+  return Object.hasOwn(spans, type) ? spans[type] : undefined;
+}
+
+/** From the cache, or else from a process started for the purpose. */
+export async function openCatalog(binary: Binary, surroundings: Surroundings): Promise<Catalog> {
+  const cached = await cachedCatalog(binary, surroundings);
+  if (cached) return cached;
+  const plugin = await Plugin.start(binary, surroundings);
+  return fetchCatalog(plugin, surroundings).finally(() => plugin.close());
+}
+
+export async function cachedCatalog(binary: Binary, surroundings: Surroundings): Promise<Catalog | undefined> {
+  const file = await readCacheFile(cachePath(binary, surroundings));
+  const intact = file && file.length > HEADER && file.readUInt32BE() === crc32(file.subarray(4));
+  return intact ? new Catalog(file) : undefined;
+}
+
+export async function fetchCatalog(plugin: Plugin, surroundings: Surroundings): Promise<Catalog> {
+  const reply = await plugin.call("schema", {});
+  const failure = failureIn(reply, "provider-schema");
+  if (failure) throw failure;
+  const { identity_schemas } = await plugin.call("identitySchemas", {});
+
+  const parts: Uint8Array[] = [];
+  let offset = 0;
+  const add = (bytes: Uint8Array = new Uint8Array()): Span => {
+    parts.push(bytes);
+    offset += bytes.length;
+    return [offset - bytes.length, bytes.length];
+  };
+  const addAll = (entries: typeof identity_schemas = []): Spans =>
+    Object.fromEntries(entries.map(({ key = "", value }) => [key, add(value)]));
+  const index: Index = {
+    protocol: plugin.protocol,
+    plansDestroy: reply.server_capabilities?.plan_destroy ?? false,
+    needsSchemaCall: !reply.server_capabilities?.get_provider_schema_optional,
+    hasMeta: reply.provider_meta !== undefined,
+    provider: add(reply.provider),
+    resources: addAll(reply.resource_schemas),
+    dataSources: addAll(reply.data_source_schemas),
+    identities: addAll(identity_schemas),
+  };
+  const indexBytes = Buffer.from(JSON.stringify(index));
+  const file = Buffer.concat([Buffer.alloc(HEADER), indexBytes, ...parts]);
+  file.writeUInt32BE(indexBytes.length, 4);
+  file.writeUInt32BE(crc32(file.subarray(4)));
+  await writeCacheFile(cachePath(plugin.binary, surroundings), file);
+  return new Catalog(file);
+}
+
+function cachePath({ address, version, fingerprint }: Binary, surroundings: Surroundings): string {
+  return join(cacheDir(surroundings), "schemas-1", `${address.replace(/\W/g, "-")}-${version}-${fingerprint}`);
+}

@@ -1,0 +1,70 @@
+import { createHmac, randomBytes } from "node:crypto";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { readCacheFile, writeCacheFile } from "./cache-file.ts";
+import { cacheDir } from "./install/machine.ts";
+import type { Diagnosed } from "./plugin/diagnostics.ts";
+import type { Binary, Surroundings } from "./plugin/process.ts";
+
+const KEY_BYTES = 32;
+/** How many digests that this run had no use for are kept for another stack or branch. */
+const SPARE = 4096;
+
+/**
+ * Remembers the configs that a binary found nothing to say about; aws takes seconds over its own. Configs hold
+ * secrets, so only keyed digests are kept, and the key lies outside the cache, which CI systems copy around.
+ */
+export class Verdicts {
+  private readonly asked = new Map<string, Promise<Diagnosed>>();
+  private readonly confirmed = new Set<string>();
+
+  private constructor(
+    private readonly key: Buffer,
+    private readonly path: string,
+    private readonly clean: ReadonlySet<string>,
+  ) {}
+
+  static async open(binary: Binary, surroundings: Surroundings): Promise<Verdicts> {
+    const key = await loadKey(surroundings);
+    const name = digest(key, surroundings.projectDir, binary.fingerprint);
+    const path = join(cacheDir(surroundings), "verdicts", name);
+    return new Verdicts(key, path, new Set((await readCacheFile(path))?.toString().split("\n")));
+  }
+
+  async check(subject: string, config: Uint8Array, validate: () => Promise<Diagnosed>): Promise<Diagnosed> {
+    const id = digest(this.key, subject, config);
+    const answer = this.clean.has(id) ? undefined : (this.asked.get(id) ?? validate());
+    if (answer) this.asked.set(id, answer);
+    try {
+      const verdict = (await answer) ?? {};
+      if (!verdict.diagnostics) this.confirmed.add(id);
+      return verdict;
+    } catch (error) {
+      this.asked.delete(id);
+      throw error;
+    }
+  }
+
+  async save(): Promise<void> {
+    if ([...this.confirmed].every((id) => this.clean.has(id))) return;
+    // Another instance of this provider may have saved since this one opened.
+    const saved = (await readCacheFile(this.path))?.toString().split("\n") ?? [];
+    const spare = saved.filter((id) => !this.confirmed.has(id)).slice(0, SPARE);
+    await writeCacheFile(this.path, [...this.confirmed, ...spare].join("\n"));
+  }
+}
+
+function digest(key: Buffer, subject: string, content: Uint8Array | string): string {
+  return createHmac("sha256", key).update(`${subject}\0`).update(content).digest("hex").slice(0, 32);
+}
+
+/** A key that is lost, or that two first runs race to write, only costs some validations. */
+async function loadKey({ projectDir, env }: Surroundings): Promise<Buffer> {
+  const folder = env.XDG_CONFIG_HOME || env.APPDATA || join(env.HOME || homedir(), ".config");
+  const path = resolve(projectDir, folder, "settle", "cache-key");
+  const stored = await readCacheFile(path);
+  if (stored?.length === KEY_BYTES) return stored;
+  const key = randomBytes(KEY_BYTES);
+  await writeCacheFile(path, key);
+  return key;
+}
