@@ -70,10 +70,10 @@ async function evaluate(run: Run, program: string | InlineProgram): Promise<Prog
 
   const path = resolve(run.settings.projectDir, program);
   const site: Site = () => ({ file: run.sources.show(path) });
-  const start = await loadProgram(path, run);
+  const bundle = await loadProgram(path, run);
   let exports: Record<string, unknown> = {};
   const main = async (): Promise<unknown> => {
-    exports = await start();
+    exports = await bundle.run();
     const entry = exports.default;
     return isCode(entry) ? entry() : entry;
   };

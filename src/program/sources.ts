@@ -1,19 +1,14 @@
+import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { causeChain, type Position } from "../model/diagnostic.ts";
+import type { Bundle } from "./bundle.ts";
 
 const HERE = dirname(fileURLToPath(import.meta.url));
 /** `src` when run from source, `dist` when bundled. */
 const OWN_FOLDER = (basename(HERE) === "program" ? dirname(HERE) : HERE) + sep;
 const INSTALLED = /[\\/](node_modules|\.settle)[\\/]/;
 const STACK_LINE = /^\s+at (?:.*? \((.+):(\d+):(\d+)\)|(?:async )?(.+):(\d+):(\d+))$/;
-
-/** A compiled program, under the name that stack traces give it. */
-export interface Bundle {
-  readonly name: string;
-  /** An absolute path, and a place in it; undefined for code that the compiler added. */
-  original(line: number, column: number): Position | undefined;
-}
 
 export interface Trace {
   readonly stack?: string;
@@ -64,7 +59,9 @@ export class Sources {
   }
 
   show(file: string): string {
-    return relative(this.projectDir, file).split(sep).join("/");
+    // Node and the compiler follow symbolic links, so most paths start from the project's real one.
+    const folder = file.startsWith(this.projectDir + sep) ? this.projectDir : realPath(this.projectDir);
+    return relative(folder, file).split(sep).join("/");
   }
 
   #parse(stackLine: string): Position | "installed" | undefined {
@@ -81,5 +78,13 @@ export class Sources {
     if (!position || !isAbsolute(position.file) || position.file.startsWith(OWN_FOLDER)) return undefined;
     const file = this.show(position.file);
     return INSTALLED.test(`/${file}`) ? "installed" : { ...position, file };
+  }
+}
+
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
   }
 }

@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
 import type { ConnectContext } from "../../../model/provider.ts";
+
+export { cacheDir } from "../../../model/cache-dir.ts";
 
 export type Project = Pick<ConnectContext, "projectDir" | "env">;
 
@@ -11,13 +11,4 @@ export const PLATFORM: string = [process.platform, process.arch].map((name) => G
 
 export function isPlatform(text: string): boolean {
   return /^[a-z0-9]+_[a-z0-9]+$/.test(text);
-}
-
-/** The folder that all projects share. Everything in it can be made again. */
-export function cacheDir({ projectDir, env }: Project): string {
-  if (env.SETTLE_CACHE_DIR) return resolve(projectDir, env.SETTLE_CACHE_DIR);
-  if (env.XDG_CACHE_HOME) return resolve(projectDir, env.XDG_CACHE_HOME, "settle");
-  const home = env.HOME || homedir();
-  if (process.platform === "win32") return join(env.LOCALAPPDATA || join(home, "AppData", "Local"), "settle", "cache");
-  return process.platform === "darwin" ? join(home, "Library", "Caches", "settle") : join(home, ".cache", "settle");
 }
