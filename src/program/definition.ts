@@ -117,8 +117,8 @@ export interface NativeDefinition<I = UntypedObject, O = UntypedObject, C = unkn
   extends ResourceDefinition<I, O, ClientContext<C>, Pick<ObserveContext, "purpose" | "elapsed">> {
   /** Throws a `SettleError` for bad inputs, at plan. They may hold unknowns. */
   check?(inputs: UntypedObject, context: OperationContext & ClientContext<C>): Awaitable<void>;
-  /** Whether a change that `replaceOn` does not list replaces it all the same. `change.after` may be unknown. */
-  replaces?(change: Change, object: Existing<I, O>): boolean;
+  /** Whether a change that `replaceOn` does not list replaces it all the same. The new values may be unknown. */
+  replaces?(change: Change, object: Existing<I, O>, next: UntypedObject): boolean;
   /** Calls `changed` when `observe` may have news, until `signal` aborts. */
   watch?(object: Existing<I, O>, changed: () => void, context: { client: C; signal: AbortSignal }): void;
   /** Reads an object by its import id. Left out: `observe` is asked, with that id and the declared inputs. */

@@ -18,7 +18,7 @@ export function planChange(type: CheckedType, request: PlanRequest): TypePlan {
   const forces = (change: Change): boolean =>
     !definition.update ||
     type.replaceOn.some((path) => touches(change, path)) ||
-    (definition.replaces?.(change, prior) ?? false);
+    (definition.replaces?.(change, prior, inputs) ?? false);
   const changes = diff(prior.inputs, inputs).map((change) =>
     forces(change) ? { ...change, forcesReplacement: true } : change,
   );
