@@ -14,6 +14,8 @@ export interface YamlOptions {
    * Dates and `12:30` stay text. Left out: YAML 1.2.
    */
   readonly kubernetes?: boolean;
+  /** Let the last of two equal keys win, for text that the user did not write and cannot mend. */
+  readonly duplicateKeys?: boolean;
 }
 
 export interface YamlDocument {
@@ -75,7 +77,7 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
         for (const { key } of map.items) {
           if (!yaml.isScalar(key) || key.source === "<<") continue;
           const name = String(key.value);
-          if (seen.has(name)) throw invalid(at(key.range?.[0] ?? 0), `The key "${name}" appears twice.`);
+          if (seen.has(name) && !options.duplicateKeys) throw invalid(at(key.range?.[0] ?? 0), `The key "${name}" appears twice.`);
           seen.add(name);
         }
       },
