@@ -1,6 +1,7 @@
 export * from "./cleanup.ts";
 export * from "./env.ts";
 export * from "./example.ts";
+export * from "./inline.ts";
 export * from "./kube.ts";
 export * from "./lab.ts";
 export * from "./moto.ts";

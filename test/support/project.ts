@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { tempDir } from "./cleanup.ts";
+import { atExit, tempDir } from "./cleanup.ts";
 import { type Env, hermeticEnv } from "./env.ts";
 import { repoRoot } from "./lab.ts";
 import { type Finished, type Running, type RunOptions, start } from "./process.ts";
@@ -101,8 +102,15 @@ export class Project {
   /** The stack in this process, from source: quicker than the CLI, and needs no build. */
   async open(options: object = {}) {
     const { Stack } = await import("../../src/stack/automation.ts");
-    return Stack.open({ cwd: this.dir, name: "dev", env: this.env, ...options });
+    // The stack lays `env` over the process's own, so that has to be taken away by name.
+    const ambient = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+    return Stack.open({ cwd: this.dir, name: "dev", env: { ...ambient, ...this.env }, ...options });
   }
+}
+
+/** For a stack whose resources would outlive a failed test, such as a `local.Service`. */
+export function destroyAtExit({ dir, env }: Project): void {
+  atExit(() => spawnSync(process.execPath, [cliPath, "destroy", "--yes"], { cwd: dir, env, timeout: 60_000 }));
 }
 
 function withEvents(finished: Finished): CliResult {

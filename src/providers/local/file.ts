@@ -1,0 +1,151 @@
+import type { Stats } from "node:fs";
+import { link, lstat, mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { dirname, join, normalize, resolve } from "node:path";
+import { SettleError } from "../../model/diagnostic.ts";
+import type { ResourceClass } from "../kit/index.ts";
+import { invalidInput } from "./launch.ts";
+import { local } from "./provider.ts";
+
+export interface FileInputs {
+  /** Relative to the project. Missing folders are made. */
+  path: string;
+  content: string;
+  /** In octal, such as `"0600"`. Default: what the umask gives a new file, and then left alone. */
+  mode?: string;
+}
+
+/** Content that was changed outside is read, to be shown in the plan, up to this size. */
+const LARGEST_SHOWN = 1024 * 1024;
+const PERMISSIONS = 0o7777;
+
+/** A text file. It appears and changes in one step, and never takes the place of a file that is already there. */
+export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs, object>({
+  type: "local.File",
+  inputs: { path: "string", content: "string", mode: "string?" },
+  replaceOn: ["path"],
+  readLag: "0s",
+  key: ({ path }) => normalize(path),
+
+  check({ path, mode }) {
+    if (typeof path === "string" && /^$|\0|\/$/.test(path)) throw invalidInput("path", "the path of a file");
+    if (typeof mode === "string" && !/^[0-7]{3,4}$/.test(mode)) throw invalidInput("mode", 'octal, such as "0644"');
+  },
+
+  async create(inputs, { projectDir, token, checkpoint }) {
+    const target = resolve(projectDir, inputs.path);
+    const draft = draftBeside(target, token);
+    await mkdir(dirname(target), { recursive: true });
+    try {
+      await writeDraft(draft, inputs.content, modeOf(inputs));
+      await publish(draft, target, inputs.path);
+      await checkpoint({ id: inputs.path });
+    } finally {
+      await rm(draft, { force: true });
+    }
+    return { id: inputs.path };
+  },
+
+  // Until the checkpoint, the draft is a second name for the file, and that proves who made it.
+  async find({ path }, { projectDir, token, checkpoint }) {
+    const target = resolve(projectDir, path);
+    const [file, draft] = await Promise.all([target, draftBeside(target, token)].map(statIfAny));
+    const found = file && file.ino === draft?.ino ? { id: path } : undefined;
+    if (found) await checkpoint(found);
+    await rm(draftBeside(target, token), { force: true });
+    return found;
+  },
+
+  async observe({ id, inputs }, { projectDir }) {
+    const target = resolve(projectDir, id);
+    const stats = await statIfAny(target);
+    // A folder or a link in its place is somebody else's.
+    if (!stats?.isFile()) return { status: "gone" };
+    const mode = stats.mode & PERMISSIONS;
+    return {
+      status: "ready",
+      inputs: {
+        path: id,
+        content: await liveContent(target, stats, inputs.content),
+        mode: mode === modeOf(inputs) ? inputs.mode : mode.toString(8).padStart(4, "0"),
+      },
+    };
+  },
+
+  async update({ id }, next, { projectDir }) {
+    const target = resolve(projectDir, id);
+    const stats = await statIfAny(target);
+    if (stats && !stats.isFile()) throw alreadyThere(id);
+    const draft = draftBeside(target, crypto.randomUUID());
+    try {
+      await writeDraft(draft, next.content, modeOf(next) ?? (stats && stats.mode & PERMISSIONS), stats);
+      await rename(draft, target);
+    } finally {
+      await rm(draft, { force: true });
+    }
+  },
+
+  async delete({ id }, { projectDir }) {
+    const target = resolve(projectDir, id);
+    if ((await statIfAny(target))?.isFile()) await rm(target, { force: true });
+  },
+});
+
+function modeOf({ mode }: FileInputs): number | undefined {
+  return mode ? Number.parseInt(mode, 8) : undefined;
+}
+
+function draftBeside(target: string, token: string): string {
+  return join(dirname(target), `.settle-${encodeURIComponent(token)}`);
+}
+
+async function writeDraft(draft: string, content: string, mode: number | undefined, former?: Stats): Promise<void> {
+  await rm(draft, { force: true });
+  // Made with its final mode, so that private content is never readable, even briefly.
+  const handle = await open(draft, "wx", mode);
+  try {
+    if (former && process.getuid?.() === 0) await handle.chown(former.uid, former.gid);
+    await handle.writeFile(content);
+    if (mode !== undefined) await handle.chmod(mode);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Unlike a rename, a link fails if the name is taken. */
+async function publish(draft: string, target: string, path: string): Promise<void> {
+  try {
+    await link(draft, target);
+  } catch {
+    if (await statIfAny(target)) throw alreadyThere(path);
+    // This file system has no hard links.
+    await rename(draft, target);
+  }
+}
+
+async function liveContent(target: string, { size }: Stats, stored = ""): Promise<string> {
+  const expected = Buffer.from(stored);
+  const bytes = size <= Math.max(expected.length, LARGEST_SHOWN) ? await readFile(target) : undefined;
+  if (bytes?.equals(expected)) return stored;
+  const text = bytes?.toString();
+  return text !== undefined && bytes?.equals(Buffer.from(text)) ? text : `(${size} bytes, too large or not text)`;
+}
+
+async function statIfAny(path: string): Promise<Stats | undefined> {
+  try {
+    return await lstat(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+function alreadyThere(path: string): SettleError {
+  return new SettleError({
+    code: "already-exists",
+    summary: `${path} already exists, and this stack did not make it`,
+    path: ["path"],
+    next: { text: `Remove it, or adopt it with the option { import: ${JSON.stringify(path)} }.` },
+  });
+}
