@@ -9,6 +9,9 @@ import type { ConfigEntry, Run } from "./run.ts";
 
 const DEFAULT = "default";
 
+/** Other names for a namespace in config. A key that went unread would leave the provider on ambient settings. */
+const SPELT_OUT = new Map([["k8s", ["kubernetes"]]]);
+
 /** One kind of provider, of which a program may have several instances. */
 export interface ProviderFamily {
   readonly package: ProviderPackage;
@@ -104,10 +107,11 @@ export function chooseProvider(
 export function defaultConfig(run: Run, address: Address): [key: string, entry: ConfigEntry][] {
   const { prefix, type, name } = parseAddress(address);
   if (prefix !== "" || name !== DEFAULT) return [];
-  const start = `${type.split(".").at(-2)}:`;
+  const namespace = type.split(".").at(-2) ?? "";
+  const starts = [namespace, ...(SPELT_OUT.get(namespace) ?? [])].map((each) => `${each}:`);
   return [...run.settings.config]
-    .filter(([key]) => key.startsWith(start))
-    .map(([key, entry]) => [key.slice(start.length), entry]);
+    .filter(([key]) => starts.some((start) => key.startsWith(start)))
+    .map(([key, entry]) => [key.slice(key.indexOf(":") + 1), entry]);
 }
 
 export function configExpression({ value, secret }: ConfigEntry): Expression {

@@ -20,6 +20,8 @@ export interface ResourceSpec {
   readonly traits?: Traits;
   readonly provides?: readonly string[];
   readonly needs?: readonly string[];
+  /** For a resource that was written somewhere other than the program, such as a YAML file. */
+  readonly site?: Site;
 }
 
 /** A resource whose attributes are `A`. */
@@ -41,7 +43,7 @@ export class Resource<A = Untyped> {
   declare private readonly attributeTypes: A;
 
   constructor(spec: ResourceSpec) {
-    const declaration = declareResource(spec, captureSite(new.target));
+    const declaration = declareResource(spec, spec.site ?? captureSite(new.target));
     Object.defineProperty(this, EXPRESSION, { value: declaration });
     // biome-ignore lint/correctness/noConstructorReturn: attribute names are not known until the provider runs.
     return new Proxy<this>(this, HANDLER);
