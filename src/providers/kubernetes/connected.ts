@@ -1,0 +1,38 @@
+import type { CallContext, ConnectContext, Marked, Provider, ResourceType } from "../../model/provider.ts";
+import type { Attributes } from "../../model/value.ts";
+import { Cluster } from "./connection/cluster.ts";
+import { resolveTarget } from "./connection/config.ts";
+import type { Handling } from "./objects/behavior.ts";
+import { lookUp } from "./objects/lookups.ts";
+import { ObjectType } from "./objects/object-type.ts";
+import { Observer } from "./objects/observer.ts";
+
+export async function connect(config: Attributes, context: ConnectContext): Promise<KubernetesProvider> {
+  return new KubernetesProvider(new Cluster(await resolveTarget(config, context), context));
+}
+
+/** What a scope with a Kubernetes provider is given as its connection. */
+export class KubernetesProvider implements Provider {
+  private readonly observer: Observer;
+
+  constructor(readonly cluster: Cluster) {
+    this.observer = new Observer(cluster);
+  }
+
+  async identity(): Promise<string | undefined> {
+    const uid = await this.cluster.uid();
+    return uid && `cluster ${uid}`;
+  }
+
+  async resourceType(type: string, rule?: unknown): Promise<ResourceType> {
+    return new ObjectType(type, (rule ?? {}) as Handling, this.cluster, this.observer);
+  }
+
+  lookup(type: string, args: Attributes, context: CallContext): Promise<Marked> {
+    return lookUp(this.cluster, type, args, context);
+  }
+
+  async close(): Promise<void> {
+    this.cluster.close();
+  }
+}

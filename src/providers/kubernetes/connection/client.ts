@@ -1,0 +1,130 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { UnreachableError } from "../../../model/errors.ts";
+import type { ConnectContext } from "../../../model/provider.ts";
+import { Decimal } from "../../../model/value.ts";
+import { type Credential, Credentials } from "./credentials.ts";
+import { Reply } from "./reply.ts";
+import type { Target } from "./target.ts";
+import { Transport } from "./transport.ts";
+
+/** The API server gives up on a request after 60 s, and says why. */
+const PATIENCE = 65_000;
+const THROTTLED_ATTEMPTS = 5;
+const LONGEST_PAUSE_SECONDS = 30;
+
+export interface Request {
+  readonly method?: "GET" | "PATCH" | "DELETE";
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly body?: unknown;
+  readonly contentType?: string;
+  readonly signal?: AbortSignal;
+}
+
+/** Signs requests in, renews credentials and obeys throttling. A network failure is an `UnreachableError`. */
+export class Client {
+  readonly credentials: Credentials;
+  private readonly transports: Transport[] = [];
+
+  constructor(
+    readonly target: Target,
+    private readonly context: Pick<ConnectContext, "projectDir" | "env" | "addSecret">,
+  ) {
+    this.credentials = new Credentials(target, context);
+  }
+
+  async send(request: Request): Promise<Reply> {
+    return this.read(await this.open(request));
+  }
+
+  /** For a reply that is streamed. */
+  async open(request: Request): Promise<IncomingMessage> {
+    let renewed = false;
+    for (let attempt = 1; ; attempt++) {
+      const credential = await this.credentials.current();
+      const response = await this.exchange(request, credential);
+      if (response.statusCode === 401 && !renewed && this.credentials.refused(credential)) {
+        renewed = true;
+        await this.read(response);
+      } else if (response.statusCode === 429 && attempt < THROTTLED_ATTEMPTS) {
+        await this.read(response);
+        const asked = Number(response.headers["retry-after"]);
+        const seconds = Math.min(asked >= 0 ? asked : 1, LONGEST_PAUSE_SECONDS);
+        await sleep(seconds * 1000 + Math.random() * 250, undefined, { signal: request.signal });
+      } else {
+        return response;
+      }
+    }
+  }
+
+  close(): void {
+    for (const transport of this.transports) transport.destroy();
+  }
+
+  private read(response: IncomingMessage): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      response.on("data", (chunk) => chunks.push(chunk));
+      response.on("error", (error) => reject(this.unreachable(error)));
+      response.on("end", () => {
+        resolve(new Reply(response.statusCode ?? 0, Buffer.concat(chunks).toString(), this.target.server));
+      });
+    });
+  }
+
+  private async exchange(request: Request, credential: Credential): Promise<IncomingMessage> {
+    const { method = "GET", path, query = {}, body, contentType = "application/json", signal } = request;
+    const pairs = Object.entries(query).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
+    );
+    try {
+      return await this.transportFor(credential).exchange({
+        method,
+        path: pairs.length > 0 ? `${path}?${pairs.join("&")}` : path,
+        headers: { ...headersFor(this.target, credential), ...(body !== undefined && { "content-type": contentType }) },
+        body: body === undefined ? undefined : toJson(body),
+        patience: PATIENCE,
+        signal,
+      });
+    } catch (error) {
+      throw error instanceof SettleError ? error : this.unreachable(error);
+    }
+  }
+
+  /** A renewed client certificate needs new connections; requests in flight keep the old ones. */
+  private transportFor(credential: Credential): Transport {
+    const last = this.transports.at(-1);
+    if (last && last.credential.clientCertificate === credential.clientCertificate) return last;
+    const transport = new Transport(this.target, credential, this.context.env);
+    this.transports.push(transport);
+    return transport;
+  }
+
+  private unreachable(error: unknown): UnreachableError {
+    return new UnreachableError(`cannot reach ${this.target.server}: ${messageOf(error)}`);
+  }
+}
+
+function headersFor({ username, password, impersonate }: Target, { token }: Credential): OutgoingHttpHeaders {
+  const headers: OutgoingHttpHeaders = { accept: "application/json, */*", "user-agent": "settle" };
+  if (token) headers.authorization = `Bearer ${token.trim()}`;
+  else if (username) headers.authorization = `Basic ${Buffer.from(`${username}:${password ?? ""}`).toString("base64")}`;
+  if (impersonate?.user) headers["impersonate-user"] = impersonate.user;
+  if (impersonate?.uid) headers["impersonate-uid"] = impersonate.uid;
+  if (impersonate?.groups?.length) headers["impersonate-group"] = [...impersonate.groups];
+  for (const [name, values] of Object.entries(impersonate?.extra ?? {})) {
+    headers[`impersonate-extra-${encodeURIComponent(name)}`] = [...values];
+  }
+  return headers;
+}
+
+/** `JSON.stringify`, with big integers and long decimals as exact numbers. */
+function toJson(value: unknown): string {
+  if (typeof value === "bigint" || value instanceof Decimal) return String(value);
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(toJson).join(",")}]`;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return `{${entries.map(([name, item]) => `${JSON.stringify(name)}:${toJson(item)}`).join(",")}}`;
+}

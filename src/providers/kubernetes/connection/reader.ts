@@ -1,0 +1,112 @@
+import { UnreachableError } from "../../../model/errors.ts";
+import {
+  type ApiObject,
+  type Collection,
+  collectionPath,
+  definitionOf,
+  describe,
+  groupOf,
+  type Location,
+  objectPath,
+} from "./api.ts";
+import type { Client, Request } from "./client.ts";
+import type { Discovery } from "./discovery.ts";
+
+/** So many single reads of one collection suggest that more will follow. */
+const READS_BEFORE_LISTING = 4;
+const PAGE_SIZE = 500;
+const SNAPSHOT_LIFE = 5000;
+
+interface Page {
+  readonly apiVersion: string;
+  readonly kind?: string;
+  readonly metadata?: { readonly continue?: string };
+  readonly items?: readonly ApiObject[];
+}
+
+interface Burst {
+  reads: number;
+  readonly since: number;
+  snapshot?: Promise<Map<string, ApiObject> | undefined>;
+}
+
+/** Reads objects. Undefined always means that the object was shown not to exist. */
+export class Reader {
+  private readonly bursts = new Map<string, Burst>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly discovery: Discovery,
+  ) {}
+
+  async get(location: Location, signal?: AbortSignal): Promise<ApiObject | undefined> {
+    const reply = await this.client.send({ path: objectPath(location), signal });
+    if (reply.lacks(location.name)) return undefined;
+    if (reply.code === 404) return this.getUnserved(location, signal);
+    const object = reply.body<ApiObject>();
+    if (object.metadata?.name !== location.name) throw reply.failure();
+    return object;
+  }
+
+  /** Like `get`, but many reads of a kind share one list. What the list lacks is still asked for by name. */
+  async getAmongMany(location: Location, signal?: AbortSignal): Promise<ApiObject | undefined> {
+    const path = collectionPath(location);
+    let burst = this.bursts.get(path);
+    if (!burst || Date.now() - burst.since > SNAPSHOT_LIFE) {
+      burst = { reads: 0, since: Date.now() };
+      this.bursts.set(path, burst);
+    }
+    if (++burst.reads > READS_BEFORE_LISTING) burst.snapshot ??= this.snapshot(location, signal);
+    const snapshot = await burst.snapshot;
+    const listed = snapshot?.get(location.name);
+    // A second read of one object wants news.
+    snapshot?.delete(location.name);
+    return listed ?? this.get(location, signal);
+  }
+
+  /** A write can reach any kind, through a cascade or a controller. */
+  forget(): void {
+    this.bursts.clear();
+  }
+
+  async list(collection: Collection, query: Request["query"] = {}, signal?: AbortSignal): Promise<ApiObject[]> {
+    const objects: ApiObject[] = [];
+    let next: string | undefined;
+    do {
+      const page = await this.page(collection, { ...query, continue: next }, signal);
+      objects.push(...page.objects);
+      next = page.next;
+    } while (next);
+    return objects;
+  }
+
+  private async page(collection: Collection, query: Request["query"], signal?: AbortSignal) {
+    const path = collectionPath(collection);
+    const reply = await this.client.send({ path, query: { ...query, limit: PAGE_SIZE }, signal });
+    const { apiVersion, kind, items, metadata } = reply.body<Page>();
+    if (!kind?.endsWith("List")) throw reply.failure();
+    // Items of built-in kinds leave their kind to the list.
+    const objects = (items ?? []).map((item) => ({ ...item, apiVersion, kind: item.kind ?? kind.slice(0, -4) }));
+    return { objects, next: metadata?.continue };
+  }
+
+  private snapshot(collection: Collection, signal?: AbortSignal): Promise<Map<string, ApiObject> | undefined> {
+    return this.page(collection, {}, signal).then(
+      ({ objects }) => new Map(objects.map((object) => [object.metadata.name, object])),
+      // A role may grant `get` without `list`.
+      () => undefined,
+    );
+  }
+
+  /** The path itself is unknown: the version was retired, the definition deleted, or this is not Kubernetes. */
+  private async getUnserved(location: Location, signal?: AbortSignal): Promise<ApiObject | undefined> {
+    this.discovery.forget();
+    const served = await this.discovery.findInGroups((group) => group === groupOf(location.apiVersion), location.kind);
+    const reread = served ? { ...location, ...served } : definitionOf(location);
+    const reply = await this.client.send({ path: objectPath(reread), signal });
+    if (reply.lacks(reread.name)) return undefined;
+    const object = reply.body<ApiObject>();
+    if (served) return object;
+    throw new UnreachableError(`${describe(location)} cannot be read: its definition exists but serves no version`);
+  }
+}

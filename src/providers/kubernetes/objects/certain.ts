@@ -1,0 +1,76 @@
+import { valueAt } from "../../../model/path.ts";
+import {
+  type Attributes,
+  attribute,
+  equal,
+  isAttributes,
+  isKnown,
+  isList,
+  Unknown,
+  type Value,
+} from "../../../model/value.ts";
+import { idOf } from "../connection/api.ts";
+import { kindOf, textAt } from "./naming.ts";
+
+export interface Grounds {
+  readonly inputs: Attributes;
+  readonly manifest: Attributes;
+  /** The outputs before an update. */
+  readonly prior?: Attributes;
+  /** What a dry run answered. It invents addresses and UIDs, so it only ever confirms a value and never supplies one. */
+  readonly echo?: Attributes;
+}
+
+/** What programs can read before an object is applied. Every object in it may still gain properties. */
+export function plannedAttributes({ inputs, manifest, prior, echo }: Grounds): Unknown {
+  const { apiVersion, kind, data, binaryData, stringData } = { ...inputs, ...manifest };
+  const body = echo
+    ? confirmed({ ...echo, status: null, metadata: null }, [manifest, prior])
+    : { ...(!kindOf(manifest).includes("/") && written({ data, binaryData })), ...keptAddress(manifest, prior) };
+  const metadata = (field: string, from: Value | undefined = manifest) => valueAt(from, ["metadata", field]);
+  const name = textAt(manifest, "metadata", "name");
+  const namespace = metadata("namespace");
+  return new Unknown({
+    ...body,
+    ...written({ apiVersion, kind, stringData }),
+    ...(name && isKnown(namespace) && { id: idOf({ name, namespace: namespace as string | undefined }) }),
+    metadata: new Unknown(
+      written({
+        name,
+        namespace,
+        labels: metadata("labels"),
+        annotations: metadata("annotations"),
+        uid: metadata("uid", prior ?? null),
+        creationTimestamp: metadata("creationTimestamp", prior ?? null),
+      }),
+    ),
+  });
+}
+
+function written(fields: Record<string, Value | undefined>): Attributes {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, isAttributes(value) ? new Unknown(value) : value]),
+  ) as Attributes;
+}
+
+/** The parts of the echo that one of the sources holds too. */
+function confirmed(echo: Attributes | readonly Value[], sources: readonly (Value | undefined)[]): Attributes {
+  const entries = Object.entries(echo).flatMap(([name, value]): [string, Value][] => {
+    const candidates = sources.map((source) =>
+      isAttributes(source) ? attribute(source, name) : valueAt(source, [name]),
+    );
+    const isOpen = isAttributes(value) || (isList(value) && value.some(isAttributes));
+    if (isOpen) return [[name, new Unknown(confirmed(value as Attributes, candidates))]];
+    return value !== null && candidates.some((candidate) => equal(candidate, value)) ? [[name, value]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** An update leaves a Service its address, unless it changes its type. */
+function keptAddress(manifest: Attributes, prior: Attributes | undefined): Attributes {
+  if (kindOf(manifest) !== "Service" || !prior) return {};
+  const spec = (field: string) => valueAt(prior, ["spec", field]);
+  if ((valueAt(manifest, ["spec", "type"]) ?? "ClusterIP") !== spec("type")) return {};
+  return { spec: new Unknown(written({ clusterIP: spec("clusterIP") })) };
+}

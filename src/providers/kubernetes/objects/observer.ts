@@ -1,0 +1,121 @@
+import { diff } from "../../../model/diff.ts";
+import { UnreachableError } from "../../../model/errors.ts";
+import { startsWith } from "../../../model/path.ts";
+import type { Observation, ObserveContext } from "../../../model/provider.ts";
+import { type ApiObject, describe, groupKind, type Location } from "../connection/api.ts";
+import type { Cluster } from "../connection/cluster.ts";
+import { Inspector } from "../readiness/inspector.ts";
+import { isWorkload, podLabelsOf, podsIn } from "../readiness/pods.ts";
+import { holds } from "../readiness/verdict.ts";
+import { type Handling, settingsOf } from "./behavior.ts";
+import { inputPath } from "./manifest.ts";
+import { Tracked } from "./tracked.ts";
+
+/** Grace periods run out, and events arrive, without any change to the object. */
+const RECHECK_INTERVAL = 4000;
+
+/** Observes the objects of one cluster, making use of what this run has already been told. */
+export class Observer {
+  private readonly inspector: Inspector;
+  /** By UID: the reply to a write, good for the first look after it. Null: the reply said that it is gone. */
+  private readonly replies = new Map<string, ApiObject | null>();
+  /** By UID: how a Job ended. */
+  private readonly endings = new Map<string, ApiObject>();
+
+  constructor(private readonly cluster: Cluster) {
+    this.inspector = new Inspector(cluster);
+  }
+
+  written(live: ApiObject): void {
+    this.replies.set(live.metadata.uid, live);
+  }
+
+  deleted(uid: string, isGone: boolean): void {
+    if (isGone) this.replies.set(uid, null);
+    else this.replies.delete(uid);
+  }
+
+  /** A short TTL can remove a Job between two looks, so its ending is listened for before it is created. */
+  listenForEnding(location: Location): Promise<void> {
+    const stop = new AbortController();
+    const listener = (job?: ApiObject) => {
+      if (job?.metadata.name !== location.name || !hasEnded(job)) return;
+      this.endings.set(job.metadata.uid, job);
+    };
+    return this.cluster.watches.listen(location, listener, stop.signal);
+  }
+
+  async observe(tracked: Tracked, handling: Handling, context: ObserveContext): Promise<Observation> {
+    const { purpose } = context;
+    const live = await this.read(tracked, context);
+    if (!live) return this.absence(tracked);
+    const isExpiring = live.metadata.deletionTimestamp && hasEnded(live) && hasTtl(live);
+    if (isExpiring && purpose === "refresh") return { status: "gone" };
+    if (purpose === "gone") return this.inspector.departure(live, context);
+    if (live.metadata.deletionTimestamp && !isExpiring) {
+      const { detail } = await this.inspector.departure(live, context);
+      return { status: "pending", detail: `being deleted: ${detail}`, object: tracked.updated(live) };
+    }
+
+    const settings = settingsOf(tracked.object.inputs, handling);
+    const verdict = await this.inspector.judge(tracked.location, live, settings, context);
+    if (purpose === "refresh" && !handling.createOnly) return { ...verdict, ...drifted(tracked, live) };
+    if (verdict.status === "ready" && live.kind === "CustomResourceDefinition") this.cluster.discovery.forget();
+    const { deletionTimestamp: _, ...metadata } = live.metadata;
+    return { ...verdict, object: tracked.updated({ ...live, metadata }) };
+  }
+
+  watch({ location, object }: Tracked, changed: () => void, signal: AbortSignal): void {
+    const { watches } = this.cluster;
+    const start = () => {
+      const onObject = (live?: ApiObject) => (!live || live.metadata.name === location.name) && changed();
+      // What happened before this listener joined went unheard.
+      void watches.listen(location, onObject, signal).then(changed);
+      if (isWorkload(location)) {
+        const labels = podLabelsOf(object.outputs as unknown as ApiObject);
+        const isOurs = (pod?: ApiObject) => labels.every(([name, value]) => pod?.metadata.labels?.[name] === value);
+        void watches.listen(podsIn(location.namespace), (pod) => isOurs(pod) && changed(), signal);
+      }
+      const timer = setInterval(changed, RECHECK_INTERVAL).unref();
+      signal.addEventListener("abort", () => clearInterval(timer), { once: true });
+    };
+    if (!signal.aborted) start();
+  }
+
+  private async read({ uid, location }: Tracked, { purpose, signal }: ObserveContext): Promise<ApiObject | undefined> {
+    const reply = this.replies.get(uid);
+    this.replies.delete(uid);
+    if (reply === null) return undefined;
+    if (reply && purpose === "ready") return reply;
+    const { reader } = this.cluster;
+    const live = await (purpose === "refresh" ? reader.getAmongMany(location, signal) : reader.get(location, signal));
+    if (live?.metadata.uid === uid) return live;
+    return purpose === "ready" ? this.endings.get(uid) : undefined;
+  }
+
+  /** An empty cluster says "not found" as readily as the right one. */
+  private async absence({ memory, location }: Tracked): Promise<Observation> {
+    if (memory.cluster === this.cluster.fingerprint || (await this.cluster.uid())) return { status: "gone" };
+    throw new UnreachableError(
+      `${describe(location)} is not there, but this may be another cluster: its certificate authority differs, ` +
+        "and this user may not read the namespace kube-system to make sure",
+    );
+  }
+}
+
+export function hasTtl(job: Pick<ApiObject, "apiVersion" | "kind" | "spec">): boolean {
+  return groupKind(job) === "batch/Job" && (job.spec?.ttlSecondsAfterFinished ?? null) !== null;
+}
+
+function hasEnded(job: ApiObject): boolean {
+  return groupKind(job) === "batch/Job" && Boolean(holds(job, "Complete") ?? holds(job, "Failed"));
+}
+
+function drifted(tracked: Tracked, live: ApiObject) {
+  const object = tracked.refreshed(live);
+  const { ignored = [] } = tracked.memory;
+  const drift = diff(tracked.seen, new Tracked(object).seen)
+    .filter(({ path }) => !ignored.some((prefix) => startsWith(path, prefix)))
+    .map((change) => ({ ...change, path: inputPath(object.inputs, change.path) }));
+  return { object, drift };
+}
