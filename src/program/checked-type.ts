@@ -1,6 +1,6 @@
 import type { Site } from "../model/diagnostic.ts";
 import type { Path } from "../model/path.ts";
-import type { Traits } from "../model/provider.ts";
+import type { ConnectContext, ProviderPackage, Traits } from "../model/provider.ts";
 import { type Attributes, isKnown } from "../model/value.ts";
 import type { LookupDefinition, NativeDefinition, UntypedObject } from "./definition.ts";
 import { copyOf } from "./expression.ts";
@@ -31,6 +31,15 @@ export interface CheckedType {
   readonly stable: readonly string[];
   readonly secretPaths: readonly Path[];
   readonly traits: Traits;
+  /** Throws for inputs of the wrong shape. Unlike the definition's `check`, it needs no connection. */
+  readonly checkShape?: (inputs: Attributes) => void;
+}
+
+export const DEFINITIONS = Symbol("definitions");
+
+/** A package whose types are definitions. Mocks read them, to plan as the real types would. */
+export interface DefinedPackage extends ProviderPackage {
+  [DEFINITIONS](type: string, context: ConnectContext): CheckedType | undefined;
 }
 
 export interface CheckedLookup {

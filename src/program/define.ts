@@ -1,6 +1,13 @@
 import type { Site } from "../model/diagnostic.ts";
 import { UnreachableError } from "../model/errors.ts";
-import { type CheckedLookup, type CheckedType, checkLookup, checkType } from "./checked-type.ts";
+import {
+  type CheckedLookup,
+  type CheckedType,
+  checkLookup,
+  checkType,
+  DEFINITIONS,
+  type DefinedPackage,
+} from "./checked-type.ts";
 import type { LookupDefinition, ResourceDefinition, UntypedObject } from "./definition.ts";
 import { captureSite, describeSite, misuse } from "./frame.ts";
 import { declareLookup, type LookupFunction } from "./lookup.ts";
@@ -14,20 +21,19 @@ import { Resource, type ResourceClass } from "./resource.ts";
 const types = new Registry<CheckedType>();
 const lookups = new Registry<CheckedLookup>();
 
-export const PROGRAM: ProviderFamily = {
-  type: "program.Provider",
-  package: {
-    name: "program",
-    async connect(_config, context) {
-      const connection = { projectDir: context.projectDir, client: undefined };
-      return {
-        resourceType: async (type, rule) => new NativeType(types.find(type, context) ?? lost(type), connection, rule),
-        lookup: async (type, args, call) =>
-          readLookup(lookups.find(type, context) ?? lost(type), connection, args, call),
-      };
-    },
+const programPackage: DefinedPackage = {
+  name: "program",
+  [DEFINITIONS]: (type, context) => types.find(type, context),
+  async connect(_config, context) {
+    const connection = { projectDir: context.projectDir, client: undefined };
+    return {
+      resourceType: async (type, rule) => new NativeType(types.find(type, context) ?? lost(type), connection, rule),
+      lookup: async (type, args, call) => readLookup(lookups.find(type, context) ?? lost(type), connection, args, call),
+    };
   },
 };
+
+export const PROGRAM: ProviderFamily = { type: "program.Provider", package: programPackage };
 
 function lost(type: string): never {
   throw new UnreachableError(

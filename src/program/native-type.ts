@@ -92,7 +92,8 @@ export class NativeType implements ResourceType {
   }
 
   async plan(request: PlanRequest, call: CallContext): Promise<TypePlan> {
-    const { definition } = this.type;
+    const { definition, checkShape } = this.type;
+    checkShape?.(request.inputs);
     if (definition.check) await definition.check(request.inputs, contextFor(this.connection, call));
     return planChange(this.type, request);
   }

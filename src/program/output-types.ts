@@ -29,7 +29,7 @@ interface UntypedProperties {
 
 type Properties<T> = [T] extends [readonly unknown[]]
   ? number extends T["length"]
-    ? { readonly [index: number]: Output<T[number]> }
+    ? { readonly [index: number]: Output<T[number]>; readonly length: Output<number> }
     : { readonly [K in keyof T & `${number}`]: Output<T[K]> }
   : [T] extends [object]
     ? { readonly [K in keyof T as Exclude<K, "apply" | "get" | "then">]-?: Output<Exclude<T[K], undefined>> }

@@ -1,7 +1,14 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext, Provider, ProviderPackage } from "../../model/provider.ts";
 import type { Attributes } from "../../model/value.ts";
-import { type CheckedLookup, type CheckedType, checkLookup, checkType } from "../../program/checked-type.ts";
+import {
+  type CheckedLookup,
+  type CheckedType,
+  checkLookup,
+  checkType,
+  DEFINITIONS,
+  type DefinedPackage,
+} from "../../program/checked-type.ts";
 import { resourceClass } from "../../program/define.ts";
 import type { ClientContext, LookupDefinition, NativeDefinition, UntypedObject } from "../../program/definition.ts";
 import { declareLookup, type LookupFunction } from "../../program/lookup.ts";
@@ -74,24 +81,26 @@ export function defineProvider<Config extends object, Client>(
     };
   }
 
-  const family: ProviderFamily = {
-    type: `${namespace}.Provider`,
-    package: { name, connect, locatedBy: locatedBy && (() => locatedBy) },
+  const providerPackage: DefinedPackage = {
+    name,
+    connect,
+    locatedBy: locatedBy && (() => locatedBy),
+    [DEFINITIONS]: (type) => types.get(type),
   };
+  const family: ProviderFamily = { type: `${namespace}.Provider`, package: providerPackage };
 
   return {
-    providerPackage: family.package,
+    providerPackage,
     Provider: class Provider extends ProviderInstance {
       constructor(instanceName: string, config: unknown, options?: ProviderOptions) {
         super(family, instanceName, config, options);
       }
     },
     resource({ inputs: fields, ...given }) {
-      const check: typeof given.check = (inputs, context) => {
-        if (fields) checkFields(given.type, fields, inputs);
-        return given.check?.(inputs, context);
+      const checked: CheckedType = {
+        ...checkType(given, NO_SITE, NATIVE_EXTRAS),
+        checkShape: fields && ((inputs) => checkFields(given.type, fields, inputs)),
       };
-      const checked = checkType({ ...given, check }, NO_SITE, NATIVE_EXTRAS);
       types.set(checked.type, checked);
       return resourceClass(checked, family);
     },

@@ -20,3 +20,4 @@ export { Resource, type ResourceClass, type ResourceOf } from "../../program/res
 export { BuiltInScope } from "../../program/scope.ts";
 export { defineProvider, type NativeProvider, type ProviderClass } from "./define-provider.ts";
 export { checkFields, type Fields } from "./fields.ts";
+export { isMock } from "./mock.ts";
