@@ -50,9 +50,7 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
       };
     },
     locate: (error) => run.sources.locate(error),
-    close() {
-      run.closed = true;
-    },
+    close: () => run.close(),
   };
 }
 

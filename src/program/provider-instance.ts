@@ -1,16 +1,20 @@
 import { type Address, formatAddress, parseAddress } from "../model/address.ts";
 import type { Entries, Expression, ProviderDeclaration } from "../model/declaration.ts";
+import type { Site } from "../model/diagnostic.ts";
 import type { ProviderPackage } from "../model/provider.ts";
 import { toEntries } from "./expression.ts";
 import { captureSite, describeSite, type Frame, misuse, openFrame } from "./frame.ts";
 import { OPTION_NAMES, OptionReader, type ProviderOptions } from "./options.ts";
-import { checkName, claimAddress, type Placement, PROVIDER, place, providerOf } from "./placement.ts";
+import { checkName, claimAddress, type Placement, PROVIDER, place, providerOf, TOP_LEVEL } from "./placement.ts";
 import type { ConfigEntry, Run } from "./run.ts";
 
 const DEFAULT = "default";
 
 /** Other names for a namespace in config. A key that went unread would leave the provider on ambient settings. */
 const SPELT_OUT = new Map([["k8s", ["kubernetes"]]]);
+
+/** In place of a config: the instance declares nothing, and stands for the run's default one, whoever configures it. */
+export const AS_CONFIGURED: unique symbol = Symbol("as configured");
 
 /** One kind of provider, of which a program may have several instances. */
 export interface ProviderFamily {
@@ -28,6 +32,10 @@ export class ProviderInstance {
 
   constructor(family: ProviderFamily, name: string, config: unknown, options?: ProviderOptions) {
     const site = captureSite(new.target);
+    if (config === AS_CONFIGURED) {
+      Object.defineProperty(this, PROVIDER, { get: () => defaultInstance(family, site) });
+      return;
+    }
     const subject = `${family.type} "${checkName(name, `a ${family.type}`, site)}"`;
     const frame = openFrame(subject, site, { stored: true });
     const reader = new OptionReader(options, OPTION_NAMES.provider, subject, site);
@@ -46,6 +54,16 @@ export class ProviderInstance {
     Object.defineProperty(this, PROVIDER, { value: declaration });
     frame.declarations.push(declaration);
   }
+}
+
+/** Whether it is the instance that resources get when they are given none. */
+export function isDefaultInstance(instance: ProviderInstance, family: ProviderFamily): boolean {
+  return providerOf(instance)?.address === defaultAddress(family);
+}
+
+function defaultInstance(family: ProviderFamily, site: Site): ProviderDeclaration {
+  const frame = openFrame(family.type, site, { stored: false });
+  return chooseProvider(frame, family, TOP_LEVEL, new OptionReader(undefined, [], family.type, site));
 }
 
 function defaultAddress(family: ProviderFamily): Address {

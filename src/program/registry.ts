@@ -9,6 +9,12 @@ export function currentProject(): Pick<ConnectContext, "projectDir" | "stack" | 
   return { projectDir, stack, env };
 }
 
+/** Lets a provider warm up while the program is still running. Does nothing where mocks stand in for providers. */
+export function warmUp(work: (ended: AbortSignal) => void): void {
+  const run = currentFrame()?.run;
+  if (run && !run.settings.substitute) run.inBackground(work);
+}
+
 /** A value that each run has its own copy of. */
 export class RunLocal<T> {
   constructor(private readonly initial: () => T) {}

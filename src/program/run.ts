@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import type { ProviderDeclaration } from "../model/declaration.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { ConnectContext, Marked, ProviderPackage } from "../model/provider.ts";
@@ -28,11 +29,25 @@ export class Run {
   /** Default instances that nothing has used yet are absent; those that the engine has not been told of are here. */
   readonly unannounced = new Set<ProviderDeclaration>();
   readonly storage = new Map<object, unknown>();
-  closed = false;
+  readonly #ending = new AbortController();
+  readonly #outside = new AsyncResource("run");
   readonly #packages = new Map<string, ProviderPackage>();
 
   constructor(readonly settings: RunSettings) {
     this.sources = new Sources(settings.projectDir);
+  }
+
+  get closed(): boolean {
+    return this.#ending.signal.aborted;
+  }
+
+  close(): void {
+    this.#ending.abort();
+  }
+
+  /** Starts work that is not the program's own, so that the program can end without it. */
+  inBackground(work: (ended: AbortSignal) => void): void {
+    queueMicrotask(() => this.#outside.runInAsyncScope(work, undefined, this.#ending.signal));
   }
 
   /** This run's one copy of a package, whose `connect` can find the run again with `runOf`. */

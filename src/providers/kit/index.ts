@@ -14,8 +14,13 @@ export { captureSite, misuse } from "../../program/frame.ts";
 export { declareLookup, type LookupFunction } from "../../program/lookup.ts";
 export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "../../program/options.ts";
 export type { Input, Inputs, Lifted, Output, Untyped } from "../../program/output-types.ts";
-export { type ProviderFamily, ProviderInstance } from "../../program/provider-instance.ts";
-export { currentProject, Registry, RunLocal } from "../../program/registry.ts";
+export {
+  AS_CONFIGURED,
+  isDefaultInstance,
+  type ProviderFamily,
+  ProviderInstance,
+} from "../../program/provider-instance.ts";
+export { currentProject, Registry, RunLocal, warmUp } from "../../program/registry.ts";
 export { Resource, type ResourceClass, type ResourceOf } from "../../program/resource.ts";
 export { BuiltInScope } from "../../program/scope.ts";
 export { defineProvider, type NativeProvider, type ProviderClass } from "./define-provider.ts";
