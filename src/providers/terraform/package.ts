@@ -1,21 +1,24 @@
 import type { ProviderPackage } from "../../model/provider.ts";
-import { packageNameOf, parseSource } from "./install/source.ts";
-import { mergeRules, type Rule } from "./rules/rule.ts";
-import { shippedRules } from "./rules/shipped.ts";
+import type { ProviderFamily } from "../kit/index.ts";
+import { type ProviderSource, packageNameOf, parseSource } from "./install/source.ts";
+import { takeHost } from "./warm.ts";
 
 /** Config keys that, by the habit of most providers, say which server is meant. */
 const LOCATION = /(?:^|_)(?:host|hostname|endpoint|url|uri|address|server)$|^(?:kubernetes|kubeconfig|config_path)$/;
 
-/** `defined` gives the rules that a program defined for a type. */
-export function providerPackage(from: string, defined: (type: string) => readonly Rule[] = () => []): ProviderPackage {
+export function providerPackage(from: string): ProviderPackage {
   const source = parseSource(from);
-  const ruleFor = (type: string): Rule => mergeRules([shippedRules(source)?.ruleFor(type), ...defined(type)]);
   return {
     name: packageNameOf(source),
     locatedBy: (config) => Object.keys(config).filter((key) => LOCATION.test(key) && !key.includes("proxy")),
     async connect(config, context) {
-      const { HostedProvider, startHost } = await import("./provider.ts");
-      return HostedProvider.configure(await startHost(source, context), source, config, ruleFor, context);
+      const [host, { HostedProvider }] = await Promise.all([takeHost(source, context), import("./provider.ts")]);
+      return HostedProvider.configure(host, source, config, context);
     },
   };
+}
+
+/** The type in the addresses of a provider's instances: `terraform.aws.Provider`. */
+export function providerType(source: ProviderSource): ProviderFamily["type"] {
+  return `terraform.${source.type}.Provider`;
 }

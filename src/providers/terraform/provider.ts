@@ -5,28 +5,18 @@ import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, isAttributes, isKnown, stringsIn } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
 import { unbox } from "./cty/dynamic.ts";
-import { Host, wire } from "./host.ts";
-import { locateProvider } from "./install/locate.ts";
+import { type Host, wire } from "./host.ts";
 import type { ProviderSource } from "./install/source.ts";
 import { Instances } from "./instances.ts";
 import { Planner } from "./planner.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import { HostedType } from "./resource-type.ts";
 import { BoundRule } from "./rules/bound.ts";
+import { ruleFor, typesWithRules } from "./rules/defined.ts";
 import { mergeRules, type Rule, type RuleContext } from "./rules/rule.ts";
 import { shippedRules } from "./rules/shipped.ts";
 import { sensitivePaths } from "./schema/walk.ts";
 import { unreachableOr } from "./unreachable.ts";
-
-/** The rule for a type, shipped and defined together. */
-export type RuleBook = (type: string) => Rule;
-
-export async function startHost(
-  source: ProviderSource,
-  context: Pick<ConnectContext, "projectDir" | "env" | "warn">,
-): Promise<Host> {
-  return Host.start(await locateProvider(source, context), context);
-}
 
 /** One configured Terraform provider. */
 export class HostedProvider implements Provider {
@@ -37,7 +27,6 @@ export class HostedProvider implements Provider {
     private readonly host: Host,
     private readonly source: ProviderSource,
     private readonly config: Attributes,
-    private readonly ruleFor: RuleBook,
     private readonly context: ConnectContext,
   ) {
     this.version = host.binary.version;
@@ -48,7 +37,6 @@ export class HostedProvider implements Provider {
     host: Host,
     source: ProviderSource,
     given: Attributes,
-    ruleFor: RuleBook,
     context: ConnectContext,
   ): Promise<Provider> {
     try {
@@ -60,7 +48,9 @@ export class HostedProvider implements Provider {
       }
       const failure = await host.configure(config, context.warn);
       if (failure) throw unreachableOr(failure);
-      return new HostedProvider(host, source, given, ruleFor, context);
+      const provider = new HostedProvider(host, source, given, context);
+      provider.warnOfStrayRules();
+      return provider;
     } catch (error) {
       await host.close();
       throw error;
@@ -81,7 +71,7 @@ export class HostedProvider implements Provider {
       parts = { instances, planner: new Planner(instances, (text) => this.context.addSecret(text)) };
       this.types.set(type, parts);
     }
-    const rule = own ? mergeRules([this.ruleFor(type), own as Rule]) : this.ruleFor(type);
+    const rule = mergeRules([ruleFor(this.source, type, this.context), own as Rule | undefined]);
     const bound = new BoundRule(rule, (context, elapsed) => this.ruleContext(context, elapsed));
     return new HostedType(parts.instances, parts.planner, bound);
   }
@@ -104,6 +94,19 @@ export class HostedProvider implements Provider {
 
   close(): Promise<void> {
     return this.host.close();
+  }
+
+  /** A rule for a misspelt type would silently verify nothing. */
+  private warnOfStrayRules(): void {
+    const { resources } = this.host.catalog.index;
+    for (const type of typesWithRules(this.context)) {
+      if (!type.startsWith(`${this.source.type}_`) || Object.hasOwn(resources, type)) continue;
+      this.context.warn({
+        code: "unused-rule",
+        summary: `A rule is defined for ${type}, which ${this.source.address} ${this.version} does not have`,
+        detail: didYouMean(type, Object.keys(resources)),
+      });
+    }
   }
 
   private ruleContext(context: CallContext, elapsed = 0): RuleContext {

@@ -7,11 +7,13 @@ import { type CtyType, memberType } from "../cty/type.ts";
 import type { Block } from "../schema/types.ts";
 import { isReadOnly } from "../schema/walk.ts";
 
+const EVERYTHING = "*";
+
 /** A misspelt path would let through the very change that it was written to hold back. */
 export function checkIgnoredPaths(block: Block, paths: readonly Path[], subject: string): void {
   for (const path of paths) {
     const [name] = path;
-    if (name === undefined || block.fields.has(String(name))) continue;
+    if (name === EVERYTHING || block.fields.has(String(name))) continue;
     throw new SettleError({
       code: "unknown-attribute",
       summary: `ignoreChanges names ${formatPath(path)}, which ${subject} does not have`,
@@ -20,7 +22,7 @@ export function checkIgnoredPaths(block: Block, paths: readonly Path[], subject:
   }
 }
 
-/** `config` with the prior value at each path. The empty path stands for every attribute that can be set. */
+/** `config` with the prior value at each path. `*` stands for every attribute that can be set. */
 export function withChangesIgnored(
   block: Block,
   prior: Attributes,
@@ -28,7 +30,7 @@ export function withChangesIgnored(
   paths: readonly Path[],
 ): Attributes {
   return paths
-    .flatMap((path) => (path.length > 0 ? [path] : [...block.fields.keys()].map((name) => [name])))
+    .flatMap((path) => (path[0] !== EVERYTHING ? [path] : [...block.fields.keys()].map((name) => [name])))
     .filter(([name]) => {
       const field = block.fields.get(String(name));
       return field && !isReadOnly(field) && !field.writeOnly;

@@ -1,0 +1,127 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import {
+  type Untyped as Anything,
+  AS_CONFIGURED,
+  declareLookup,
+  isDefaultInstance,
+  isPlainObject,
+  type LookupOptions,
+  type Output,
+  type ProviderFamily,
+  ProviderInstance,
+  type ProviderOptions,
+  Resource,
+  type ResourceOf,
+  type ResourceOptions,
+} from "../kit/index.ts";
+import { type ProviderSource, parseSource } from "./install/source.ts";
+import { providerPackage, providerType } from "./package.ts";
+import { traitsFor } from "./rules/defined.ts";
+import type { Rule, Untyped } from "./rules/rule.ts";
+import { startEarly } from "./warm.ts";
+
+const DEFAULT = "default";
+
+export interface TerraformOptions extends ProviderOptions {
+  /** Tells instances of one provider apart. The one named `default` is used where no other is given. */
+  readonly name?: string;
+}
+
+export type TerraformResourceOptions<Outputs = Untyped> = ResourceOptions<Rule<Outputs>>;
+
+/** A resource of a Terraform provider, whose attributes are `A`. Generated classes extend it. */
+export class TerraformResource<A = Anything> extends Resource<A> {
+  constructor(source: string, type: string, name: string, inputs: object = {}, options?: TerraformResourceOptions<A>) {
+    const used = use(source);
+    checkType(type, "resource");
+    super({ type, name, inputs, options, provider: used.family, traits: traitsFor(used.source, type, options?.rule) });
+  }
+}
+
+/** Reads a data source. Generated functions call it. */
+export function terraformData<A = Anything>(
+  source: string,
+  type: string,
+  args: object = {},
+  options?: LookupOptions,
+): Output<A> {
+  const { family } = use(source);
+  checkType(type, "data");
+  return declareLookup<A>({ type, provider: family, args, options });
+}
+
+/** A provider instance. Generated `Provider` classes extend it. */
+export class TerraformProvider extends ProviderInstance {
+  readonly #source: string;
+  /** Empty for the default instance, which gives way to one that a component hands down. */
+  readonly #own: { readonly provider?: ProviderInstance };
+
+  constructor(source: string, config: object = {}, options: TerraformOptions = {}) {
+    const { name = DEFAULT, ...rest } = checkOptions(options);
+    const { family } = use(source);
+    const declaresNothing = name === DEFAULT && isEmpty(config) && isEmpty(rest);
+    super(family, name, declaresNothing ? AS_CONFIGURED : config, rest);
+    this.#source = source;
+    this.#own = declaresNothing || isDefaultInstance(this, family) ? {} : { provider: this };
+  }
+
+  resource(type: string, name: string, inputs?: Untyped, options?: TerraformResourceOptions): ResourceOf<Anything> {
+    return untyped(new TerraformResource(this.#source, type, name, inputs, this.#through(options)));
+  }
+
+  data(type: string, args?: Untyped, options?: LookupOptions): Output<Anything> {
+    return terraformData(this.#source, type, args, this.#through(options));
+  }
+
+  /** Options that are not an object pass as they are, to be refused where all options are checked. */
+  #through<T extends LookupOptions>(options: T | undefined): T | undefined {
+    return options === undefined || (isPlainObject(options) && !options.provider)
+      ? ({ ...options, ...this.#own } as T)
+      : options;
+  }
+}
+
+/**
+ * A Terraform or OpenTofu provider, such as `hashicorp/aws`. With no config and no options it is the default instance,
+ * which the stack's `aws:region` style keys configure, and may be asked for any number of times.
+ */
+export function terraform(source: string, config?: Untyped, options?: TerraformOptions): TerraformProvider {
+  return new TerraformProvider(source, config, options);
+}
+
+const families = new Map<string, { source: ProviderSource; family: ProviderFamily }>();
+
+function use(text: string): { source: ProviderSource; family: ProviderFamily } {
+  let known = families.get(text);
+  if (!known) {
+    const source = parseSource(text);
+    known = { source, family: { package: providerPackage(text), type: providerType(source) } };
+    families.set(text, known);
+  }
+  startEarly(known.source);
+  return known;
+}
+
+function isEmpty(given: unknown): boolean {
+  return isPlainObject(given) && Object.keys(given).length === 0;
+}
+
+function untyped(resource: TerraformResource): ResourceOf<Anything> {
+  return resource as ResourceOf<Anything>;
+}
+
+function checkType(type: unknown, method: string): void {
+  if (typeof type === "string" && type !== "") return;
+  throw new SettleError({
+    code: "invalid-argument",
+    summary: `The first argument of ${method}() must be a type, such as "aws_vpc"`,
+  });
+}
+
+function checkOptions(options: TerraformOptions): TerraformOptions {
+  if (isPlainObject(options)) return options;
+  throw new SettleError({
+    code: "invalid-option",
+    summary: 'The options of a provider must be an object, such as { name: "west" }',
+  });
+}

@@ -1,0 +1,37 @@
+import type { ConnectContext, Traits } from "../../../model/provider.ts";
+import { Registry, RunLocal } from "../../kit/index.ts";
+import type { ProviderSource } from "../install/source.ts";
+import { checkRule, mergeRules, type Rule, traitsOf, type Untyped } from "./rule.ts";
+import { shippedRules } from "./shipped.ts";
+
+const defined = new Registry<Rule>();
+const definedTypes = new RunLocal(() => new Set<string>());
+/** By type: what brings the traits of resources already declared up to date with a rule defined below them. */
+const refreshers = new RunLocal(() => new Map<string, (() => void)[]>());
+
+/** Tells Settle what ready, gone and in use mean for a Terraform type. It extends any rule that the type has. */
+export function defineRule<Outputs = Untyped>(type: string, rule: Rule<Outputs>): void {
+  defined.define(type, mergeRules([defined.find(type), checkRule(rule, type)]));
+  definedTypes.get()?.add(type);
+  for (const refresh of refreshers.get()?.get(type) ?? []) refresh();
+}
+
+/** `context` is a connection's; without one, the running program's rules are meant. */
+export function ruleFor(source: ProviderSource, type: string, context?: ConnectContext): Rule {
+  return mergeRules([shippedRules(source)?.ruleFor(type), defined.find(type, context)]);
+}
+
+export function typesWithRules(context: ConnectContext): string[] {
+  return [...(definedTypes.get(context) ?? [])];
+}
+
+/** The traits of a resource that is being declared. `own` is its `rule` option. */
+export function traitsFor(source: ProviderSource, type: string, own: unknown): Traits {
+  const rule = own === undefined ? undefined : checkRule(own, type);
+  const traits: Traits = {};
+  const refresh = (): void => void Object.assign(traits, traitsOf(mergeRules([ruleFor(source, type), rule])));
+  const byType = refreshers.get();
+  if (!byType?.get(type)?.push(refresh)) byType?.set(type, [refresh]);
+  refresh();
+  return traits;
+}
