@@ -88,7 +88,9 @@ export class Channel {
     // A stream that fails also closes, and is reported then.
     return this.session
       .request(headers)
-      .on("error", () => {})
+      .on("error", (error) => {
+        this.failure ??= error;
+      })
       .end(frame);
   }
 
