@@ -1,4 +1,4 @@
-import type { Clock } from "./clock.ts";
+import { type Clock, sleepOn } from "./clock.ts";
 
 interface Timer {
   readonly due: number;
@@ -49,8 +49,8 @@ export class VirtualClock implements Clock {
     };
   }
 
-  sleep(ms: number): Promise<void> {
-    return new Promise((resolve) => this.after(ms, resolve));
+  sleep(ms: number, signal?: AbortSignal): Promise<void> {
+    return sleepOn(this, ms, signal);
   }
 
   #schedule(): void {
