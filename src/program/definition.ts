@@ -67,8 +67,8 @@ export interface ResourceDefinition<I = UntypedObject, O = UntypedObject, X = un
   readonly replaceOn?: readonly PathIn<NoInfer<I>>[];
   /** Outputs that an update keeps. `id` always is. */
   readonly stable?: readonly Name<NoInfer<O>>[];
-  /** Outputs that are secret. */
-  readonly secrets?: readonly PathIn<NoInfer<O>>[];
+  /** Outputs and inputs that are secret. */
+  readonly secrets?: readonly PathIn<NoInfer<I & O>>[];
 
   /** Starts the create. The engine then calls `observe` until it is ready. */
   create(inputs: I, context: CreationContext & X): Awaitable<Created<O>>;
@@ -117,6 +117,14 @@ export interface NativeDefinition<I = UntypedObject, O = UntypedObject, C = unkn
   extends ResourceDefinition<I, O, ClientContext<C>, Pick<ObserveContext, "purpose" | "elapsed">> {
   /** Throws a `SettleError` for bad inputs, at plan. They may hold unknowns. */
   check?(inputs: UntypedObject, context: OperationContext & ClientContext<C>): Awaitable<void>;
+  /** Like `check`, for a plan that makes a new object, perhaps in place of `replaced`. */
+  checkCreate?(
+    inputs: UntypedObject,
+    replaced: Existing<I, O> | undefined,
+    context: OperationContext & ClientContext<C>,
+  ): Awaitable<void>;
+  /** Like `check`, for a plan that updates an object. */
+  checkUpdate?(object: Existing<I, O>, next: UntypedObject): void;
   /** Whether a change that `replaceOn` does not list replaces it all the same. The new values may be unknown. */
   replaces?(change: Change, object: Existing<I, O>, next: UntypedObject): boolean;
   /** Calls `changed` when `observe` may have news, until `signal` aborts. */

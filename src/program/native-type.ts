@@ -94,8 +94,14 @@ export class NativeType implements ResourceType {
   async plan(request: PlanRequest, call: CallContext): Promise<TypePlan> {
     const { definition, checkShape } = this.type;
     checkShape?.(request.inputs);
-    if (definition.check) await definition.check(request.inputs, contextFor(this.connection, call));
-    return planChange(this.type, request);
+    const { prior, inputs, replacing } = request;
+    if (definition.check) await definition.check(inputs, contextFor(this.connection, call));
+    const plan = planChange(this.type, request);
+    if (prior && plan.action === "update") definition.checkUpdate?.(shown(prior), plan.inputs);
+    if (definition.checkCreate && (plan.action === "replace" || (plan.action === "create" && !replacing))) {
+      await definition.checkCreate(inputs, prior && shown(prior), contextFor(this.connection, call));
+    }
+    return plan;
   }
 
   async create({ inputs }: TypePlan, call: CreateContext): Promise<LiveObject> {
