@@ -65,6 +65,13 @@ export async function startOvh({ account = "ab12345-ovh", pageSize = 100, ...opt
         return cluster.upgrade(body.strategy);
       case "PUT /customization":
         return cluster.redeploy({ customization: body });
+      case "GET /privateNetworkConfiguration":
+        return (
+          cluster.settings.privateNetworkConfiguration ?? {
+            defaultVrackGateway: "",
+            privateNetworkRoutingAsDefault: false,
+          }
+        );
       case "PUT /privateNetworkConfiguration":
         return cluster.redeploy({ privateNetworkConfiguration: body });
       case "PUT /updateLoadBalancersSubnetId":

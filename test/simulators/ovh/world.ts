@@ -134,10 +134,11 @@ export class Cluster extends Moving {
   }
 
   view() {
-    const { version, region } = this.settings;
+    const { privateNetworkConfiguration, ...settings } = this.settings;
+    const { version, region } = settings;
     const domain = `${this.id.slice(0, 6)}.${region.toLowerCase()}.k8s.invalid`;
     return {
-      ...this.settings,
+      ...settings,
       id: this.id,
       status: this.status,
       version: `${version}.2-1`,

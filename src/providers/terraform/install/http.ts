@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { isLoopback, proxyFor } from "../../kit/network.ts";
 import type { InstallContext } from "./progress.ts";
 
 const ATTEMPTS = 3;
@@ -8,10 +9,6 @@ const MAX_REDIRECTS = 10;
 const SILENCE_MS = 60_000;
 
 export type Body = AsyncIterable<Buffer>;
-
-export function isLoopback(url: URL): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(url.hostname);
-}
 
 /** Without credentials or a query, which may be a signed grant. */
 export function displayUrl(url: URL): string {
@@ -77,17 +74,8 @@ function tokenVariable(url: URL): string {
 }
 
 function dispatcherFor(url: URL, { env }: InstallContext): Dispatcher {
-  const proxy = url.protocol === "https:" ? env.https_proxy || env.HTTPS_PROXY : env.http_proxy || env.HTTP_PROXY;
-  const hostAndPort = `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`;
-  const exempt = (env.no_proxy || env.NO_PROXY || "")
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, ""))
-    .some((entry) => entry === "*" || [url.hostname, hostAndPort].some((name) => `.${name}`.endsWith(`.${entry}`)));
-  if (!proxy || exempt) return new Agent();
-  const uri = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (!URL.canParse(uri)) throw failed(url, "The proxy named in the environment is not a URL.");
-  return new ProxyAgent({ uri });
+  const uri = proxyFor(url, env);
+  return uri ? new ProxyAgent({ uri }) : new Agent();
 }
 
 export function failed(url: URL, detail: string): SettleError {
