@@ -116,6 +116,7 @@ export class HostedProvider implements Provider {
       env: this.context.env,
       signal: context.signal,
       elapsed,
+      afterDelete: false,
       data: async (type, args = {}) => (await this.lookup(type, args, context)).value,
       log: (message) => context.log(message),
     };

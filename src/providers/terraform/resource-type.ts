@@ -33,11 +33,15 @@ interface Outcome {
 
 /** One resource type of a Terraform provider, under one rule. */
 export class HostedType implements ResourceType {
+  readonly vetoDelete: ResourceType["vetoDelete"];
+
   constructor(
     private readonly instances: Instances,
     private readonly planner: Planner,
     private readonly rule: BoundRule,
-  ) {}
+  ) {
+    this.vetoDelete = rule.vetoDelete;
+  }
 
   async plan(request: PlanRequest, context: CallContext): Promise<TypePlan> {
     const plan = await this.planner.plan(request, context);

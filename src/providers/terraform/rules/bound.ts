@@ -1,5 +1,5 @@
 import { SettleError } from "../../../model/diagnostic.ts";
-import type { CallContext, Observation, ObserveContext, Presence } from "../../../model/provider.ts";
+import type { CallContext, Observation, ObserveContext, Presence, ResourceType } from "../../../model/provider.ts";
 import { type Attributes, isKnown } from "../../../model/value.ts";
 import type { PlannedChange, Rule, RuleContext } from "./rule.ts";
 
@@ -28,7 +28,10 @@ export class BoundRule {
 
   async gone(outputs: Attributes, context: ObserveContext): Promise<Observation | undefined> {
     if (!this.rule.gone) return undefined;
-    const reply = await this.rule.gone(outputs, this.contextFor(context, context.elapsed));
+    const reply = await this.rule.gone(outputs, {
+      ...this.contextFor(context, context.elapsed),
+      afterDelete: context.purpose === "gone",
+    });
     requireStatus(reply, "gone");
     const { status, detail } = reply;
     return status === "gone" ? { status, evidence: "verified" } : { status, detail, evidence: "verified" };
@@ -40,6 +43,16 @@ export class BoundRule {
 
   readError(message: string): "gone" | "retry" | undefined {
     return this.rule.readError?.(message);
+  }
+
+  /** Undefined when the rule has no such check, so that the engine gathers no neighbours for it. */
+  get vetoDelete(): ResourceType["vetoDelete"] {
+    if (!this.rule.refuseDelete) return undefined;
+    return async ({ outputs }, neighbours, context) => {
+      const others = neighbours.map(({ type, object, stays }) => ({ type, outputs: object.outputs, stays }));
+      const detail = await this.rule.refuseDelete?.(outputs, others, this.contextFor(context));
+      return detail ? { code: "refused-by-rule", summary: "A rule refuses this delete", detail } : undefined;
+    };
   }
 
   async check(change: PlannedChange, context: CallContext): Promise<void> {

@@ -16,6 +16,8 @@ export interface RuleContext {
   readonly signal: AbortSignal;
   /** How long this wait has lasted, in milliseconds. */
   readonly elapsed: number;
+  /** Whether Settle has just deleted the object, and is waiting for it to be gone. */
+  readonly afterDelete: boolean;
   /** Reads one of the provider's data sources. */
   data(type: string, args?: Untyped): Promise<Untyped>;
   log(message: string): void;
@@ -61,6 +63,12 @@ export interface Rule<Outputs = Untyped> {
   readError?(message: string): "gone" | "retry" | undefined;
   /** Returns the reason to refuse a change at plan, if there is one. */
   refuse?(change: PlannedChange<Outputs>, context: RuleContext): string | undefined | Promise<string | undefined>;
+  /** Returns the reason to refuse its delete or replacement at plan. `others` are the rest of its provider's. */
+  refuseDelete?(
+    outputs: Outputs,
+    others: readonly { readonly type: string; readonly outputs: Untyped; readonly stays: boolean }[],
+    context: RuleContext,
+  ): string | undefined | Promise<string | undefined>;
   /** False sets aside the rules that this one would extend. */
   readonly extends?: boolean;
 }
@@ -92,6 +100,7 @@ const SHAPES: Record<keyof Rule, readonly [string, (value: unknown) => boolean]>
   inUse: isFunction,
   readError: isFunction,
   refuse: isFunction,
+  refuseDelete: isFunction,
   extends: isFlag,
 };
 
