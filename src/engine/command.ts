@@ -1,0 +1,15 @@
+import type { Counts, PlanStep } from "../model/plan.ts";
+import type { Marked } from "../model/provider.ts";
+import type { Attributes } from "../model/value.ts";
+import type { PlanBasis } from "./request.ts";
+
+/** A command that has been planned, and waits for approval. */
+export interface Proposal {
+  readonly steps: readonly PlanStep[];
+  /** The stack's outputs as they will be. */
+  readonly outputs: Marked<Attributes>;
+  readonly basis: PlanBasis;
+  carryOut(): Promise<Counts>;
+}
+
+export const NO_BASIS: PlanBasis = { inputs: new Map(), providerVersions: new Map(), memos: new Map() };

@@ -1,0 +1,75 @@
+import type { Counts } from "../model/plan.ts";
+import type { ResourceRecord } from "../model/state.ts";
+import { Approval } from "./approval.ts";
+import { dropUnusedProviders, recordSightings } from "./bookkeeping.ts";
+import { NO_BASIS, type Proposal } from "./command.ts";
+import type { Run } from "./context.ts";
+import { notTargeted, spreadHolds } from "./holds.ts";
+import { Outcomes } from "./outcomes.ts";
+import { saveOutputs, storedOutputs } from "./outputs.ts";
+import { checkSchedule } from "./refusals.ts";
+import { Removals } from "./removals.ts";
+import { condemned, emptySchedule, fateBySighting } from "./schedule.ts";
+import { Selection } from "./selection.ts";
+import { recordStep } from "./steps.ts";
+import { StoredEdges } from "./stored-edges.ts";
+import { Survey } from "./survey.ts";
+import { drain } from "./tasks.ts";
+
+const NO_OUTPUTS = { value: {}, secretPaths: [] };
+
+export async function proposeDestroy(run: Run): Promise<Proposal> {
+  const { ledger, claims } = run;
+  const survey = new Survey(run);
+  await survey.observeAll();
+  const { observer, routes } = survey;
+  const selection = new Selection(run);
+  for (const declaration of run.catalog.resources.values()) claims.release(declaration);
+
+  const schedule = emptySchedule();
+  const { fates } = schedule;
+  const records = [...ledger.resources.values()];
+  const wanted = ({ address }: ResourceRecord): boolean => selection.targets(address) && !selection.excludes(address);
+  for (const record of records) {
+    const sighted = fateBySighting(observer, record.uid);
+    const left = !wanted(record) && sighted?.kind !== "gone";
+    fates.set(
+      record.uid,
+      left ? { kind: "held", blocked: notTargeted(record.address) } : (sighted ?? { kind: "delete" }),
+    );
+  }
+  spreadHolds(run, schedule, new StoredEdges(records), selection);
+  for (const fate of fates.values()) if (fate.kind === "held") run.fail(fate.blocked);
+  await checkSchedule(run, schedule, routes, observer);
+  const steps = records
+    .flatMap((record) => recordStep(run, record, fates.get(record.uid) ?? { kind: "delete" }))
+    .reverse();
+
+  const carryOut = async (): Promise<Counts> => {
+    const outcomes = new Outcomes(run, steps);
+    await recordSightings(run, survey, ({ uid }) => fates.get(uid)?.kind !== "held");
+    for (const step of steps) if (step.gone) outcomes.forgot(step);
+    const going = condemned(schedule);
+    const removals = new Removals({
+      run,
+      schedule,
+      observer,
+      outcomes,
+      approval: new Approval(run, going),
+      route: (record, task) => task.need(routes.to(record.provider)),
+    });
+    for (const uid of going) removals.tasks.of(uid);
+    await drain(removals.tasks);
+    removals.close();
+    if (ledger.resources.size === 0) {
+      await Promise.all([
+        saveOutputs(run, NO_OUTPUTS),
+        ledger.write({ remove: [...ledger.memos.values()].map((memo) => memo.uid) }),
+      ]);
+    }
+    await dropUnusedProviders(run);
+    return outcomes.counts;
+  };
+  const whole = [...fates.values()].every((fate) => fate.kind !== "held");
+  return { steps, outputs: whole ? NO_OUTPUTS : storedOutputs(run), basis: NO_BASIS, carryOut };
+}

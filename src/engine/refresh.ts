@@ -1,0 +1,69 @@
+import type { Counts, PlanStep } from "../model/plan.ts";
+import type { ResourceRecord } from "../model/state.ts";
+import { dropUnusedProviders, recordSightings } from "./bookkeeping.ts";
+import { NO_BASIS, type Proposal } from "./command.ts";
+import type { Run } from "./context.ts";
+import { notTargeted } from "./holds.ts";
+import { evaluateOutputs, saveOutputs, storedOutputs } from "./outputs.ts";
+import { fateBySighting } from "./schedule.ts";
+import { secretPathsOf } from "./secrecy.ts";
+import { Selection } from "./selection.ts";
+import { countOf, recordStep, showAll, storedStep, tally } from "./steps.ts";
+import { Survey } from "./survey.ts";
+
+/** Makes state say what is there. Nothing outside is changed. */
+export async function proposeRefresh(run: Run): Promise<Proposal> {
+  const survey = new Survey(run);
+  await survey.observeAll();
+  const selection = new Selection(run);
+  const wanted = ({ address }: ResourceRecord): boolean => selection.targets(address) && !selection.excludes(address);
+  const steps = [...run.ledger.resources.values()].map((record) => refreshStep(run, survey, record, wanted(record)));
+
+  const entries = selection.narrowed ? undefined : survey.program?.outputs;
+  const stored = storedOutputs(run);
+  // Outputs that only an edit of the program added or removed are for `up` to publish.
+  const fresh = await evaluateOutputs(
+    run,
+    survey.pass,
+    entries?.filter(([name, { kind }]) => kind !== "literal" && Object.hasOwn(stored.value, name)) ?? [],
+    {
+      forecast: false,
+      failed: (blocked) => survey.tolerate(blocked),
+    },
+  );
+  const outputs = {
+    value: { ...stored.value, ...fresh.value },
+    secretPaths: [
+      ...stored.secretPaths.filter(([name]) => !Object.hasOwn(fresh.value, name ?? "")),
+      ...fresh.secretPaths,
+    ],
+  };
+
+  const carryOut = async (): Promise<Counts> => {
+    await recordSightings(run, survey, wanted);
+    await Promise.all([saveOutputs(run, outputs), dropUnusedProviders(run)]);
+    return tally(steps.map(countOf));
+  };
+  return { steps, outputs, basis: NO_BASIS, carryOut };
+}
+
+function refreshStep(run: Run, { observer }: Survey, record: ResourceRecord, wanted: boolean): PlanStep {
+  const sighting = observer.sightings.of(record.uid).value;
+  const takenAlong = sighting?.gone && sighting.takenAlong;
+  const fate =
+    wanted || takenAlong
+      ? fateBySighting(observer, record.uid)
+      : { kind: "held" as const, blocked: notTargeted(record.address) };
+  if (fate?.kind === "held") run.fail(fate.blocked);
+  if (fate) return recordStep(run, record, fate);
+  const presence = sighting?.gone ? undefined : sighting?.presence;
+  if (presence && presence.status !== "ready") {
+    const summary = `${presence.status === "failed" ? "Failing" : "Not ready"}: ${presence.detail ?? "no reason given"}`;
+    run.reporter.warn({ code: "unhealthy", summary, address: record.address });
+  }
+  if (record.status === "creating")
+    return { ...storedStep(run, record, "update"), reason: "found what an interrupted create made" };
+  if (!sighting || !presence?.drift?.length) return storedStep(run, record, "same");
+  const secretPaths = [...secretPathsOf(record), ...secretPathsOf(sighting.record)];
+  return { ...storedStep(run, record, "update"), drift: showAll(run, presence.drift, secretPaths) };
+}

@@ -1,0 +1,74 @@
+import type { ResourceDeclaration } from "../model/declaration.ts";
+import { type Attributes, isAttributes, isKnown, isList, Unknown, type Value } from "../model/value.ts";
+import { Trace } from "./expressions.ts";
+import type { Pass, Reading, Traced } from "./pass.ts";
+import type { ProviderView } from "./placement.ts";
+import type { Task } from "./tasks.ts";
+
+/** A declaration with its inputs evaluated. */
+export interface Resolved {
+  readonly declaration: ResourceDeclaration;
+  readonly inputs: Traced;
+  readonly view: ProviderView;
+  /** Everything that it depends on. */
+  readonly trace: Trace;
+  /** Undefined where it has no physical name, or while that is unknown. */
+  readonly key: string | undefined;
+  readonly keyUnknown: boolean;
+  readonly containers: ReadonlyMap<ResourceDeclaration, Reading | undefined>;
+}
+
+export async function resolve(
+  declaration: ResourceDeclaration,
+  pass: Pass,
+  task: Task,
+  containerNow: (container: ResourceDeclaration) => Promise<Reading | undefined>,
+): Promise<Resolved> {
+  const trace = new Trace();
+  const scope = await pass.inherit(declaration, task, trace);
+  const evaluated = await pass.evaluateEntries(declaration.inputs, task, trace);
+  await pass.awaitReady(declaration.dependsOn, task, trace);
+  const view = await task.need(pass.providers.of(declaration.provider));
+  trace.add(view.trace);
+
+  // A scope's code gets its secret in the clear, and could have put it anywhere.
+  const inputs = scope?.secret
+    ? { ...evaluated, secretPaths: Object.keys(evaluated.value).map((name) => [name]) }
+    : evaluated;
+  const containers = new Map<ResourceDeclaration, Reading | undefined>();
+  for (const container of referredBy(inputs, declaration.traits.containedBy)) {
+    containers.set(container, await containerNow(container));
+  }
+  return { declaration, inputs, view, trace, containers, ...keyOf(declaration, inputs.value) };
+}
+
+/** The resources that the named inputs refer to. */
+export function referredBy(inputs: Traced, names: readonly string[] = []): ResourceDeclaration[] {
+  return names.flatMap((name) => [...(inputs.traces.get(name)?.uses ?? [])]).filter((used) => used.kind === "resource");
+}
+
+function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick<Resolved, "key" | "keyUnknown"> {
+  if (!traits.key) return { key: undefined, keyUnknown: false };
+  try {
+    return { key: traits.key(trapped(inputs) as Attributes), keyUnknown: false };
+  } catch (error) {
+    if (error !== TOUCHED_UNKNOWN) throw error;
+    return { key: undefined, keyUnknown: true };
+  }
+}
+
+const TOUCHED_UNKNOWN = new Error("the key depends on an unknown value");
+
+/** A copy that throws when an unknown is read, so that `key` never sees one. */
+function trapped(value: Value): Value {
+  if (isKnown(value) || !(isList(value) || isAttributes(value))) return value;
+  const copy = isList(value) ? [] : {};
+  for (const [name, item] of Object.entries(value)) {
+    const get = (): Value => {
+      if (item instanceof Unknown) throw TOUCHED_UNKNOWN;
+      return trapped(item);
+    };
+    Object.defineProperty(copy, name, { get, enumerable: true });
+  }
+  return copy;
+}

@@ -1,0 +1,62 @@
+import type { Counts, Plan } from "../model/plan.ts";
+import { INTERRUPTED } from "./blocked.ts";
+import type { Proposal } from "./command.ts";
+import { Run } from "./context.ts";
+import { proposeDestroy } from "./destroy.ts";
+import { outputChanges, showOutputs, storedOutputs } from "./outputs.ts";
+import { proposeRefresh } from "./refresh.ts";
+import type { RunRequest, RunResult } from "./request.ts";
+import { countOf, NO_COUNTS, tally } from "./steps.ts";
+import { proposeUp } from "./up.ts";
+
+const PROPOSERS = { up: proposeUp, refresh: proposeRefresh, destroy: proposeDestroy };
+
+/** Observes, plans, asks for approval and executes. */
+export async function run(request: RunRequest): Promise<RunResult> {
+  const { command, options } = request;
+  const context = new Run(request);
+  const { reporter } = context;
+  let proposal: Proposal | undefined;
+  let plan: Plan | undefined;
+  let counts: Counts = NO_COUNTS;
+  let declined = false;
+  try {
+    proposal = await PROPOSERS[command === "preview" ? (options.previewOf ?? "up") : command](context);
+    if (context.stopped) throw INTERRUPTED;
+    plan = planOf(context, proposal);
+    reporter.emit({ type: "plan", ...plan });
+    if (command === "preview") counts = plan.counts;
+    else if (reporter.hasErrors) counts = { ...NO_COUNTS, failed: plan.counts.failed };
+    else {
+      declined = !(await request.approve(plan, proposal.basis));
+      if (context.stopped) throw INTERRUPTED;
+      if (!declined) counts = await proposal.carryOut();
+    }
+  } catch (error) {
+    context.fail(context.blame({}, error));
+  } finally {
+    await context.close();
+  }
+
+  const outcome = declined && reporter.outcome !== "interrupted" ? "declined" : reporter.outcome;
+  const values = command === "preview" && proposal ? proposal.outputs : storedOutputs(context);
+  const { diagnostics } = reporter;
+  return {
+    ok: outcome === "done",
+    outcome,
+    counts,
+    outputs: showOutputs(context, values),
+    values,
+    diagnostics,
+    plan,
+    basis: proposal?.basis,
+  };
+}
+
+function planOf(context: Run, { steps, outputs: next }: Proposal): Plan {
+  const outputs = outputChanges(context, next);
+  const idle = new Set(["same", "read", "run", "held"]);
+  const pending =
+    outputs.length > 0 || steps.some((step) => !idle.has(step.action) || step.movedFrom || step.importId !== undefined);
+  return { steps, counts: tally(steps.map(countOf)), outputs, pending };
+}

@@ -1,0 +1,106 @@
+import type { Address } from "../model/address.ts";
+import type { Program } from "../model/declaration.ts";
+import { SettleError } from "../model/diagnostic.ts";
+import type { Counts, PlanStep } from "../model/plan.ts";
+import type { Attributes, Value } from "../model/value.ts";
+import { Blocked } from "./blocked.ts";
+import { bindProvider, describe, dropUnusedProviders, recordSightings } from "./bookkeeping.ts";
+import type { Proposal } from "./command.ts";
+import type { Run } from "./context.ts";
+import { Executor } from "./executor.ts";
+import { Outcomes } from "./outcomes.ts";
+import { evaluateOutputs, saveOutputs, storedOutputs } from "./outputs.ts";
+import { scheduleUp } from "./plan-up.ts";
+import { Planner } from "./planner.ts";
+import type { PlanBasis } from "./request.ts";
+import type { Schedule } from "./schedule.ts";
+import { Selection } from "./selection.ts";
+import { countOf, describeUp, tally } from "./steps.ts";
+
+export async function proposeUp(run: Run): Promise<Proposal> {
+  const program = await run.request.evaluator.evaluate();
+  run.catalog.add(program.declarations);
+  run.claims.byAddress(program.declarations);
+  const selection = new Selection(run);
+  const planner = new Planner(run, selection);
+  await planner.planAll(program);
+  selection.check();
+
+  const schedule = await scheduleUp(run, planner, selection);
+  const basis = basisOf(run, planner, schedule);
+  const steps = describeUp(run, planner, schedule);
+  if (run.options.imports) return proposeImport(run, planner, schedule, steps);
+
+  const failed = (blocked: Blocked): void => {
+    if (!selection.narrowed && !(blocked.address && selection.excludes(blocked.address))) run.fail(blocked);
+  };
+  const outputs = await evaluateOutputs(run, planner.pass, program.outputs, { forecast: true, failed });
+  reportStrayFaults(run, program);
+
+  const carryOut = async (): Promise<Counts> => {
+    const outcomes = new Outcomes(run, steps);
+    await recordSightings(run, planner, ({ uid }) => {
+      const owner = run.claims.ownerOf(uid);
+      return owner ? !schedule.holds.has(owner) : schedule.fates.get(uid)?.kind !== "held";
+    });
+    for (const step of steps) if (step.action === "forget" && step.gone) outcomes.forgot(step);
+    const executor = new Executor(run, planner, schedule, selection, outcomes);
+    await executor.execute(program.declarations);
+    await saveOutputs(run, await evaluateOutputs(run, executor.pass, program.outputs, { forecast: false, failed }));
+    await Promise.all([dropUnusedProviders(run), selection.narrowed || dropStaleMemos(run)]);
+    reportStrayFaults(run, program);
+    return outcomes.counts;
+  };
+  return { steps, outputs, basis, carryOut };
+}
+
+/** Adopts objects into state, and does nothing else. */
+function proposeImport(run: Run, planner: Planner, schedule: Schedule, all: readonly PlanStep[]): Proposal {
+  const steps = all.filter((step) => run.options.imports?.has(step.address) && !step.deposed);
+  const carryOut = async (): Promise<Counts> => {
+    for (const [declaration, { resolved, prior }] of schedule.planned) {
+      if (!run.options.imports?.has(declaration.address)) continue;
+      if (!prior) throw providerNotReady(declaration.address);
+      run.claims.confirm(declaration, prior.record.uid);
+      const provider = await bindProvider(run, planner.routes, resolved.view);
+      await run.ledger.write({ put: [{ ...prior.record, ...describe(run, resolved, provider) }] });
+    }
+    return tally(steps.map((step) => (step.action === "held" ? countOf(step) : "same")));
+  };
+  return { steps, outputs: storedOutputs(run), basis: basisOf(run, planner, schedule), carryOut };
+}
+
+function providerNotReady(address: Address): SettleError {
+  return new SettleError({
+    code: "provider-unknown",
+    address,
+    summary: "Its provider's config depends on something that does not exist yet",
+    next: { text: "Give the resource the `import` option instead, and run `settle up`." },
+  });
+}
+
+function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): PlanBasis {
+  const inputs = new Map<Address, Attributes>();
+  const providerVersions = new Map<Address, string>();
+  const memos = new Map<Address, Value>();
+  for (const [{ address }, { plan, resolved }] of planned) inputs.set(address, plan?.inputs ?? resolved.inputs.value);
+  for (const [{ address }, { value }] of planner.pass.providers.started) {
+    const version = value?.connection?.provider.version;
+    if (version !== undefined) providerVersions.set(address, version);
+  }
+  for (const [node, { expansion }] of catalog.expansions) {
+    if (node.kind === "scope" && expansion.memo !== undefined) memos.set(node.address, expansion.memo);
+  }
+  return { inputs, providerVersions, memos };
+}
+
+function reportStrayFaults(run: Run, { strayFaults }: Program): void {
+  if (strayFaults.length > 0) run.fail(new Blocked("error", undefined, strayFaults));
+}
+
+function dropStaleMemos({ catalog, ledger }: Run): Promise<void> {
+  const stale = [...ledger.memos.values()].filter(
+    (memo) => !catalog.groups.has(memo.address) && !catalog.closedScopeOver(memo),
+  );
+  return ledger.write({ remove: stale.map((memo) => memo.uid) });
+}
