@@ -14,6 +14,8 @@ export interface YamlOptions {
    * Dates and `12:30` stay text. Left out: YAML 1.2.
    */
   readonly kubernetes?: boolean;
+  /** A number or boolean that would print differently from how it was written (`1.10`, `007`, `True`) stays text. */
+  readonly keepText?: boolean;
   /** Let the last of two equal keys win, for text that the user did not write and cannot mend. */
   readonly duplicateKeys?: boolean;
 }
@@ -71,6 +73,14 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
   return [...composer.compose(tokens)].map((document: Document.Parsed) => {
     const [error] = document.errors;
     if (error) throw invalid(at(error.pos[0]), `${error.message.replace(/: ["'].*/s, "")}.`);
+    if (options.keepText) {
+      yaml.visit(document, {
+        Scalar(_, scalar) {
+          const converted = ["number", "bigint", "boolean"].includes(typeof scalar.value);
+          if (converted && String(scalar.value) !== scalar.source) scalar.value = scalar.source;
+        },
+      });
+    }
     yaml.visit(document, {
       Map(_, map) {
         const seen = new Set<string>();

@@ -119,8 +119,12 @@ export class Keychain {
         if (secret) return secret;
       }
     }
-    const passphrase = this.#env.SETTLE_PASSPHRASE;
-    return byPassphrase && passphrase ? unwrapWithPassphrase(byPassphrase, passphrase) : undefined;
+    // The new one too, so that a change of passphrase that was cut short can be run again.
+    for (const passphrase of [this.#env.SETTLE_PASSPHRASE, this.#env.SETTLE_NEW_PASSPHRASE]) {
+      const secret = byPassphrase && passphrase && (await unwrapWithPassphrase(byPassphrase, passphrase));
+      if (secret) return secret;
+    }
+    return undefined;
   }
 
   #identities(): string[] {

@@ -1,11 +1,11 @@
-import { setImmediate } from "node:timers/promises";
-import { type Clock, systemClock } from "../model/clock.ts";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { messageOf, type Problem, SettleError } from "../model/diagnostic.ts";
 import { UnreachableError } from "../model/errors.ts";
 import type { StateRecord, StateStore, StateWrite } from "../model/state.ts";
 import { decode, encode } from "../model/value-codec.ts";
 import { type DataKey, tagOf } from "../secrets/data-key.ts";
 import type { Keychain } from "../secrets/keychain.ts";
+import type { Keyring } from "../secrets/keyring.ts";
 import { type Backend, type Commit, corrupt, type Session, type Snapshot } from "./backend.ts";
 import { type Head, parseHead, RowTags } from "./head.ts";
 import { formatAfter, MIGRATIONS, type Migration, migrate } from "./migrations.ts";
@@ -22,7 +22,8 @@ export interface StoreOptions {
   /** The key for a stack that has no state yet. Called at its first write. */
   firstKey(): Promise<DataKey>;
   warn(problem: Problem): void;
-  readonly clock?: Clock;
+  /** In milliseconds. Left out: `PATIENCE`. */
+  readonly patience?: number;
   readonly migrations?: readonly Migration[];
 }
 
@@ -175,14 +176,14 @@ export class EncryptedStore implements StateStore {
   }
 
   async #persist(session: Session, commit: Commit): Promise<void> {
-    const { clock = systemClock, warn } = this.#options;
-    const deadline = clock.now() + PATIENCE;
+    const { patience = PATIENCE, warn } = this.#options;
+    const deadline = Date.now() + patience;
     for (let attempt = 0; ; attempt++) {
       try {
         return await session.commit(commit);
       } catch (error) {
         if (error instanceof SettleError) throw error;
-        if (!(error instanceof UnreachableError) || clock.now() >= deadline) {
+        if (!(error instanceof UnreachableError) || Date.now() >= deadline) {
           throw new SettleError({
             code: "state-not-saved",
             summary: `Cannot save state to ${this.#where}`,
@@ -194,11 +195,17 @@ export class EncryptedStore implements StateStore {
           warn({
             code: "state-store-waiting",
             summary: `Waiting for ${this.#where} to come back`,
-            detail: `${messageOf(error)}\nResults are kept for up to ${PATIENCE / 60_000} minutes. Nothing new starts meanwhile.`,
+            detail: `${messageOf(error)}\nResults are kept for up to ${patience / 60_000} minutes. Nothing new starts meanwhile.`,
           });
         }
-        await clock.sleep(Math.min(5000, 50 * 2 ** attempt) * (0.5 + clock.random() / 2));
+        await sleep(Math.min(5000, 50 * 2 ** attempt) * (0.5 + Math.random() / 2));
       }
     }
   }
+}
+
+/** Who can open a stack's state. Needs no key. */
+export async function storedKeyring(backend: Backend, stack: string): Promise<Keyring | undefined> {
+  const { head } = await backend.read(stack);
+  return head === undefined ? undefined : parseHead(head, backend.describe(stack), formatAfter(MIGRATIONS)).encryption;
 }

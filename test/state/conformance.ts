@@ -37,7 +37,7 @@ export function conformance({ place: newPlace, dump, remote }: Fixture): void {
     await store.write({ put: [memo("d", "x".repeat(300_000))], remove: ["b", "never there"] });
     await store.close();
 
-    assert.deepEqual(await contents(place), { a: value, [`c'"\\{,}`]: 1, d: "x".repeat(300_000) });
+    assert.deepEqual(await contents(place), { a: value, "c'\"\\{,}": 1, d: "x".repeat(300_000) });
     assert.equal((await openStore(place)).serial, 2);
     assert.doesNotMatch(await dump(place), /canary|test:a/);
   });
@@ -246,9 +246,7 @@ function remoteConformance(newPlace: Fixture["place"], remote: NonNullable<Fixtu
 
   test("a store that stays away fails the write in the end", async () => {
     const { place, link } = await remote.linked(await newPlace());
-    let now = 0;
-    const clock = { now: () => now, random: () => 0, sleep: async () => void (now += 600_000) };
-    const store = await openStore(place, "me", { clock });
+    const store = await openStore(place, "me", { patience: 100 });
     link.cut();
     await assert.rejects(store.write({ put: [memo("a")] }), problem("state-not-saved"));
     await store.close();

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { writeWhole } from "./files.ts";
+import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
+import type { Target } from "./workspace.ts";
+
+const PROGRAM = `import { config } from "settle-iac";
+import * as local from "settle-iac/local";
+
+const name = config.get("name") ?? "world";
+const greeting = new local.File("greeting", { path: "hello.txt", content: \`Hello, \${name}!\\n\` });
+
+export const path = greeting.path;
+`;
+
+const SETTINGS = `program: infra.ts
+
+# State is kept in .settle/ unless this, or SETTLE_STATE, names a shared store.
+# state: postgres://user@host/database
+# state: s3://bucket/prefix
+`;
+
+const COMPILER_OPTIONS = {
+  target: "es2023",
+  module: "nodenext",
+  strict: true,
+  noEmit: true,
+  allowImportingTsExtensions: true,
+  skipLibCheck: true,
+};
+
+/** Writes a starter project; files that exist are kept. Paths are relative. */
+export async function initProject(target: Target): Promise<{ created: string[]; kept: string[] }> {
+  const dir = resolve(target.cwd ?? "");
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  const files = {
+    [(await readProjectFile(dir)).program]: PROGRAM,
+    [PROJECT_FILE]: SETTINGS,
+    "package.json": json({ private: true, type: "module" }),
+    "tsconfig.json": json({ compilerOptions: COMPILER_OPTIONS }),
+    ".gitignore": "node_modules/\n.settle/\n",
+  };
+  const kept = Object.keys(files).filter((name) => existsSync(join(dir, name)));
+  const created = Object.entries(files).filter(([name]) => !kept.includes(name));
+  for (const [name, text] of created) writeWhole(join(dir, name), text);
+  return { created: created.map(([name]) => name), kept };
+}
