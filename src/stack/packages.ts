@@ -11,6 +11,8 @@ interface BuiltIn {
 export const BUILT_IN: ReadonlyMap<string, BuiltIn> = new Map([
   ["kubernetes", { namespace: "k8s", load: () => import("../providers/kubernetes/package.ts") }],
   ["local", { namespace: "local", load: () => import("../providers/local/package.ts") }],
+  ["tencent", { namespace: "tencent", load: () => import("../providers/tencent/package.ts") }],
+  ["ovh", { namespace: "ovh", load: () => import("../providers/ovh/package.ts") }],
 ]);
 
 export const TERRAFORM = "terraform:";
