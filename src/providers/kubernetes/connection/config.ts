@@ -50,6 +50,8 @@ export async function resolveTarget(
   const signsIn = given.token ?? given.clientCertificate ?? given.exec;
   let base: Target;
   if (kubeconfig) base = await readKubeconfig([explicitSource(kubeconfig, surroundings)], context);
+  else if (given.server && context)
+    throw invalid("has a `context` beside its `server`, and no `kubeconfig` to find it in");
   else if (given.server) base = { server: given.server };
   else if (signsIn) throw invalid("has credentials but no `server` or `kubeconfig` to say which cluster they are for");
   else base = await ambientTarget(context, surroundings, serviceAccountDir);

@@ -28,7 +28,7 @@ export function parseWaitFor(waitFor: WaitFor<never> | undefined): ReadinessRule
   return (object) => {
     const value = valueAt(asAttributes(object), path) ?? "";
     // The value is never shown: it may be a Secret's.
-    if (wanted === undefined) return value === "" ? pending(`${field} is not set yet`) : READY;
+    if (wanted === undefined) return value === "" || value === false ? pending(`${field} is not set yet`) : READY;
     return String(value) === wanted ? READY : pending(`${field} is not ${wanted} yet`);
   };
 }
