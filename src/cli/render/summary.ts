@@ -1,0 +1,37 @@
+import { formatDuration } from "../../model/duration.ts";
+import type { Command, Summary } from "../../model/events.ts";
+import type { Shown } from "../../model/plan.ts";
+import { resultPhrase, section } from "./plan.ts";
+import { indented, type Line, toned } from "./text.ts";
+import { valueLines } from "./value.ts";
+
+const OUTCOMES: Readonly<Record<Summary["outcome"], string>> = {
+  done: "Done",
+  failed: "Failed",
+  "could-not-ask": "Incomplete (could not ask)",
+  interrupted: "Interrupted",
+  declined: "Not approved",
+};
+
+export function summarySentence(summary: Summary, command: Command, elapsed: number): string {
+  if (summary.outcome === "declined") return `${OUTCOMES.declined}. Nothing was changed.`;
+  const result = command === "preview" ? "" : resultPhrase(summary.counts, command === "refresh" ? "gone" : "deleted");
+  const when = `${summary.ok ? "in" : "after"} ${formatDuration(elapsed)}`;
+  return `${OUTCOMES[summary.outcome]} ${when}${result && `: ${result}`}.`;
+}
+
+export function summaryLines(summary: Summary, command: Command, elapsed: number): Line[] {
+  // The plan's own last line sums up a preview.
+  if (command === "preview" && summary.ok) return [];
+  const outputs = command === "up" && summary.ok ? section("Outputs", indented(2, namedValues(summary.outputs))) : [];
+  return [...outputs, [toned(summary.ok ? "create" : "alarm", summarySentence(summary, command, elapsed))]];
+}
+
+export function namedValues(values: { readonly [name: string]: Shown }): Line[] {
+  return Object.entries(values).flatMap(([name, value]) => {
+    const lines = valueLines(value);
+    if (lines.length === 1) return [[`${name}: ${lines[0]}`]];
+    if (typeof value === "string") return [[`${name}: |`], ...lines.map((line) => [`  ${line}`])];
+    return lines.map((line, index) => [index === 0 ? `${name}: ${line}` : line]);
+  });
+}

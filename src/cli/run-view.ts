@@ -1,0 +1,119 @@
+import type { Command, RunEvent, Summary } from "../model/events.ts";
+import type { Counts, Plan, PlanStep } from "../model/plan.ts";
+import type { CommandResult } from "../stack/types.ts";
+import { Board } from "./progress/board.ts";
+import type { Display } from "./progress/display.ts";
+import { LineDisplay } from "./progress/lines.ts";
+import { planLines, section } from "./render/plan.ts";
+import { stepLines } from "./render/step.ts";
+import { summaryLines } from "./render/summary.ts";
+import { BLANK, type Line } from "./render/text.ts";
+import { writeReports } from "./report/files.ts";
+import { EXIT_CODES, type RunInFlight, type Session } from "./session.ts";
+
+/** Turns one run's events into what the user sees, and the user's answers into approvals. */
+export class RunView implements RunInFlight {
+  readonly #board = new Board();
+  readonly #events: RunEvent[] = [];
+  readonly #startedAt = Date.now();
+  /** Absent with `--json`. */
+  #display: Display | undefined;
+  #shownProgress = false;
+
+  private constructor(
+    readonly session: Session,
+    readonly command: Command,
+    readonly reports: readonly string[],
+  ) {}
+
+  static async open(session: Session, command: Command, reports: readonly string[] = []): Promise<RunView> {
+    const view = new RunView(session, command, reports);
+    const { terminal } = session;
+    session.run = view;
+    if (session.streamsEvents) return view;
+    view.#display = terminal.out.canRedraw
+      ? new (await import("./progress/live.ts")).LiveDisplay(terminal, view.#board)
+      : new LineDisplay((lines) => terminal.print(lines), view.#board);
+    view.#display.resume();
+    return view;
+  }
+
+  readonly onEvent = (event: RunEvent): void => {
+    const { session } = this;
+    if (this.reports.length > 0) this.#events.push(event);
+    // The summary waits for `finish`, since writing a report can still fail the command.
+    if (event.type === "summary") return;
+    if (event.type === "diagnostic") session.report(event);
+    else if (!this.#display) session.emit(event);
+    else if (event.type === "plan") this.#showPlan(event);
+    else this.#display.show(event);
+    this.#shownProgress ||= this.#board.planned && event.type === "done";
+    this.#board.record(event);
+  };
+
+  /** With `--json` the plan has gone to a program, so the person who is asked gets a copy. */
+  approve(question: string, plan: Plan): Promise<boolean> {
+    return this.#ask(this.#display ? [] : [...planLines(plan, this.session.directory), BLANK], question);
+  }
+
+  approveUnplanned(steps: readonly PlanStep[]): Promise<boolean> {
+    const lines = steps.flatMap((step) => stepLines(step, this.session.directory));
+    return this.#ask(
+      [BLANK, ...section("The plan that you approved did not show these", lines, "alarm")],
+      "Do them too?",
+    );
+  }
+
+  calls(): string[] {
+    return [...this.#board.active.values()]
+      .filter(({ phase, operation }) => phase === "working" && operation !== "read")
+      .map(({ address }) => address);
+  }
+
+  counts(): Counts {
+    return this.#board.counts;
+  }
+
+  /** Writes the reports and the summary, and gives the exit code. `more` is added to the JSON summary. */
+  async finish(result: CommandResult, more?: object): Promise<number> {
+    const { session, command } = this;
+    const endedAt = Date.now();
+    this.#display?.pause();
+    const { counts, outputs } = result;
+    const ending = (outcome: Summary["outcome"]): Summary => ({ ok: outcome === "done", outcome, counts, outputs });
+    const ran = ending(session.crashed ? "failed" : result.outcome);
+    const faults = await writeReports(this.reports, {
+      command,
+      stack: session.stack,
+      directory: session.directory,
+      startedAt: this.#startedAt,
+      endedAt,
+      plan: result.plan,
+      summary: ran,
+      diagnostics: result.diagnostics.map((diagnostic) => session.withContext(diagnostic)),
+      events: this.#events,
+    });
+    for (const fault of faults) session.report(fault);
+    const summary = faults.length > 0 && ran.ok ? ending("failed") : ran;
+    session.emit({ type: "summary", ...summary, ...more });
+    if (this.#display) {
+      const lines = summaryLines(summary, command, endedAt - this.#startedAt);
+      session.terminal.print(this.#shownProgress && lines.length > 0 ? [BLANK, ...lines] : lines);
+    }
+    return EXIT_CODES[summary.outcome];
+  }
+
+  #showPlan(plan: Plan): void {
+    const lines = planLines(plan, this.session.directory);
+    this.session.terminal.print(this.command === "preview" ? lines : [...lines, BLANK]);
+  }
+
+  async #ask(preamble: readonly Line[], question: string): Promise<boolean> {
+    const { terminal, signal } = this.session;
+    this.#display?.pause();
+    terminal.tell(preamble);
+    const approved = await terminal.confirm(question, signal);
+    this.#display?.resume();
+    return approved;
+  }
+}
