@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { Project } from "../support/index.ts";
+import { boxProject, infra, PAIR } from "./cloud.ts";
+
+describe("the command", { concurrency: 3 }, () => {
+  test("takes a stack from preview through an edit to destroy", async () => {
+    const project = boxProject(PAIR);
+    const preview = await project.run(["preview", "--detailed-exitcode"]);
+    assert.equal(preview.code, 2, preview.output);
+    assert.match(preview.stdout, /\+ create demo\.Box:db {2}infra\.ts:2.*Plan: 2 to create\.\n$/s);
+    assert.ok(!project.exists("cloud"));
+
+    const up = await project.ok(["up", "--yes"]);
+    assert.match(up.stdout, /demo\.Box:db {2}created \(.*verified\).*url: "app\.a"\n\nDone in .*: 2 created\.\n$/s);
+    assert.ok(!up.output.includes("\x1b"));
+    assert.equal((await project.ok(["output", "url"])).stdout, "app.a\n");
+
+    project.write(infra(PAIR.replace('zone: "a"', 'zone: "b"')));
+    const why = await project.ok(["why", "app"]);
+    assert.match(why.stdout, /demo\.Box:app takes link from demo\.Box:db \(REPLACE\)/);
+    assert.match(why.stdout, /At the root:\n {2}demo\.Box:db \(infra\.ts:2:\d+\): .* another zone/);
+
+    await project.ok(["preview", "--out", "plan.bin", "--report", "out/plan.md"]);
+    assert.match(project.read("out/plan.md"), /Destructive changes \(1\).*zone: "a" -> "b" {2}# forces replacement/s);
+    const applied = await project.ok(["up", "--plan", "plan.bin", "--report", "run.html"]);
+    assert.match(applied.stdout, /: 1 updated, 1 replaced\.\n$/);
+    assert.match(project.read("run.html"), /class="lane critical"/);
+
+    assert.equal((await project.ok(["destroy", "--yes", "--json"])).summary.counts.delete, 2);
+    assert.ok(!project.exists("cloud/db.json"));
+  });
+
+  test("tells a clean stack, a drifted one and one that could not be asked apart", async () => {
+    const project = boxProject(PAIR);
+    await project.ok(["up", "--yes"]);
+    const check = () => project.run(["preview", "--refresh", "--detailed-exitcode"]);
+    project.write(infra(`${PAIR}\nnew Box("unapplied", { name: "unapplied" });`));
+    assert.equal((await check()).code, 0);
+
+    project.write({ "cloud/db.json": '{"name":"db","zone":"a","size":9}' });
+    const [drifted, why] = await Promise.all([check(), project.ok(["why", "db"])]);
+    assert.equal(drifted.code, 2);
+    assert.match(drifted.stdout, /Changed outside Settle:\n {2}! drifted demo\.Box:db\n +~ size: 1 -> 9/);
+    assert.match(why.stdout, /: changed outside Settle\n.*What depends on it:\n {2}demo\.Box:app/s);
+
+    project.write({ down: "" });
+    const blind = await check();
+    assert.equal(blind.code, 3);
+    assert.match(blind.stderr, /connection refused/);
+    assert.doesNotMatch(blind.stdout, /unchanged|No changes/);
+  });
+
+  test("keeps a secret out of sight, from stdin to the reports", async () => {
+    const project = boxProject(`export const token = config.requireSecret("token");
+      new Box("db", { name: "db", token });`);
+    const prod = ["--stack", "prod"];
+    const missing = await project.run(["preview", ...prod]);
+    assert.match(missing.stderr, /^ +settle config set token .*--stack prod/m);
+
+    await project.ok(["config", "set", "token", "--secret", ...prod], { input: "canary-7f3a\r\n" });
+    const up = await project.ok(["up", "--yes", "--report", "r.md", "--report", "r.html", ...prod]);
+    const views = [
+      ["output", "--json"],
+      ["config", "list"],
+      ["state", "show", "db"],
+    ];
+    for (const { output } of [up, ...(await Promise.all(views.map((args) => project.ok([...args, ...prod]))))]) {
+      assert.match(output, /\[secret\]/);
+      assert.doesNotMatch(output, /canary/);
+    }
+    assert.deepEqual(project.filesHolding("canary-7f3a"), [project.path("cloud/db.json")]);
+    assert.deepEqual(await project.outputs(...prod), { token: "canary-7f3a" });
+  });
+
+  test("moves, exports, forgets and imports records", async () => {
+    const project = boxProject(PAIR);
+    await project.ok(["up", "--yes"]);
+    const exported = await project.ok(["state", "export"]);
+    await project.ok(["state", "import", "--stack", "copy"], { input: exported.stdout });
+    await project.ok(["state", "mv", "app", "web", "--stack", "copy"]);
+    assert.equal((await project.ok(["state", "list", "--stack", "copy"])).stdout, "demo.Box:db\ndemo.Box:web\n");
+    assert.match((await project.ok(["stack", "rm", "copy", "--force"])).stdout, /forgot 2 resources/);
+
+    assert.match((await project.ok(["state", "rm", "app"])).stdout, /^Forgot demo\.Box:app/);
+    const imported = await project.ok(["import", "demo.Box:app", "app", "--yes"]);
+    assert.match(imported.stdout, /import demo\.Box:app/);
+    await project.ok(["preview", "--detailed-exitcode"]);
+  });
+
+  test("starts a project that previews, from another folder", async () => {
+    const project = new Project();
+    const from = { cwd: project.path("..") };
+    assert.match((await project.ok(["init", "--cwd", "project"], from)).stdout, /settle up --cwd project/);
+    assert.match((await project.ok(["--cwd", "project", "preview"], from)).stdout, /to create/);
+    assert.match((await project.ok(["--version"])).stdout, /^settle \d+\.\d+\.\d+/);
+  });
+});
