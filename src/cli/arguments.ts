@@ -70,6 +70,7 @@ export function usageError(command: string, summary: string, detail?: string): S
 }
 
 export function unknownCommand([first = "", second]: readonly string[]): SettleError {
+  if (first === "") return usageError("", "No command was given");
   const group = commandsIn(first).map((command) => command.name.slice(first.length + 1));
   if (group.length > 0) {
     const choices = `It has ${group.join(", ")}.`;
@@ -80,7 +81,7 @@ export function unknownCommand([first = "", second]: readonly string[]): SettleE
   }
   const names = COMMANDS.map((command) => command.name);
   const tops = names.map((name) => name.replace(/ .*/, ""));
-  const known = ELSEWHERE.get(first);
+  const known = ELSEWHERE.get(nearest(first, [...tops, ...ELSEWHERE.keys()])[0] ?? first);
   const near =
     (known && commandOf(known.split(" ")) ? known : undefined) ??
     nearest(first, tops)[0] ??

@@ -40,7 +40,7 @@ export const FLAGS = {
 
 export type FlagName = keyof typeof FLAGS;
 
-export const GLOBAL_FLAGS: readonly FlagName[] = ["stack", "cwd", "yes", "help", "version"];
+export const GLOBAL_FLAGS: readonly FlagName[] = ["stack", "cwd", "yes", "help"];
 
 export const DEFAULT_STACK = "dev";
 

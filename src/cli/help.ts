@@ -15,7 +15,7 @@ export function overview(group?: string): Line[] {
   const commands = group === undefined ? COMMANDS : commandsIn(group);
   return [
     ["Settle: infrastructure as code in TypeScript, where done means done."],
-    ...block("Usage", [[`settle ${group === undefined ? "" : `${group} `}COMMAND [flags]`]]),
+    ...block("Usage", [[`settle ${group === undefined ? "" : `${group} `}COMMAND [flags]`], ["settle --version"]]),
     ...block("Commands", columns(commands.map((command) => [command.name, command.summary]))),
     ...block("Flags of every command", flagLines(GLOBAL_FLAGS)),
     ...(group === undefined ? block("Exit codes", columns(EXIT_CODES)) : []),
