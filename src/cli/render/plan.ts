@@ -1,6 +1,6 @@
 import type { Counts, Plan, PlanStep } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
-import { driftLines, hasDrifted, isDestructive, isNotable, isUndecided, stepLines } from "./step.ts";
+import { driftLines, hasDrifted, isDestructive, isNotable, isUndecided, onlyRecordsDrift, stepLines } from "./step.ts";
 import { BLANK, indented, type Line, listed, plural, toned } from "./text.ts";
 
 /** Destructive steps come last, next to the question that approves them. */
@@ -42,7 +42,7 @@ export function planSentence({ steps, counts, outputs, pending }: Plan): string 
   );
   const work = phrases([
     [counts.create, "to create"],
-    [counts.update, "to update"],
+    [counts.update - count(onlyRecordsDrift), "to update"],
     [counts.replace, "to replace"],
     [counts.delete - forgotten, "to delete"],
     [forgotten, "to forget"],

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from "node:path";
+import type { Address } from "../../model/address.ts";
 import type { Position } from "../../model/diagnostic.ts";
 import type { Hold, PlanStep } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
@@ -63,18 +64,28 @@ export function hasDrifted(step: PlanStep): boolean {
   return step.gone === true || (step.drift?.length ?? 0) > 0;
 }
 
+/** A refresh's update: state takes note of drift, and nothing outside changes. */
+export function onlyRecordsDrift(step: PlanStep): boolean {
+  return step.action === "update" && step.changes === undefined && hasDrifted(step);
+}
+
+/** What it waits for, where that is the reason for the step rather than only its place in the order. */
+export function blockersOf(step: PlanStep): readonly Address[] {
+  return isUndecided(step) || !step.changes?.length ? (step.waitingFor ?? []) : [];
+}
+
 /** Whether a reviewer has to read it. What lies outside the targets is only counted. */
 export function isNotable(step: PlanStep): boolean {
   if (step.action === "same") return step.movedFrom !== undefined || step.importId !== undefined;
-  return step.action !== "read" && step.hold !== "not-targeted";
+  return step.action !== "read" && step.hold !== "not-targeted" && !onlyRecordsDrift(step);
 }
 
 /** What a step's changes do not say, in short phrases. */
 export function remarksOn(step: PlanStep): string[] {
-  const waitingFor = step.waitingFor?.length ? listed(step.waitingFor) : undefined;
+  const unnamed = blockersOf(step).filter((blocker) => !step.reason?.includes(blocker));
   return [
     step.reason ?? (step.hold && HOLDS[step.hold]),
-    waitingFor && `${step.action === "held" ? "held behind" : "waits for"} ${waitingFor}`,
+    unnamed.length > 0 && `${step.action === "held" ? "held behind" : "waits for"} ${listed(unnamed)}`,
     step.action === "deferred" && step.kind === "scope" && "what it declares is not known yet",
     step.movedFrom !== undefined && `moved from ${step.movedFrom}`,
     step.importId !== undefined && `imported from id ${JSON.stringify(step.importId)}`,

@@ -92,11 +92,10 @@ function causesOf(effect: PlanStep, relations: Relations): Link[] {
   for (const change of effect.changes ?? []) {
     for (const source of change.from ?? []) paths.set(source, [...(paths.get(source) ?? []), formatPath(change.path)]);
   }
-  const blockers =
-    effect.waitingFor ??
-    (effect.hold === "dependency" ? effect.dependencies.filter((used) => relations.step(used)?.action === "held") : []);
   const hows = new Map<Address, string>([
-    ...blockers.map((blocker) => [blocker, effect.action === "held" ? "is held behind" : "waits for"] as const),
+    ...blockersOf(effect).map(
+      (blocker) => [blocker, effect.action === "held" ? "is held behind" : "waits for"] as const,
+    ),
     ...[...paths].map(([source, names]) => [source, `takes ${listed(names, 3)} from`] as const),
   ]);
   return [...hows].flatMap(([source, how]) => {
