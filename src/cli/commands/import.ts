@@ -1,4 +1,3 @@
-import { parseAddress } from "../../model/address.ts";
 import { importObject } from "../../stack/operations.ts";
 import { usageError } from "../arguments.ts";
 import { BLANK, paragraph, toned } from "../render/text.ts";
@@ -9,8 +8,7 @@ import { approval, mustAsk } from "./run.ts";
 export const importCommand: Handler = async (session, operands, flags) => {
   if (flags.out !== undefined) throw usageError("import", "--out goes with --from terraform");
   const [first = "", second = "", third] = operands;
-  const object =
-    third === undefined ? { ...parseAddress(first), id: second } : { type: first, name: second, id: third };
+  const object = third === undefined ? { address: first, id: second } : { type: first, name: second, id: third };
   const asks = mustAsk(session, "import", flags);
   const view = await RunView.open(session, "up");
   const result = await importObject(session.target, {

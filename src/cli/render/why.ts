@@ -6,6 +6,7 @@ import { section } from "./plan.ts";
 import { Relations } from "./relations.ts";
 import {
   badgeOf,
+  blockersOf,
   driftLines,
   formatPosition,
   hasDrifted,
