@@ -1,8 +1,8 @@
-import type { CST, Document } from "yaml";
-import { messageOf, type Position, SettleError } from "./diagnostic.ts";
+import type { Alias, CST, ParsedNode, Scalar, YAMLMap } from "yaml";
+import { type Position, SettleError } from "./diagnostic.ts";
 import type { Path } from "./path.ts";
 import { readTextFile, type TextFileOptions } from "./text-file.ts";
-import type { Value } from "./value.ts";
+import { isAttributes, isList, type Value } from "./value.ts";
 
 const MAX_DEPTH = 100;
 /** What aliases may add to a text. A few lines of them can otherwise stand for billions of values. */
@@ -18,10 +18,12 @@ export interface YamlOptions {
   readonly keepText?: boolean;
   /** Let the last of two equal keys win, for text that the user did not write and cannot mend. */
   readonly duplicateKeys?: boolean;
+  /** Let the last of two equal keys win, for text that the user did not write and cannot mend. */
+  readonly duplicateKeys?: boolean;
 }
 
 export interface YamlDocument {
-  /** Null for an empty document. Integers past 2^53 are `bigint`. */
+  /** Null for an empty document. Integers past 2^53 are `bigint`. Aliases share their anchor's value. */
   readonly value: Value;
   /** Where the value at this path was written, or else the nearest one that holds it. */
   positionOf(path?: Path): Position;
@@ -60,7 +62,6 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
 
   const composer = new yaml.Composer({
     intAsBigInt: true,
-    merge: true,
     logLevel: "error",
     resolveKnownTags: false,
     // The library's own check compares every key of a map with every other.
@@ -68,40 +69,17 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
     version: options.kubernetes ? "1.1" : "1.2",
     customTags: (tags) => tags.filter((tag) => typeof tag === "string" || isJsonLike(tag)),
   });
-  const budget = { left: text.length + MAX_ALIASED_VALUES };
+  const reader = new Reader(yaml, options, at, text.length + MAX_ALIASED_VALUES);
 
-  return [...composer.compose(tokens)].map((document: Document.Parsed) => {
+  return [...composer.compose(tokens)].map((document) => {
     const [error] = document.errors;
     if (error) throw invalid(at(error.pos[0]), `${error.message.replace(/: ["'].*/s, "")}.`);
-    if (options.keepText) {
-      yaml.visit(document, {
-        Scalar(_, scalar) {
-          const converted = ["number", "bigint", "boolean"].includes(typeof scalar.value);
-          if (converted && String(scalar.value) !== scalar.source) scalar.value = scalar.source;
-        },
-      });
-    }
-    yaml.visit(document, {
-      Map(_, map) {
-        const seen = new Set<string>();
-        for (const { key } of map.items) {
-          if (!yaml.isScalar(key) || key.source === "<<") continue;
-          const name = String(key.value);
-          if (seen.has(name) && !options.duplicateKeys) throw invalid(at(key.range?.[0] ?? 0), `The key "${name}" appears twice.`);
-          seen.add(name);
-        }
-      },
-    });
     const positionOf = (path: Path = []): Position => {
       const node = document.getIn(path, true);
       if (yaml.isNode(node) && node.range) return at(node.range[0]);
       return path.length > 0 ? positionOf(path.slice(0, -1)) : at(document.range[0]);
     };
-    try {
-      return { value: toValue(document.toJS({ maxAliasCount: -1 }), 0, budget, positionOf), positionOf };
-    } catch (fault) {
-      throw fault instanceof SettleError ? fault : invalid(positionOf(), `${messageOf(fault)}.`);
-    }
+    return { value: reader.document(document.contents), positionOf };
   });
 }
 
@@ -109,16 +87,90 @@ function isJsonLike({ tag, format }: { tag: string; format?: string }): boolean 
   return format !== "TIME" && !/:(timestamp|binary|set|omap|pairs)$/.test(tag);
 }
 
-function toValue(data: unknown, depth: number, budget: { left: number }, where: () => Position): Value {
-  if (--budget.left < 0) {
-    throw invalid(where(), `Its aliases stand for more than the limit of ${MAX_ALIASED_VALUES} values.`);
+/** An anchored value, with how many values it holds and how deep they go. */
+interface Anchored {
+  readonly value: Value;
+  readonly size: number;
+  readonly height: number;
+}
+
+/** Makes values of nodes in one pass. The library's own conversion reads a merged map again for every use. */
+class Reader {
+  readonly #anchors = new Map<string, Anchored>();
+  #size = 0;
+  #deepest = 0;
+
+  constructor(
+    private readonly yaml: typeof import("yaml"),
+    private readonly options: YamlOptions,
+    private readonly at: (offset: number) => Position,
+    private readonly maxSize: number,
+  ) {}
+
+  document(contents: ParsedNode | null): Value {
+    this.#anchors.clear();
+    return this.#read(contents, 0);
   }
-  if (typeof data === "bigint") return Number.isSafeInteger(Number(data)) ? Number(data) : data;
-  if (typeof data !== "object" || data === null) return (data ?? null) as Value;
-  if (depth >= MAX_DEPTH) throw tooDeep(where());
-  const convert = (item: unknown): Value => toValue(item, depth + 1, budget, where);
-  if (Array.isArray(data)) return data.map(convert);
-  return Object.fromEntries(Object.entries(data).map(([name, item]) => [name, convert(item)]));
+
+  #read(node: ParsedNode | null, depth: number): Value {
+    if (!node) return null;
+    if (this.yaml.isAlias(node)) return this.#follow(node, depth);
+    const [sizeBefore, deepestBefore] = [this.#size++, this.#deepest];
+    this.#deepest = depth;
+    let value: Value;
+    if (this.yaml.isScalar(node)) value = scalarOf(node, this.options);
+    else if (this.yaml.isSeq(node)) value = node.items.map((item) => this.#read(item as ParsedNode, depth + 1));
+    else value = this.#map(node, depth + 1);
+    if (node.anchor)
+      this.#anchors.set(node.anchor, { value, size: this.#size - sizeBefore, height: this.#deepest - depth });
+    this.#deepest = Math.max(this.#deepest, deepestBefore);
+    return value;
+  }
+
+  #follow(alias: Alias.Parsed, depth: number): Value {
+    const anchored = this.#anchors.get(alias.source);
+    if (!anchored)
+      throw this.#invalid(alias, "An alias names no anchor that ends before it. Quote text that starts with *.");
+    this.#size += anchored.size;
+    this.#deepest = Math.max(this.#deepest, depth + anchored.height);
+    if (this.#deepest > MAX_DEPTH) throw tooDeep(this.at(alias.range[0]));
+    if (this.#size <= this.maxSize) return anchored.value;
+    throw this.#invalid(alias, `Its aliases stand for more than the limit of ${MAX_ALIASED_VALUES} values.`);
+  }
+
+  #map(map: YAMLMap.Parsed, depth: number): Value {
+    const entries = new Map<string, Value>();
+    const written = new Set<string>();
+    for (const pair of map.items) {
+      const [key, value] = [this.#read(pair.key, depth), this.#read(pair.value, depth)];
+      if (key === "<<" && this.yaml.isScalar(pair.key) && pair.key.type === "PLAIN") {
+        for (const merged of isList(value) ? value : [value]) {
+          if (!isAttributes(merged)) throw this.#invalid(pair.key, "Only maps can be merged with <<.");
+          for (const [name, item] of Object.entries(merged)) if (!entries.has(name)) entries.set(name, item);
+        }
+        continue;
+      }
+      if (isList(key) || isAttributes(key))
+        throw this.#invalid(pair.key, "A key must be text. Quote text that starts with {{.");
+      const name = String(key);
+      if (written.has(name) && !this.options.duplicateKeys)
+        throw this.#invalid(pair.key, `The key "${name}" appears twice.`);
+      written.add(name);
+      entries.set(name, value);
+    }
+    return Object.fromEntries(entries);
+  }
+
+  #invalid(node: ParsedNode, detail: string): SettleError {
+    return invalid(this.at(node.range[0]), detail);
+  }
+}
+
+function scalarOf({ value, source }: Scalar.Parsed, { keepText }: YamlOptions): Value {
+  if (keepText && ["number", "bigint", "boolean"].includes(typeof value) && String(value) !== source) return source;
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  // The library gives `<<` as a symbol, and no value can be NaN.
+  return typeof value === "symbol" || Number.isNaN(value) ? source : ((value ?? null) as Value);
 }
 
 function tooDeep(position: Position): SettleError {
