@@ -41,7 +41,7 @@ export class Attempt {
   /** Most calls never look at their signal, and making one is slow. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
-    if (this.over) this.#controller.abort();
+    if (this.over) this.#abort();
     return this.#controller.signal;
   }
 
@@ -69,7 +69,7 @@ export class Attempt {
   }
 
   stop(): void {
-    this.#controller?.abort();
+    this.#abort();
     this.#wake?.();
     this.#abandon?.();
   }
@@ -135,6 +135,10 @@ export class Attempt {
         await this.pause();
       }
     }
+  }
+
+  #abort(): void {
+    this.#controller?.abort(this.timedOut ? new DOMException("timed out", "TimeoutError") : undefined);
   }
 
   timeoutError(goal: string, detail: string | undefined, next: Problem["next"]): SettleError {

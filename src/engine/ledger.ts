@@ -1,4 +1,5 @@
 import type { Address } from "../model/address.ts";
+import type { LiveObject } from "../model/provider.ts";
 import type {
   MemoRecord,
   OutputsRecord,
@@ -37,8 +38,9 @@ export class Ledger {
     return this.resources.get(this.#holders.get(address) ?? "");
   }
 
-  withId(type: string, id: string): ResourceRecord[] {
-    return [...(this.#byId.get(`${type} ${id}`) ?? [])].flatMap((uid) => this.resources.get(uid) ?? []);
+  /** The records of this very object, as far as its id can tell. */
+  holding(type: string, object: LiveObject): ResourceRecord[] {
+    return [...(this.#byId.get(identityOf({ type, object })) ?? [])].flatMap((uid) => this.resources.get(uid) ?? []);
   }
 
   async write({ put = [], remove = [] }: StateWrite): Promise<void> {
@@ -72,8 +74,8 @@ export class Ledger {
     if (record.kind === "memo") this.memos.set(record.address, record);
     if (record.kind !== "resource") return;
     this.resources.set(record.uid, record);
-    const identity = `${record.type} ${record.object.id}`;
-    if (record.object.id) this.#byId.set(identity, (this.#byId.get(identity) ?? new Set<string>()).add(record.uid));
+    const identity = identityOf(record);
+    if (identity) this.#byId.set(identity, (this.#byId.get(identity) ?? new Set<string>()).add(record.uid));
     if (!record.deposed) this.#holders.set(record.address, record.uid);
   }
 
@@ -81,7 +83,12 @@ export class Ledger {
     const record = this.#all.get(uid);
     if (record?.kind === "memo") this.memos.delete(record.address);
     if (record?.kind === "resource" && this.#holders.get(record.address) === uid) this.#holders.delete(record.address);
-    if (record?.kind === "resource") this.#byId.get(`${record.type} ${record.object.id}`)?.delete(uid);
+    if (record?.kind === "resource") this.#byId.get(identityOf(record))?.delete(uid);
     for (const table of [this.#all, this.resources, this.providers]) table.delete(uid);
   }
+}
+
+function identityOf({ type, object }: Pick<ResourceRecord, "type" | "object">): string {
+  const id = object.uniqueId ?? object.id;
+  return id && `${type} ${id}`;
 }

@@ -158,10 +158,14 @@ export class Pass {
     const secret = !scope?.builtIn && (input.secretPaths.length > 0 || (scope !== undefined && outer?.secret === true));
     const view = scope?.provider && (await task.need(this.providers.of(scope.provider)));
     if (view) trace.add(view.trace);
-    if (premature || !isKnown(input.value) || (view && !view.connection)) {
+    const awaited = new Trace();
+    if (scope?.dependsOn) await this.awaitReady(scope.dependsOn, task, awaited);
+    const defer = (): Opened => {
+      trace.add(awaited);
       if (scope) catalog.deferrals.set(scope, trace.changing);
       return { trace, secret };
-    }
+    };
+    if (premature || !isKnown(input.value) || (view && !view.connection)) return defer();
 
     const earlier = catalog.expansions.get(node);
     let expansion = earlier && equal(earlier.input, input.value) ? earlier.expansion : undefined;
@@ -173,9 +177,11 @@ export class Pass {
         : node.expand(input.value, {
             provider: view?.connection?.provider,
             secretPaths: input.secretPaths,
+            early: awaited.changing.size > 0 && !this.stage.final,
             memo: this.#memoOf(node),
             warn: (problem) => this.run.reporter.warn({ address: node.address, ...problem }),
           }));
+      if (!expansion) return defer();
       catalog.expansions.set(node, { input: input.value, expansion });
       catalog.add(expansion.declarations, node);
       claims.byAddress(expansion.declarations);

@@ -214,7 +214,7 @@ export class Removals {
     // Ids of things that are harmless to make twice need not be unique: a random number, a hash of content.
     if (record.options.repeatable && record.key === undefined) return undefined;
     return ledger
-      .withId(record.type, record.object.id)
+      .holding(record.type, record.object)
       .find(
         (other) =>
           other.uid !== record.uid &&

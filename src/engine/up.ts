@@ -100,7 +100,7 @@ function reportStrayFaults(run: Run, { strayFaults }: Program): void {
 
 function dropStaleMemos({ catalog, ledger }: Run): Promise<void> {
   const stale = [...ledger.memos.values()].filter(
-    (memo) => !catalog.groups.has(memo.address) && !catalog.closedScopeOver(memo),
+    (memo) => !memo.lasting && !catalog.groups.has(memo.address) && !catalog.closedScopeOver(memo),
   );
   return ledger.write({ remove: stale.map((memo) => memo.uid) });
 }

@@ -104,12 +104,16 @@ export interface ScopeDeclaration extends Member {
   readonly provider?: ProviderDeclaration;
   /** A provider's own scope holds no user code and marks its own secrets. Destroy and refresh do not expand it. */
   readonly builtIn?: boolean;
-  expand(input: Value | undefined, context: ScopeContext): Promise<Expansion>;
+  readonly dependsOn?: readonly Dependency[];
+  /** While `context.early`, it may answer undefined, to be asked again once `dependsOn` are ready. */
+  expand(input: Value | undefined, context: ScopeContext): Promise<Expansion | undefined>;
 }
 
 export interface ScopeContext {
   readonly provider?: Provider;
   readonly secretPaths: readonly Path[];
+  /** Something in `dependsOn` has a change pending. */
+  readonly early?: boolean;
   /** What the last applied expansion asked to have remembered. */
   readonly memo?: Value;
   warn(diagnostic: Omit<Diagnostic, "severity">): void;

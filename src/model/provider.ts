@@ -55,6 +55,8 @@ export interface Marked<T extends Value = Value> {
 /** An object in the world, as last seen. Programs read `{ ...inputs, ...outputs, id }`. */
 export interface LiveObject {
   readonly id: string;
+  /** What tells it from every other object of its type, where `id` does not. Empty if nothing does. */
+  readonly uniqueId?: string;
   readonly inputs: Attributes;
   readonly outputs: Attributes;
   /** What the type itself knows to be secret. The engine adds what the program marked. */
@@ -65,7 +67,7 @@ export interface LiveObject {
 
 export interface CallContext {
   readonly address: Address;
-  /** Aborts on the first interrupt and at the operation's timeout. A call that changes things should still finish. */
+  /** Aborts on the first interrupt and at the timeout with a `TimeoutError`. A call that changes things should still finish. */
   readonly signal: AbortSignal;
   log(message: string): void;
   warn(problem: Problem): void;
@@ -109,6 +111,8 @@ export interface PlanRequest {
   readonly prior?: LiveObject;
   /** May hold unknowns at any depth. */
   readonly inputs: Attributes;
+  /** Where the program marked `inputs` as secret, for a type whose outputs lay them out differently. */
+  readonly secretPaths?: readonly Path[];
   readonly ignoreChanges: readonly Path[];
   /** An update of `prior` was started and its result never came, so its stored inputs cannot be trusted. */
   readonly interrupted?: boolean;

@@ -76,6 +76,8 @@ export interface MemoRecord {
   readonly uid: string;
   readonly address: Address;
   readonly value: Value;
+  /** It belongs to no scope, and stays until the stack is destroyed. */
+  readonly lasting?: boolean;
 }
 
 export interface OutputsRecord {
