@@ -18,8 +18,6 @@ export interface YamlOptions {
   readonly keepText?: boolean;
   /** Let the last of two equal keys win, for text that the user did not write and cannot mend. */
   readonly duplicateKeys?: boolean;
-  /** Let the last of two equal keys win, for text that the user did not write and cannot mend. */
-  readonly duplicateKeys?: boolean;
 }
 
 export interface YamlDocument {

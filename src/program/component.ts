@@ -1,7 +1,10 @@
-import type { ComponentDeclaration } from "../model/declaration.ts";
-import { captureSite, openFrame } from "./frame.ts";
+import type { ComponentDeclaration, Group } from "../model/declaration.ts";
+import { captureSite, type Frame, openFrame } from "./frame.ts";
 import { type GroupOptions, OPTION_NAMES, OptionReader } from "./options.ts";
 import { checkName, claimAddress, PLACEMENT, place, placeInside } from "./placement.ts";
+import { captureTrace, stackLines } from "./sources.ts";
+
+const CONSTRUCTOR_DEPTH = 32;
 
 /**
  * A named group of resources, which pass `{ parent: this }`. Its name scopes their addresses, they inherit its
@@ -19,7 +22,19 @@ export class Component {
     const own = place(frame, reader);
     const { address, aliases } = claimAddress(frame, own, type, name, reader);
     const declaration: ComponentDeclaration = { kind: "component", address, site, groups: own.groups };
-    Object.defineProperty(this, PLACEMENT, { value: placeInside(frame, own, declaration, aliases) });
+    const inside = placeInside(frame, own, declaration, aliases);
+    Object.defineProperty(this, PLACEMENT, { value: inside });
+    frame.latestComponents ??= new Map();
+    frame.latestComponents.set(new.target.name, inside);
     frame.declarations.push(declaration);
   }
+}
+
+/** The components whose constructors are running, as far as the call stack shows, and the groups around them. */
+export function groupsUnderConstruction({ latestComponents }: Frame): Group[] {
+  if (!latestComponents) return [];
+  return stackLines(captureTrace(CONSTRUCTOR_DEPTH, groupsUnderConstruction)).flatMap((line) => {
+    const [, className = ""] = /^\s+at new (\S+)/.exec(line) ?? [];
+    return latestComponents.get(className)?.groups ?? [];
+  });
 }

@@ -23,6 +23,7 @@ export interface EvaluatorOptions extends RunSettings {
 }
 
 export interface ProgramEvaluator extends Evaluator {
+  isRunningUserCode(): boolean;
   close(): void;
 }
 
@@ -49,6 +50,7 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
         secretPaths: entries.filter(([, { secret }]) => secret).map(([key]) => [key]),
       };
     },
+    isRunningUserCode: () => run.activeCalls > 0,
     locate: (error) => run.sources.locate(error),
     close: () => run.close(),
   };

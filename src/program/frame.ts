@@ -13,6 +13,8 @@ export class Frame {
   readonly declarations: Declaration[] = [];
   /** Its declarations have gone to the engine, or it failed. */
   closed = false;
+  /** By class name: what lies inside the latest component of that class. */
+  latestComponents?: Map<string, Placement>;
   #claims?: Map<string, Site>;
   #counters?: Map<string, number>;
 

@@ -82,7 +82,7 @@ export class NativeType implements ResourceType {
     if (definition.find) {
       this.find = async (inputs, call) => {
         const found = await definition.find?.(copyOf(inputs), this.#creationContext(inputs, call));
-        return found === undefined || found === null ? undefined : this.#made(this.#reply(found, "find"), inputs);
+        return found === undefined || found === null ? undefined : this.#made(this.#reply(found, "find"), inputs, call);
       };
     }
     if (definition.watch) {
@@ -116,7 +116,7 @@ export class NativeType implements ResourceType {
       throw new OutcomeUnknownError(messageOf(error));
     }
     try {
-      return this.#made(reply, inputs, this.#checkpointed.get(call));
+      return this.#made(reply, inputs, call);
     } catch (error) {
       await call.checkpoint({ id, inputs, outputs: {}, secretPaths: this.type.secretPaths }, { tainted: true });
       throw error;
@@ -213,15 +213,15 @@ export class NativeType implements ResourceType {
 
   #creationContext(inputs: Attributes, call: CreateContext): Context & CreationContext {
     const checkpoint: CreationContext["checkpoint"] = async (given) => {
-      const object = this.#made(this.#reply(given, "checkpoint"), inputs, this.#checkpointed.get(call));
+      const object = this.#made(this.#reply(given, "checkpoint"), inputs, call);
       this.#checkpointed.set(call, object.outputs);
       await call.checkpoint(object);
     };
     return Object.assign(contextFor(this.connection, call), { token: call.token, checkpoint });
   }
 
-  #made(reply: Reply, inputs: Attributes, earlier: Attributes = {}): LiveObject {
-    const outputs = reply.only("id", "outputs").over(earlier, "outputs");
+  #made(reply: Reply, inputs: Attributes, call: CreateContext): LiveObject {
+    const outputs = reply.only("id", "outputs").over(this.#checkpointed.get(call) ?? {}, "outputs");
     return { id: reply.id(), inputs, outputs, secretPaths: this.type.secretPaths };
   }
 

@@ -36,7 +36,7 @@ type Properties<T> = [T] extends [readonly unknown[]]
     : unknown;
 
 /** A `T` in which anything, at any depth, may be an `Output` or a promise. */
-export type Input<T> = Eventual<T> | Promise<Input<T>> | Shape<T>;
+export type Input<T> = Eventual<T> | Promise<Eventual<T> | Shape<T>> | Shape<T>;
 
 /** An object of `Input`s, such as a resource takes. */
 export type Inputs<T> = { readonly [K in keyof T]: Input<T[K]> };

@@ -105,12 +105,16 @@ function calledAsMethod(expression: Expression): SettleError {
   });
 }
 
-export const refuseEnumeration = (): never => refuse("keys");
+/** Which properties there are is as unknown as what they hold. */
+export const UNENUMERABLE = {
+  has: (target: object, key: string | symbol): boolean =>
+    typeof key === "symbol" || key === "then" ? key in target : refuse("keys"),
+  ownKeys: (): never => refuse("keys"),
+};
 
 const HANDLER: ProxyHandler<Holder & (() => void)> = {
   get: (target, key) => lift(target[EXPRESSION], key),
-  has: (_, key) => (typeof key === "symbol" || key === "then" ? key === EXPRESSION : refuse("keys")),
-  ownKeys: refuseEnumeration,
+  ...UNENUMERABLE,
   set: () => refuse("change"),
   deleteProperty: () => refuse("change"),
   apply(target) {

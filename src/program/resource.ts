@@ -5,7 +5,7 @@ import type { Traits } from "../model/provider.ts";
 import { EXPRESSION, toEntries } from "./expression.ts";
 import { captureSite, openFrame } from "./frame.ts";
 import { OPTION_NAMES, OptionReader, type ResourceOptions } from "./options.ts";
-import { lift, refuseEnumeration } from "./output.ts";
+import { lift, UNENUMERABLE } from "./output.ts";
 import type { Inputs, Lifted, Output, OutputMethods, Untyped } from "./output-types.ts";
 import { checkName, claimAddress, place } from "./placement.ts";
 import { chooseProvider, type ProviderFamily } from "./provider-instance.ts";
@@ -60,7 +60,7 @@ const HANDLER: ProxyHandler<object> = {
     const isDefined = key in target && (key === "constructor" || !(key in Object.prototype));
     return isDefined ? Reflect.get(target, key, receiver) : lift(declarationOf(target), key);
   },
-  ownKeys: refuseEnumeration,
+  ...UNENUMERABLE,
 };
 
 function declarationOf(resource: object): ResourceDeclaration {

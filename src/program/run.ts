@@ -26,8 +26,10 @@ export class Run {
   readonly strayFaults: Diagnostic[] = [];
   /** By package name. */
   readonly defaultProviders = new Map<string, ProviderDeclaration>();
-  /** Default instances that nothing has used yet are absent; those that the engine has not been told of are here. */
+  /** Default instances that the engine has yet to be told of. */
   readonly unannounced = new Set<ProviderDeclaration>();
+  /** Calls of the user's code that have not ended. */
+  activeCalls = 0;
   readonly storage = new Map<object, unknown>();
   readonly #ending = new AbortController();
   readonly #outside = new AsyncResource("run");

@@ -1,6 +1,7 @@
-import type { EffectDeclaration, ScopeContext, ScopeDeclaration } from "../model/declaration.ts";
+import type { Declaration, EffectDeclaration, ScopeContext, ScopeDeclaration } from "../model/declaration.ts";
 import type { Site } from "../model/diagnostic.ts";
 import type { Value } from "../model/value.ts";
+import { groupsUnderConstruction } from "./component.ts";
 import { copyOf, EXPRESSION, toExpression } from "./expression.ts";
 import { captureSite, Frame, openFrame } from "./frame.ts";
 import { type GroupOptions, type LookupOptions, OPTION_NAMES, OptionReader } from "./options.ts";
@@ -78,7 +79,8 @@ function declareScope(spec: ScopeSpec, site: Site, builtIn: boolean): ScopeDecla
     kind: "scope",
     address,
     site,
-    groups: own.groups,
+    // An expand in a component's constructor may declare its children, so what waits for the component waits for it.
+    groups: builtIn || options.parent() ? own.groups : [...new Set([...groupsUnderConstruction(outer), ...own.groups])],
     input: toExpression(spec.input, `the inputs of ${address}`, site),
     aliases,
     provider: spec.provider && chooseProvider(outer, spec.provider, own, options),
@@ -91,6 +93,7 @@ function declareScope(spec: ScopeSpec, site: Site, builtIn: boolean): ScopeDecla
         () => spec.expand(copyOf(input), context),
         (returned) => {
           const { result, memo } = returned as ScopeResult;
+          warnOfOutsideParent(declaration, frame, context);
           return {
             result: toExpression(result, `the result of ${address}`, site),
             memo,
@@ -103,6 +106,20 @@ function declareScope(spec: ScopeSpec, site: Site, builtIn: boolean): ScopeDecla
   const inside = placeInside(outer, own, declaration, aliases);
   outer.declarations.push(declaration);
   return declaration;
+}
+
+function warnOfOutsideParent(scope: ScopeDeclaration, { declarations }: Frame, context: ScopeContext): void {
+  const aware = new Set<Declaration>([scope, ...scope.groups, ...declarations]);
+  const parent = declarations
+    .flatMap((each) => ("groups" in each ? each.groups : []))
+    .find((group) => !aware.has(group));
+  if (!parent) return;
+  context.warn({
+    code: "scope-outside-parent",
+    summary: `What depends on ${parent.address} may not wait for the children that this scope gives it`,
+    position: scope.site(),
+    next: { text: "Give the expand that parent too, as its last argument: { parent }." },
+  });
 }
 
 /** A side effect. It runs on every `up`, never in a preview, once `value` is ready. A throw fails the run. */

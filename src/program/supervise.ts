@@ -34,6 +34,7 @@ export async function supervise<T>(
   const activity = new Activity(frame, declaresResources(frame));
   const call = new Call(activity, site);
   activity.onFault = (error) => call.fail(error);
+  frame.run.activeCalls++;
   try {
     call.start(code);
     if (!call.returned || (activity.wentAsync && declaresResources(frame))) await call.ended();
@@ -51,6 +52,7 @@ export async function supervise<T>(
     // The engine tells a provider's errors apart by their class.
     throw frame.kind === "built-in" ? error : explain(frame, site, error);
   } finally {
+    frame.run.activeCalls--;
     frame.closed = true;
     activity.end();
   }
