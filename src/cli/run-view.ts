@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../model/diagnostic.ts";
 import type { Command, RunEvent, Summary } from "../model/events.ts";
 import type { Counts, Plan, PlanStep } from "../model/plan.ts";
 import type { CommandResult } from "../stack/types.ts";
@@ -19,6 +20,8 @@ export class RunView implements RunInFlight {
   /** Absent with `--json`. */
   #display: Display | undefined;
   #shownProgress = false;
+  /** Errors from planning are shown after the plan, which would otherwise scroll them away. */
+  readonly #planErrors: Diagnostic[] = [];
 
   private constructor(
     readonly session: Session,
@@ -43,7 +46,7 @@ export class RunView implements RunInFlight {
     if (this.reports.length > 0) this.#events.push(event);
     // The summary waits for `finish`, since writing a report can still fail the command.
     if (event.type === "summary") return;
-    if (event.type === "diagnostic") session.report(event);
+    if (event.type === "diagnostic") this.#diagnose(event);
     else if (!this.#display) session.emit(event);
     else if (event.type === "plan") this.#showPlan(event);
     else this.#display.show(event);
@@ -79,6 +82,7 @@ export class RunView implements RunInFlight {
     const { session, command } = this;
     const endedAt = Date.now();
     this.#display?.pause();
+    this.#showPlanErrors();
     const { counts, outputs } = result;
     const ending = (outcome: Summary["outcome"]): Summary => ({ ok: outcome === "done", outcome, counts, outputs });
     const ran = ending(session.crashed ? "failed" : result.outcome);
@@ -103,9 +107,20 @@ export class RunView implements RunInFlight {
     return EXIT_CODES[summary.outcome];
   }
 
+  #diagnose(diagnostic: Diagnostic): void {
+    if (this.#display && !this.#board.planned && diagnostic.severity === "error") this.#planErrors.push(diagnostic);
+    else this.session.report(diagnostic);
+  }
+
   #showPlan(plan: Plan): void {
-    const lines = planLines(plan, this.session.directory);
-    this.session.terminal.print(this.command === "preview" ? lines : [...lines, BLANK]);
+    const hasErrors = this.#planErrors.length > 0;
+    const lines = planLines(plan, this.session.directory, hasErrors);
+    this.session.terminal.print(this.command === "preview" && !hasErrors ? lines : [...lines, BLANK]);
+    this.#showPlanErrors();
+  }
+
+  #showPlanErrors(): void {
+    for (const error of this.#planErrors.splice(0)) this.session.report(error);
   }
 
   async #ask(preamble: readonly Line[], question: string): Promise<boolean> {

@@ -11,16 +11,18 @@ import { defineResource } from "settle-iac";
 
 const path = (name) => new URL(name, import.meta.url);
 const file = (id) => path("cloud/" + id + ".json");
+const outputsOf = ({ name, zone = "a" }) => ({ url: name + "." + zone });
 const save = (inputs) => {
   mkdirSync(path("cloud"), { recursive: true });
   writeFileSync(file(inputs.name), JSON.stringify(inputs));
-  return { id: inputs.name, outputs: { url: inputs.name + "." + (inputs.zone ?? "a") } };
+  return { id: inputs.name, outputs: outputsOf(inputs) };
 };
 
 export const Box = defineResource({
   type: "demo.Box",
   replaceOn: ["name", "zone"],
   async create(inputs, ctx) {
+    if (inputs.leak) setInterval(() => {}, 1000);
     if (existsSync(path(inputs.name + ".stuck"))) ctx.log("stuck");
     while (existsSync(path(inputs.name + ".stuck"))) await sleep(20);
     return save(inputs);
@@ -29,7 +31,8 @@ export const Box = defineResource({
     if (existsSync(path("down"))) throw new Error("connection refused");
     if (!existsSync(file(id))) return { status: "gone" };
     if (existsSync(path(id + ".slow"))) return { status: "pending", detail: readFileSync(path(id + ".slow"), "utf8") };
-    return { status: "ready", inputs: JSON.parse(readFileSync(file(id), "utf8")) };
+    const inputs = JSON.parse(readFileSync(file(id), "utf8"));
+    return { status: "ready", inputs, outputs: outputsOf(inputs) };
   },
   async update(_, next) {
     return save(next);

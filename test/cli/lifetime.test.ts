@@ -6,11 +6,11 @@ import { boxProject, PAIR } from "./cloud.ts";
 describe("the process", { concurrency: 3 }, () => {
   test("writes only events to stdout, whatever the program prints or leaves running", async () => {
     const project = boxProject(
-      `console.log("hello"); process.stdout.write("raw"); setInterval(() => {}, 1000);\n${PAIR}`,
+      `console.log("hello"); process.stdout.write("raw"); new Box("leak", { name: "leak", leak: true });\n${PAIR}`,
     );
     const { events, summary, stderr } = await project.ok(["up", "--yes", "--json"]);
     assert.deepEqual([events[0].type, events[0].version, events.at(-1).type], ["start", 1, "summary"]);
-    assert.deepEqual([summary.ok, summary.counts.create, summary.outputs], [true, 2, { url: "app.a" }]);
+    assert.deepEqual([summary.ok, summary.counts.create, summary.outputs], [true, 3, { url: "app.a" }]);
     assert.match(stderr, /hello\nraw/);
   });
 

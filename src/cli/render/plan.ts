@@ -4,7 +4,7 @@ import { driftLines, hasDrifted, isDestructive, isNotable, isUndecided, onlyReco
 import { BLANK, indented, type Line, listed, plural, toned } from "./text.ts";
 
 /** Destructive steps come last, next to the question that approves them. */
-export function planLines(plan: Plan, directory: string): Line[] {
+export function planLines(plan: Plan, directory: string, hasErrors = false): Line[] {
   const notable = plan.steps.filter(isNotable);
   const steps = (wanted: (step: PlanStep) => boolean): Line[] =>
     notable.filter(wanted).flatMap((step) => stepLines(step, directory));
@@ -25,7 +25,7 @@ export function planLines(plan: Plan, directory: string): Line[] {
     ]),
     ...section("Changes to outputs", indented(2, changeLines(plan.outputs))),
     ...section("Destructive changes", steps(isDestructive), "alarm"),
-    [toned(plan.steps.some(isDestructive) ? "alarm" : "strong", planSentence(plan))],
+    [toned(plan.steps.some(isDestructive) ? "alarm" : "strong", planSentence(plan, hasErrors))],
   ];
 }
 
@@ -33,7 +33,7 @@ export function section(title: string, lines: readonly Line[], tone: "strong" | 
   return lines.length === 0 ? [] : [[toned(tone, `${title}:`)], ...lines, BLANK];
 }
 
-export function planSentence({ steps, counts, outputs, pending }: Plan): string {
+export function planSentence({ steps, counts, outputs, pending }: Plan, hasErrors: boolean): string {
   const count = (wanted: (step: PlanStep) => boolean): number => steps.filter(wanted).length;
   // The counts take a forgotten record for a delete, which would alarm a reader for nothing.
   const forgotten = Math.min(
@@ -55,6 +55,7 @@ export function planSentence({ steps, counts, outputs, pending }: Plan): string 
     [counts.held, "held"],
   ]);
   if (work.length === 0 && outputs.length > 0) work.push(`${plural(outputs.length, "output")} to change`);
+  if (hasErrors) return `The plan has errors${work.length > 0 ? `. So far: ${work.join(", ")}` : ""}.`;
   if (work.length === 0 && !pending) return `No changes. ${plural(counts.same, "resource")} unchanged.`;
   if (work.length === 0) work.push("only stored options and dependencies change");
   return `Plan: ${[...work, ...phrases([[counts.same, "unchanged"]])].join(", ")}.`;

@@ -22,5 +22,6 @@ export interface RunRecord {
 export function verdictOf({ plan, summary, command, startedAt, endedAt }: RunRecord): string {
   const ending = summarySentence(summary, command, endedAt - startedAt);
   if (!plan || command !== "preview") return ending;
-  return summary.ok ? planSentence(plan) : `${ending} ${planSentence(plan)}`;
+  const planned = planSentence(plan, summary.outcome === "failed");
+  return summary.ok ? planned : `${ending} ${planned}`;
 }
