@@ -52,7 +52,7 @@ export class Decider {
     const own = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     const planWith = (type: ResourceType, request: Partial<PlanRequest>): Promise<TypePlan> =>
       ask(this.run, declaration.address, (context) =>
-        type.plan({ inputs: inputs.value, secretPaths: inputs.secretPaths, ignoreChanges: [], ...request }, context),
+        type.plan({ inputs: inputs.value, ignoreChanges: [], ...request }, context),
       );
     if (!prior) {
       const plan = own && (await planWith(own, {}));

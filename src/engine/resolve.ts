@@ -1,4 +1,6 @@
 import type { ResourceDeclaration } from "../model/declaration.ts";
+import { startsWith } from "../model/path.ts";
+import type { Provider } from "../model/provider.ts";
 import { type Attributes, isAttributes, isKnown, isList, Unknown, type Value } from "../model/value.ts";
 import { Trace } from "./expressions.ts";
 import type { Pass, Reading, Traced } from "./pass.ts";
@@ -34,12 +36,28 @@ export async function resolve(
   // A scope's code gets its secret in the clear, and could have put it anywhere.
   const inputs = scope?.secret
     ? { ...evaluated, secretPaths: Object.keys(evaluated.value).map((name) => [name]) }
-    : evaluated;
+    : evaluated.secretPaths.some((path) => path.length > 1)
+      ? await followSecrets(evaluated, declaration, view.connection?.provider)
+      : evaluated;
   const containers = new Map<ResourceDeclaration, Reading | undefined>();
   for (const container of referredBy(inputs, declaration.traits.containedBy)) {
     containers.set(container, await containerNow(container));
   }
   return { declaration, inputs, view, trace, containers, ...keyOf(declaration, inputs.value) };
+}
+
+/** A type that sorts or wraps an input moves the secrets inside it. */
+async function followSecrets<T extends Traced>(
+  inputs: T,
+  { type, rule }: ResourceDeclaration,
+  provider?: Provider,
+): Promise<T> {
+  const handler = await provider?.resourceType(type, rule);
+  const moved = inputs.secretPaths.flatMap((path) => {
+    const place = handler?.locateInput?.(path) ?? path;
+    return startsWith(place, path) ? [] : [place];
+  });
+  return { ...inputs, secretPaths: [...inputs.secretPaths, ...moved] };
 }
 
 /** The resources that the named inputs refer to. */

@@ -111,8 +111,6 @@ export interface PlanRequest {
   readonly prior?: LiveObject;
   /** May hold unknowns at any depth. */
   readonly inputs: Attributes;
-  /** Where the program marked `inputs` as secret, for a type whose outputs lay them out differently. */
-  readonly secretPaths?: readonly Path[];
   readonly ignoreChanges: readonly Path[];
   /** An update of `prior` was started and its result never came, so its stored inputs cannot be trusted. */
   readonly interrupted?: boolean;
@@ -145,6 +143,8 @@ export interface ResourceType {
   /** Resolves once the delete is accepted. Deleting what is already gone, or going, succeeds. */
   delete(object: LiveObject, context: CallContext): Promise<void>;
   observe(object: LiveObject, context: ObserveContext): Promise<Observation>;
+  /** Where the input at `path` lies in plans and outputs, for a type that reshapes its inputs. Secrecy follows it. */
+  locateInput?(path: Path): Path;
   /** Calls `changed` when `observe` may have news, until `signal` aborts. The engine also polls. */
   watch?(object: LiveObject, changed: () => void, signal: AbortSignal): void;
   /** The object that a create with these inputs made under `context.token`, if there is one. */
