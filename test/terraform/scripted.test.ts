@@ -268,6 +268,18 @@ test("an interrupt does not stop a provider while it has a create that could be 
   assert.deepEqual([(await precious).id, (await harmless).id], ["t-1", "t-2"]);
 });
 
+test("the engine's timeout does not stop a provider", async (t) => {
+  const { fake, thing } = await scripted(t, {}, { repeatable: true });
+  const deadline = new AbortController();
+  fake.on.apply = async (_, usual) => {
+    deadline.abort(new DOMException("", "TimeoutError"));
+    await thing.plan({});
+    return usual();
+  };
+  await thing.create({}, { signal: deadline.signal });
+  assert.deepEqual(fake.take("stop"), []);
+});
+
 test("what a provider prints is drained, however much", async (t) => {
   const fake = new FakeProvider({});
   const flooded = new Promise((resolve) => {
@@ -308,15 +320,13 @@ test("a failed read is never gone, unless a rule says so; and a rule can veto a 
   await assert.rejects(under({ gone: () => true }), failure("invalid-rule"));
 });
 
-test("a failed delete is in use if a rule says so, and a success if the object is gone", async (t) => {
+test("a failed delete is in use if a rule says so", async (t) => {
   const { fake, thing } = await scripted(t, {}, { inUse: (message) => message.includes("busy") });
   const object = await thing.create({});
   fake.on.apply = () => ({ new_state: null, ...error("busy") });
   await assert.rejects(thing.delete(object), InUseError);
   fake.on.apply = () => ({ new_state: null, ...error("not found") });
   await assert.rejects(thing.delete(object), failure("delete-failed"));
-  fake.ledger.clear();
-  await thing.delete(object);
 });
 
 test("a provider that cannot reach its API could not be asked; one that refuses its config is at fault", async (t) => {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import type { Value } from "../../model/value.ts";
 import { fromJson, fromMsgpack } from "./cty/decode.ts";
@@ -87,13 +86,12 @@ export class Host {
     if (invalid) throw invalid;
   }
 
-  /** A call that changes nothing, and so is simply abandoned when `signal` aborts. */
-  async ask<N extends MethodName>(name: N, request: Request<N>, signal?: AbortSignal): Promise<Response<N>> {
+  /** A call that changes nothing. The engine walks away from one that it no longer wants. */
+  async ask<N extends MethodName>(name: N, request: Request<N>): Promise<Response<N>> {
     if (this.questions < QUESTIONS_IN_FLIGHT) this.questions++;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));
     try {
-      if (signal) setMaxListeners(0, signal);
-      return await (await this.plugin()).call(name, this.complete(request), signal);
+      return await (await this.plugin()).call(name, this.complete(request));
     } finally {
       const next = this.waiting.shift();
       if (next) next();
@@ -106,7 +104,6 @@ export class Host {
     const plugin = await this.plugin();
     const considerStopping = (): void => this.stopIfHarmless(plugin);
     this.operations.add(operation);
-    setMaxListeners(0, operation.signal);
     operation.signal.addEventListener("abort", considerStopping);
     try {
       return await plugin.call("apply", this.complete(request));
@@ -156,14 +153,13 @@ export class Host {
 
   /**
    * Stop cancels everything in the process, and a create that is cancelled may leave an object that nobody records.
-   * So it is sent only when all that is in flight is both unwanted and harmless.
+   * So it is sent only after an interrupt, and only once all that is still in flight is harmless.
    */
   private stopIfHarmless(plugin: Plugin): void {
     const operations = [...this.operations];
     const worthStopping =
-      operations.length > 0 && operations.every(({ signal, harmless }) => signal.aborted && harmless);
+      operations.length > 0 && operations.every(({ signal, harmless }) => harmless && isInterrupted(signal));
     if (!worthStopping || this.stopped.has(plugin)) return;
-    if (this.questions > 0) return void setTimeout(() => this.stopIfHarmless(plugin), 50).unref();
     // Some SDKs go on cancelling for ever after, so later calls get a new process.
     this.stopped.add(plugin);
     plugin.call("stop", {}).catch(() => {});
@@ -190,6 +186,11 @@ export class Host {
     const request = this.complete({ terraform_version: TERRAFORM_VERSION, config: this.config });
     return failureIn(await plugin.call("configure", request), "provider-config-refused", warn);
   }
+}
+
+/** The engine's timeout is no reason to stop: a provider enforces its own. */
+function isInterrupted(signal: AbortSignal): boolean {
+  return signal.aborted && signal.reason?.name !== "TimeoutError";
 }
 
 export function wire(value: Value, type: CtyType): WireValue {

@@ -51,7 +51,7 @@ export class Instances {
       private: instance.data,
       current_identity: this.encodeIdentity(instance.identity),
     };
-    const reply = await this.host.ask("read", request, context.signal);
+    const reply = await this.host.ask("read", request);
     const failure = failureIn(reply, "read-failed", context.warn);
     return failure ?? this.received(reply.new_state, reply.private, reply.new_identity, instance);
   }
@@ -60,7 +60,7 @@ export class Instances {
   async importStub(id: string, context: CallContext): Promise<Instance | undefined> {
     const identity = this.encodeIdentity(this.identityIn(id));
     const request = { type_name: this.type, ...(identity ? { identity } : { id }) };
-    const reply = await this.host.ask("import", request, context.signal);
+    const reply = await this.host.ask("import", request);
     const failure = failureIn(reply, "import-failed", context.warn);
     if (failure) throw failure;
     const [found, ...others] = (reply.imported_resources ?? []).filter(({ type_name }) => type_name === this.type);
@@ -123,7 +123,7 @@ export class Instances {
     const raw_state = flat
       ? { flatmap: Object.entries(stored).map(([key, value]) => ({ key, value: String(value) })) }
       : { json: Buffer.from(stringifyExactJson(state)) };
-    const reply = await this.host.ask("upgrade", { type_name: this.type, version, raw_state }, context.signal);
+    const reply = await this.host.ask("upgrade", { type_name: this.type, version, raw_state });
     const failure = failureIn(reply, "upgrade-failed", context.warn);
     if (failure) throw failure;
     const upgraded = this.received(reply.upgraded_state);
@@ -137,7 +137,7 @@ export class Instances {
     if (identity.version > current) throw this.tooNew("identity", identity.version, current);
     const raw_identity = { json: Buffer.from(stringifyExactJson(identity.value)) };
     const request = { type_name: this.type, version: identity.version, raw_identity };
-    const reply = await this.host.ask("upgradeIdentity", request, context.signal);
+    const reply = await this.host.ask("upgradeIdentity", request);
     const failure = failureIn(reply, "upgrade-failed", context.warn);
     if (failure) throw failure;
     return this.decodeIdentity(reply.upgraded_identity);

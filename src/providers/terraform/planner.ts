@@ -73,7 +73,7 @@ export class Planner {
       prior_private: prior?.data ?? (replacing?.private as Prepared | undefined)?.request.planned_private,
       prior_identity: instances.encodeIdentity(prior?.identity),
     };
-    const reply = await host.ask("plan", question, context.signal);
+    const reply = await host.ask("plan", question);
     const failure = failureIn(reply, "plan-failed", warn);
     if (failure) throw unreachableOr(failure);
 

@@ -82,7 +82,7 @@ export class HostedProvider implements Provider {
     if (!block) throw this.noSuchType(type, "data source");
     const config = wire(toConfig(block, args, type), block.type);
     await host.validate("validateData", type, config, context.warn);
-    const reply = await host.ask("readData", { type_name: type, config }, context.signal);
+    const reply = await host.ask("readData", { type_name: type, config });
     const failure = failureIn(reply, "lookup-failed", context.warn);
     if (failure) throw unreachableOr(failure);
     const state = host.decode(reply.state, block.type);

@@ -1,5 +1,6 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "../../model/errors.ts";
+import type { Path } from "../../model/path.ts";
 import type {
   CallContext,
   CreateContext,
@@ -12,7 +13,7 @@ import type {
 } from "../../model/provider.ts";
 import { type Attributes, isKnown } from "../../model/value.ts";
 import { driftBetween } from "./change/changes.ts";
-import { storedInputs, toConfig } from "./change/config.ts";
+import { locateInput, storedInputs, toConfig } from "./change/config.ts";
 import { incompatible } from "./change/validity.ts";
 import type { Instances } from "./instances.ts";
 import type { Planner, Prepared } from "./planner.ts";
@@ -72,12 +73,12 @@ export class HostedType implements ResourceType {
   }
 
   async delete(object: LiveObject, context: CallContext): Promise<void> {
-    const instance = await this.instances.load(object, context);
-    const failure = await this.sendDelete(instance, context);
-    if (!failure) return;
-    if (this.rule.inUse(textOf(failure))) throw new InUseError(textOf(failure));
-    // Many providers fail to delete what is already gone.
-    if (context.signal.aborted || (await this.instances.read(instance, context)) !== undefined) throw failure;
+    const failure = await this.sendDelete(await this.instances.load(object, context), context);
+    if (failure) throw this.rule.inUse(textOf(failure)) ? new InUseError(textOf(failure)) : failure;
+  }
+
+  locateInput(path: Path): Path {
+    return locateInput(this.instances.schema.block.type, path);
   }
 
   async observe(object: LiveObject, context: ObserveContext): Promise<Observation> {
@@ -104,7 +105,7 @@ export class HostedType implements ResourceType {
   async import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined> {
     const { instances } = this;
     const { block } = instances.schema;
-    const declared = Object.keys(inputs).length > 0 && isKnown(inputs) && toConfig(block, inputs, instances.type);
+    const declared = Object.keys(inputs).length > 0 && toConfig(block, inputs, instances.type, { requireAll: false });
     const stub = await instances.importStub(id, context).catch((error: unknown) => {
       throw error instanceof SettleError ? unreachableOr(error) : error;
     });
@@ -164,7 +165,7 @@ export class HostedType implements ResourceType {
     };
     if (host.catalog.index.plansDestroy) {
       const question = { ...shared, proposed_new_state: nothing, prior_private: data, prior_identity: known };
-      const plan = await host.ask("plan", question, context.signal);
+      const plan = await host.ask("plan", question);
       const refusal = failureIn(plan, "delete-failed", context.warn);
       if (refusal) return refusal;
       if (instances.decode(plan.planned_state) !== null)

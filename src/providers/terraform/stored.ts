@@ -1,5 +1,6 @@
 import type { LiveObject } from "../../model/provider.ts";
 import { type Attributes, isAttributes, type Value } from "../../model/value.ts";
+import { encode } from "../../model/value-codec.ts";
 import { type DynamicTypes, rebox, unbox } from "./cty/dynamic.ts";
 import { isNumber } from "./cty/number.ts";
 import type { Schema } from "./schema/types.ts";
@@ -49,6 +50,13 @@ export function idOf({ id }: Attributes): string {
   return ((typeof id === "string" || isNumber(id)) && String(id)) || NO_ID;
 }
 
+/** Ids are often names, and one provider can hold the same name in several regions. */
+function identify(outputs: Attributes, identity: Value | undefined): Pick<LiveObject, "id" | "identity"> {
+  const id = idOf(outputs);
+  if (id === NO_ID) return { id, identity: isAttributes(identity) ? encode(identity) : "" };
+  return typeof outputs.region === "string" ? { id, identity: `${outputs.region} ${id}` } : { id };
+}
+
 export function toLiveObject(instance: Instance, inputs: Attributes, schema: Schema, writer: string): LiveObject {
   const { state, data, identity } = instance;
   const dynamic: DynamicTypes = [];
@@ -60,7 +68,13 @@ export function toLiveObject(instance: Instance, inputs: Attributes, schema: Sch
     ...(isAttributes(identity) && { identity: { version: schema.identity?.version ?? 0, value: identity } }),
     ...(dynamic.length > 0 && { dynamic }),
   };
-  return { id: idOf(outputs), inputs, outputs, secretPaths: sensitivePaths(schema.block, state), private: kept };
+  return {
+    ...identify(outputs, identity),
+    inputs,
+    outputs,
+    secretPaths: sensitivePaths(schema.block, state),
+    private: kept,
+  };
 }
 
 export function keptIn(object: LiveObject): Kept {
@@ -82,7 +96,7 @@ export function fromTerraformInstance(instance: TerraformInstance, inputs: Attri
     ...(isAttributes(identity) && { identity: { version: instance.identity_schema_version ?? 0, value: identity } }),
     ...(!attributes && attributes_flat && { flat: true }),
   };
-  return { id: idOf(outputs), inputs, outputs, private: kept };
+  return { ...identify(outputs, identity), inputs, outputs, private: kept };
 }
 
 export function toTerraformInstance(object: LiveObject): TerraformInstance {

@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, watch } from "node:fs";
 import { createServer } from "node:http2";
 import { join } from "node:path";
 import { UNKNOWN, Unknown } from "../../../src/model/value.ts";
@@ -47,11 +47,15 @@ export class FakeProvider {
 
   constructor(private fields: Fields) {
     this.env = this.release("1.0.0", fields);
-    const server = createServer({ maxSessionMemory: 100 }).listen(join(this.dir, "socket")).unref();
-    server.on("session", (session) => {
-      const pid = Number(readFileSync(join(this.dir, "pid"), "utf8"));
-      session.on("error", () => {}).on("stream", (stream, headers) => this.serve(stream, headers[":path"], pid));
-    });
+    // Each process asks for a socket of its own, so that a call can be traced to the process that it is meant for.
+    watch(this.dir, (event, file) => {
+      const pid = Number(file);
+      if (event !== "rename" || !pid || !existsSync(join(this.dir, file!))) return;
+      createServer({ maxSessionMemory: 100 })
+        .on("stream", (stream, headers) => this.serve(stream, headers[":path"], pid))
+        .listen(join(this.dir, `${pid}.socket`))
+        .unref();
+    }).unref();
   }
 
   /** Puts a newer version in the mirror. */
@@ -59,7 +63,8 @@ export class FakeProvider {
     this.fields = { id: { type: "string", computed: true }, ...fields };
     this.block = blockOf(this.fields);
     const script = `trap 'printf "panic: scripted\\n\\ngoroutine 1 [running]:\\n" >&2; exit 2' USR1
-      echo $$ > ${this.dir}/pid; echo "1|6|unix|${this.dir}/socket|grpc|"; sleep 600 >/dev/null 2>&1 & wait`;
+      : > ${this.dir}/$$; until [ -S ${this.dir}/$$.socket ]; do sleep 0.01; done
+      echo "1|6|unix|${this.dir}/$$.socket|grpc|"; sleep 600 >/dev/null 2>&1 & wait`;
     return mirrorWith(script, this.dir, version);
   }
 

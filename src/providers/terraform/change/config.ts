@@ -42,6 +42,16 @@ export function storedInputs(block: Block, config: Attributes): Attributes {
   return Object.fromEntries(given.map((field) => [field.name, fieldOf(plain, field)]));
 }
 
+/** Where the input at `path` ends up: a lone block becomes a list, and an element of a set could be anywhere in it. */
+export function locateInput(type: CtyType, path: Path): Path {
+  const [step, ...rest] = path;
+  if (step === undefined || typeof type === "string") return path;
+  if (type[0] === "set") return [];
+  if (type[0] === "list" && typeof step === "string") return [0, ...locateInput(type[1], path)];
+  const inner = memberType(type, step);
+  return inner ? [typeof step === "string" ? step.normalize() : step, ...locateInput(inner, rest)] : path;
+}
+
 class Conversion {
   readonly problems: Problem[] = [];
 

@@ -1,4 +1,4 @@
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
+import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:http2";
 import { connect as connectPlain } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { messageOf } from "../../../model/diagnostic.ts";
@@ -44,26 +44,20 @@ export class Channel {
     return !this.session.closed && !this.session.destroyed;
   }
 
-  /** Aborting abandons the call, and with it whatever the provider would have answered. */
-  call(path: string, request: Uint8Array, signal?: AbortSignal): Promise<Uint8Array> {
+  call(path: string, request: Uint8Array): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
       if (!this.isOpen) throw this.lost();
       const stream = this.send(path, request);
       const chunks: Buffer[] = [];
       let outcome: Record<string, unknown> = {};
-      const abandon = (): void => stream.close(constants.NGHTTP2_CANCEL);
       const note = (headers: Record<string, unknown>): void => {
         outcome = headers;
       };
-      signal?.addEventListener("abort", abandon);
       stream.on("response", note).on("trailers", note);
       stream.on("data", (chunk: Buffer) => chunks.push(chunk));
       stream.on("close", () => {
-        signal?.removeEventListener("abort", abandon);
         const status = outcome["grpc-status"];
         if (status === "0") resolve(Buffer.concat(chunks).subarray(FRAME_HEADER));
-        else if (signal?.aborted) reject(signal.reason);
         else if (status === undefined) reject(this.lost());
         else reject(new GrpcError(Number(status), unescapeStatus(String(outcome["grpc-message"] ?? ""))));
       });

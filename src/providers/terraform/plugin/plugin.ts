@@ -5,9 +5,6 @@ import { METHODS, type MethodName, methodPath, type Protocol, type Request, type
 import { type Binary, PluginProcess, type Surroundings } from "./process.ts";
 import { decodeMessage, encodeMessage, type Message } from "./protobuf.ts";
 
-/** A call got no answer, so nothing is known about what the provider did with it. */
-export class NoAnswerError extends SettleError {}
-
 /** A provider process that can be called. */
 export class Plugin {
   private constructor(
@@ -32,11 +29,11 @@ export class Plugin {
     }
   }
 
-  async call<N extends MethodName>(name: N, request: Request<N>, signal?: AbortSignal): Promise<Response<N>> {
+  async call<N extends MethodName>(name: N, request: Request<N>): Promise<Response<N>> {
     const method: { request: Message; response: Message } = METHODS[name];
     const bytes = encodeMessage(method.request, request as never);
     try {
-      const reply = await this.channel.call(methodPath(name, this.protocol), bytes, signal);
+      const reply = await this.channel.call(methodPath(name, this.protocol), bytes);
       return decodeMessage(method.response, reply) as Response<N>;
     } catch (error) {
       if (!(error instanceof GrpcError)) throw error;
@@ -56,15 +53,15 @@ export class Plugin {
     await this.process.kill();
   }
 
-  private async explain(name: MethodName, error: GrpcError): Promise<NoAnswerError> {
+  private async explain(name: MethodName, error: GrpcError): Promise<SettleError> {
     const provider = `The provider ${this.binary.address} ${this.binary.version}`;
     const [call] = METHODS[name].names;
     const ending = error.status === UNAVAILABLE ? await this.process.endedWithin(2000) : undefined;
     if (ending === undefined) {
       const summary = `${provider} did not answer ${call}`;
-      return new NoAnswerError({ code: "provider-call-failed", summary, detail: error.message });
+      return new SettleError({ code: "provider-call-failed", summary, detail: error.message });
     }
-    return new NoAnswerError({
+    return new SettleError({
       code: "provider-crashed",
       summary: `${provider} crashed`,
       detail: `It ${ending} during ${call}.\n${this.process.lastWords()}`.trim(),

@@ -51,7 +51,7 @@ export interface Rule<Outputs = Untyped> {
   readonly repeatable?: boolean;
   /** Once it succeeded, being gone is not drift. */
   readonly runsOnce?: boolean;
-  /** How long a new object may still read as absent, such as `"10s"`. */
+  /** How long a new object may still read as absent. Left out: `"10s"`. */
   readonly readLag?: string;
   /** Asked with freshly read outputs, after each change and on every refresh. A throw means "could not ask". */
   ready?(outputs: Outputs, context: RuleContext): Readiness | Promise<Readiness>;
@@ -81,6 +81,8 @@ export interface ShippedRules {
   /** What a configuration points at, readably. */
   identity?(context: RuleContext): Promise<string | undefined>;
 }
+
+const DEFAULT_READ_LAG = "10s";
 
 const isFunction = ["a function", (value: unknown) => typeof value === "function"] as const;
 const isFlag = ["true or false", (value: unknown) => typeof value === "boolean"] as const;
@@ -138,14 +140,21 @@ function union(a: readonly string[] | undefined, b: readonly string[] | undefine
   return a && b ? [...new Set([...a, ...b])] : (a ?? b);
 }
 
-export function traitsOf({ key, containedBy, attachedTo, repeatable, runsOnce, readLag }: Rule): Traits {
+export function traitsOf({
+  key,
+  containedBy,
+  attachedTo,
+  repeatable,
+  runsOnce,
+  readLag = DEFAULT_READ_LAG,
+}: Rule): Traits {
   return {
     key,
     containedBy,
     attachedTo,
     repeatable,
     runsOnce,
-    readLag: readLag === undefined ? undefined : parseDuration(readLag),
+    readLag: parseDuration(readLag),
   };
 }
 
