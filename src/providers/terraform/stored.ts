@@ -51,10 +51,12 @@ export function idOf({ id }: Attributes): string {
 }
 
 /** Ids are often names, and one provider can hold the same name in several regions. */
-function identify(outputs: Attributes, identity: Value | undefined): Pick<LiveObject, "id" | "identity"> {
+function identify(outputs: Attributes, identity: Value | undefined): Pick<LiveObject, "id" | "uniqueId"> {
+  const { arn, region } = outputs;
   const id = idOf(outputs);
-  if (id === NO_ID) return { id, identity: isAttributes(identity) ? encode(identity) : "" };
-  return typeof outputs.region === "string" ? { id, identity: `${outputs.region} ${id}` } : { id };
+  if (id === NO_ID)
+    return { id, uniqueId: isAttributes(identity) ? encode(identity) : typeof arn === "string" ? arn : "" };
+  return typeof region === "string" ? { id, uniqueId: `${region} ${id}` } : { id };
 }
 
 export function toLiveObject(instance: Instance, inputs: Attributes, schema: Schema, writer: string): LiveObject {
