@@ -236,7 +236,9 @@ export class Convergence {
         return await this.#awaitReady(attempt, { ...updated, key: this.resolved.key }, "update");
       } catch (error) {
         if (error instanceof Blocked || this.#run.ledger.resources.get(record.uid)?.status !== "updating") throw error;
-        const sighting = await this.parts.planner.observer.look(next, this.type).catch(() => undefined);
+        // As `updating`, something that runs once is gone like anything else.
+        const updating = { ...next, status: "updating" as const };
+        const sighting = await this.parts.planner.observer.look(updating, this.type).catch(() => undefined);
         if (!sighting?.gone) throw error;
         return undefined;
       }

@@ -23,16 +23,20 @@ async function until<T>(
   const began = run.clock.now();
   let { object } = record;
   let watching: AbortController | undefined;
+  let previous: Look | undefined;
   try {
     for (;;) {
       const askedAt = run.clock.now();
       const context = attempt.context({ purpose, elapsed: askedAt - began });
-      const look: Look = await attempt
+      const latest: Look = await attempt
         .read(() => type.observe(object, context))
         .catch((error: unknown) => {
           if (error instanceof SettleError || error instanceof Blocked) throw error;
           return { status: "unasked", detail: messageOf(error) };
         });
+      // The deadline aborts the last look, which must not turn what the one before it saw into "could not ask".
+      const look: Look = latest.status === "unasked" && attempt.timedOut ? (previous ?? latest) : latest;
+      previous = look;
       if (look.status !== "gone" && look.status !== "unasked") object = look.object ?? object;
       const result = await judge(look, object, askedAt);
       if (result !== undefined) return result;
