@@ -13,15 +13,17 @@ export async function declarationFor(address: Address, workspace: Workspace): Pr
   const record = resourcesIn(records).find((candidate) => candidate.address === address);
   const provider = providersIn(records).find(({ uid }) => uid === record?.provider);
   if (!record || !provider) return undefined;
+  if (provider.package.startsWith(TERRAFORM)) {
+    const { terraformDeclaration } = await import("./terraform-import.ts");
+    return terraformDeclaration(record, provider, workspace);
+  }
 
   const name = decodeName(parseAddress(address).name);
   const inputs = literal(record.object.inputs, secretPathsOf(record), [name], "");
   const instance = parseAddress(provider.address).name;
   const options = instance === "default" ? "" : `, { provider: ${identifier(instance)} }`;
   const rest = `${JSON.stringify(name)}, ${inputs}${options});`;
-  if (provider.package.startsWith(TERRAFORM)) {
-    return `terraform(${JSON.stringify(provider.package.slice(TERRAFORM.length))}).resource("${record.type}", ${rest}`;
-  }
+
   if (provider.package === "kubernetes") return `new k8s.Object(${rest}`;
   return `new ${provider.package === "program" ? identifier(record.type.split(".").at(-1) ?? "") : record.type}(${rest}`;
 }

@@ -4,8 +4,8 @@ import type { Project } from "./machine.ts";
 export interface InstallProgress {
   readonly source: string;
   readonly version?: string;
-  readonly phase: "resolving" | "downloading" | "verifying" | "unpacking" | "generating";
-  /** Bytes, while downloading and unpacking. A server need not tell the total. */
+  readonly phase: "resolving" | "downloading" | "verifying" | "unpacking" | "generating" | "importing";
+  /** Bytes while downloading and unpacking, objects while importing. A server need not tell the total. */
   readonly done?: number;
   readonly total?: number;
 }

@@ -28,8 +28,9 @@ export async function checkSignature(
         await packet.verify(signer.keyPacket, enums.signature.binary, content, undefined, true);
         if ((await key.isRevoked()) || signer.revocationSignatures.length > 0)
           return { refused: "its key was revoked" };
-        const expiry = await signer.getExpirationTime();
-        return { keyId: key.getKeyID().toHex().toUpperCase(), expired: expiry instanceof Date && expiry < new Date() };
+        const expiries = await Promise.all([key.getExpirationTime(), signer.getExpirationTime()]);
+        const expired = expiries.some((expiry) => expiry instanceof Date && expiry < new Date());
+        return { keyId: key.getKeyID().toHex().toUpperCase(), expired };
       }
     }
     return { refused: "it was not made with a key that the registry lists" };

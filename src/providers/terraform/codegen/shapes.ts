@@ -1,0 +1,102 @@
+import type { CtyType } from "../cty/type.ts";
+import { membersOf } from "../schema/members.ts";
+import type { Field } from "../schema/types.ts";
+import { isReadOnly } from "../schema/walk.ts";
+import { type Names, pascalCase } from "./names.ts";
+
+/** What a program gives, or what it reads. */
+export type Side = "Args" | "Attributes";
+
+/**
+ * Declares interfaces for a provider's objects. Those of one shape share one: some aws types nest the same few
+ * blocks thousands of times. No global type is named, since a provider's class may be called `Record` or `Array`.
+ */
+export class Shapes {
+  private readonly nested = new Map<string, string>();
+  private pending: string[] = [];
+
+  constructor(private readonly names: Names) {}
+
+  /** Declares the interface of a whole resource, data source or provider, and returns its name. */
+  declare(stem: string, side: Side, fields: Iterable<Field>): string {
+    const name = this.names.take(stem + side);
+    const body = this.body(stem, side, fields);
+    this.pending.unshift(`export interface ${name} ${body}`);
+    return name;
+  }
+
+  /** The declarations made since the last call. */
+  flush(): string[] {
+    const { pending } = this;
+    this.pending = [];
+    return pending;
+  }
+
+  private body(stem: string, side: Side, fields: Iterable<Field>): string {
+    const lines = [...fields]
+      .filter((field) => (side === "Args" ? !isReadOnly(field) : !field.writeOnly))
+      .map((field) => {
+        const type = this.fieldType(stem + pascalCase(field.name), side, field);
+        const name = /^[A-Za-z_]\w*$/.test(field.name) ? field.name : JSON.stringify(field.name);
+        const member = isAlwaysThere(field, side) ? `: ${type}` : `${side === "Args" ? "?" : ""}: ${type} | null`;
+        const notes = [field.sensitive && "Secret.", field.writeOnly && "Write-only: sent, and never stored."];
+        return `${docComment([field.description, ...notes], field.deprecated, "  ")}  ${name}${member};\n`;
+      });
+    // An empty interface would accept any attribute.
+    return `{\n${lines.join("") || (side === "Args" ? "  [name: string]: never;\n" : "")}}`;
+  }
+
+  private fieldType(stem: string, side: Side, field: Field): string {
+    const members = membersOf(field);
+    if (!members) return plainType(field.type, side);
+    // The schema does not say which members of a plain object may be null, and most never are.
+    const fields = [...members.fields.values()].map((member) =>
+      field.nested ? member : { ...member, computed: true },
+    );
+    const body = this.body(stem, side, fields);
+    let name = this.nested.get(side + body);
+    if (name === undefined) {
+      name = this.names.take(side === "Args" ? `${stem}Args` : stem);
+      this.nested.set(side + body, name);
+      this.pending.push(`export interface ${name} ${body}`);
+    }
+    if (members.single) return name;
+    if (field.type[0] === "map") return `{ [key: string]: ${name} }`;
+    if (side === "Attributes") return `${name}[]`;
+    return field.isBlock ? `${name} | readonly ${name}[]` : `readonly ${name}[]`;
+  }
+}
+
+function isAlwaysThere({ required, computed, isBlock, minItems, nested }: Field, side: Side): boolean {
+  if (required || minItems > 0) return true;
+  return side === "Attributes" && (computed || (isBlock && nested?.nesting !== "single"));
+}
+
+function plainType(type: CtyType, side: Side): string {
+  if (type === "number") return side === "Args" ? "number | bigint" : "number";
+  if (typeof type === "string") return { string: "string", bool: "boolean", dynamic: "any" }[type];
+  const readonly = side === "Args" ? "readonly " : "";
+  if (type[0] === "tuple") return `${readonly}[${type[1].map((member) => plainType(member, side)).join(", ")}]`;
+  if (type[0] === "object") {
+    const optional = side === "Args" ? "?" : "";
+    const members = Object.entries(type[1]).map(
+      ([name, of]) => `${JSON.stringify(name)}${optional}: ${plainType(of, side)}`,
+    );
+    return `{ ${members.join("; ")} }`;
+  }
+  const element = plainType(type[1], side);
+  if (type[0] === "map") return `{ [key: string]: ${element} }`;
+  return `${readonly}${/^\w+$/.test(element) ? element : `(${element})`}[]`;
+}
+
+/** Empty if there is nothing to say. A provider's text cannot end the comment. */
+export function docComment(paragraphs: (string | false | undefined)[], deprecated?: string, margin = ""): string {
+  const parts = [...paragraphs, deprecated !== undefined && `@deprecated ${deprecated}`];
+  const text = parts
+    .flatMap((part) => (part ? part.trim() : []))
+    .join("\n\n")
+    .replaceAll("*/", "*\\/");
+  const lines = text.split(/\r\n|[\n\r\u2028\u2029]/);
+  if (lines.length === 1) return text && `${margin}/** ${text} */\n`;
+  return `${margin}/**\n${lines.map((line) => `${`${margin} * ${line}`.trimEnd()}\n`).join("")}${margin} */\n`;
+}
