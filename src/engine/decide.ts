@@ -61,6 +61,7 @@ export class Decider {
     }
 
     const { record } = prior;
+    if (declaration.asFound) return { action: "same", prior, changes: [], attributes: attributesOf(record.object) };
     const displaced = this.#displacement(resolved, prior);
     const stored = own || displaced ? undefined : await task.need(this.routes.to(record.provider));
     const type = own ?? (await stored?.provider.resourceType(declaration.type, declaration.rule));

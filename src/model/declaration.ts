@@ -78,6 +78,8 @@ export interface ResourceDeclaration extends Member {
   readonly ignoreChanges: readonly Path[];
   readonly replaceOnChanges: readonly Path[];
   readonly importId?: string;
+  /** Stands for an object that `settle import` adopts and the program lacks. Its inputs mean nothing. */
+  readonly asFound?: boolean;
   readonly timeouts: Timeouts;
   readonly rule?: unknown;
 }
