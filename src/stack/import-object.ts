@@ -1,3 +1,4 @@
+import { unescape as decodeName } from "node:querystring";
 import { type Address, childPrefix, formatAddress, parseAddress } from "../model/address.ts";
 import { matchAddress } from "../model/address-match.ts";
 import type { Declaration, ProviderDeclaration, ResourceDeclaration } from "../model/declaration.ts";
@@ -53,15 +54,13 @@ export async function importObject(target: Target, options: ImportOptions): Prom
   return { ...result, ...found };
 }
 
+/** A known address if the user's words mean one, as `type:name` does inside a component; else a new one. */
 function addressOf(named: Named, declarations: readonly Declaration[], { store }: Opened): Address {
-  if (!("address" in named)) return formatAddress("", named.type, named.name);
-  const { type, name } = parseAddress(named.address);
-  if (type && name && /^[\w.@+%/:-]+$/.test(named.address)) return named.address;
+  const text = "address" in named ? named.address : formatAddress("", named.type, named.name);
   const declared = declarations.filter((declaration) => declaration.kind === "resource");
-  return matchAddress(
-    named.address,
-    [...declared, ...resourcesIn(store.records)].map(({ address }) => address),
-  );
+  const known = [...declared, ...resourcesIn(store.records)].map(({ address }) => address);
+  const isAddress = /^([\w.@+%-]+\/)*[\w.@+%-]+:[\w.@+%-]+$/.test(text);
+  return isAddress && !known.some((address) => address.endsWith(`/${text}`)) ? text : matchAddress(text, known);
 }
 
 async function standIn(
@@ -70,7 +69,7 @@ async function standIn(
   opened: Opened,
   wanted: string | undefined,
 ): Promise<Declaration[]> {
-  const type = decodeURIComponent(parseAddress(address).type);
+  const type = decodeName(parseAddress(address).type);
   const provider = await providerFor(type, declarations, opened, wanted);
   const resource: ResourceDeclaration = {
     kind: "resource",
@@ -79,6 +78,7 @@ async function standIn(
     groups: [],
     type,
     provider,
+    asFound: true,
     inputs: [],
     traits: {},
     dependsOn: [],

@@ -118,13 +118,15 @@ function pinsOf(
     const name = step.deposed ? `${step.address} (deposed)` : step.address;
     actions.set(name, [...(actions.get(name) ?? []), actionOf(step)]);
   }
+  // What stays the same is sent nowhere, and its ignored inputs may move freely.
+  const changing = [...basis.inputs].filter(([address]) => actions.get(address)?.join() !== "same");
   const settings = [...config].filter(([, { secret }]) => !secret);
   return {
     versions: [...basis.providerVersions],
     actions: [...actions].map(([name, words]) => [name, words.sort().join(" and ")]),
     digests: [
       ...settings.map(([name, { value }]): Pins[number] => [`config "${name}"`, digest(value)]),
-      ...[...basis.inputs].flatMap(
+      ...changing.flatMap(
         ([address, inputs]): Pins =>
           Object.entries(inputs).map(([name, value]) => [`${address}, input ${formatPath([name])}`, digest(value)]),
       ),

@@ -33,7 +33,7 @@ export async function moveInState(target: Target, options: MoveOptions): Promise
       move.checkRoom(destination.records, false);
       const arriving = move.arrivals(destination.records);
       const { put, remove } = forgetting(store.records, move.resources);
-      const users = resourcesIn(put).map(({ address }) => address);
+      const users = move.usersLeft();
       if (users.length > 0) {
         source.warn({
           code: "dependents-left",
@@ -80,6 +80,13 @@ class Move {
     const clash =
       sameStack && this.#from === this.#to ? this.#to : this.report().moved.find(({ to }) => taken.has(to))?.to;
     if (clash) throw new SettleError({ code: "address-taken", summary: `${clash} is already in the state` });
+  }
+
+  usersLeft(): Address[] {
+    const moving = new Set(this.resources.flatMap(({ uid, groups = [] }) => [uid, ...groups]));
+    return resourcesIn(this.records)
+      .filter(({ uid, dependencies }) => !moving.has(uid) && dependencies.some((edge) => moving.has(edge)))
+      .map(({ address }) => address);
   }
 
   /** The records that change when it stays in its stack. */

@@ -1,0 +1,43 @@
+// Files as the first release wrote them. Never write them again: add a folder for each new format.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { importState, listConfig, listState } from "../../src/stack/operations.ts";
+import { needs, repoRoot } from "../support/index.ts";
+import { newProject, ok } from "./helpers.ts";
+
+const fixture = (name: string) => readFileSync(join(repoRoot, "test/fixtures/format-1", name));
+const FILES = { "infra.ts": fixture("infra.ts"), "settle.dev.yaml": fixture("settle.dev.yaml") };
+const WITH_STATE = { ...FILES, ".settle/dev.db": fixture("dev.db") };
+const IDENTITY = { SETTLE_AGE_KEY: String(fixture("identity.txt")) };
+const ADDRESSES = ["local.File:token%20%C3%A9", "random_id:id", "site/local.File:page"];
+const OUTPUTS = { big: 2n ** 70n, path: "page.txt", secretToken: "fixture-token" };
+
+test("a config and a state of format 1 open, by identity and by passphrase", async () => {
+  for (const env of [IDENTITY, { SETTLE_AGE_KEY: undefined, SETTLE_PASSPHRASE: "fixture" }]) {
+    const { target, open } = newProject(WITH_STATE, env);
+    const config = await listConfig(target(), { showSecrets: true });
+    assert.deepEqual(
+      config.map(({ value }) => value),
+      ["fixture-token", "1.10"],
+    );
+    assert.deepEqual(
+      (await listState(target())).map(({ address }) => address),
+      ADDRESSES,
+    );
+    assert.deepEqual(await (await open()).outputs({ showSecrets: true }), OUTPUTS);
+  }
+});
+
+test("an export of format 1 is imported", async () => {
+  const { target, open } = newProject(FILES, IDENTITY);
+  await importState(target(), { text: String(fixture("export.json")) });
+  assert.deepEqual(await (await open()).outputs({ showSecrets: true }), OUTPUTS);
+});
+
+test("the program that wrote format 1 still plans nothing against it", needs("hashicorp/random"), async () => {
+  const { open } = newProject({ ...WITH_STATE, "page.txt": "1.10", "token.txt": "fixture-token" }, IDENTITY);
+  const { counts, plan } = await ok((await open()).up());
+  assert.deepEqual([counts.same, plan!.pending], [3, false]);
+});
