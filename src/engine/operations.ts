@@ -1,4 +1,4 @@
-import { causeChain, messageOf, type SettleError } from "../model/diagnostic.ts";
+import { causeChain, messageOf, SettleError } from "../model/diagnostic.ts";
 import { InUseError, OutcomeUnknownError, RetryableError } from "../model/errors.ts";
 import type { Evidence, LiveObject, ResourceType, TypePlan } from "../model/provider.ts";
 import type { ResourceRecord } from "../model/state.ts";
@@ -79,7 +79,9 @@ export async function create(call: Call, intent: ResourceRecord, plan: TypePlan)
   if (sent && type.find) {
     // If this cannot be asked either, the intent stays open for the next run.
     attempt.progress("waiting", `looking for what it may have made: ${messageOf(error)}`);
-    const found = await search(run, attempt, intent, type, run.clock.now() + lag).catch(() => Promise.reject(error));
+    // A fault that the type can explain is an answer, so there is no lagging read to wait out.
+    const until = run.clock.now() + (error instanceof SettleError ? 0 : lag);
+    const found = await search(run, attempt, intent, type, until).catch(() => Promise.reject(error));
     if (found && isLostReply(error)) return made(found);
     if (found) {
       await run.ledger.write({ put: [made(found)] });
