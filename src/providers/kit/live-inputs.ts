@@ -1,19 +1,30 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import { type Change, diff } from "../../model/diff.ts";
 import { formatPath, valueAt } from "../../model/path.ts";
-import { type Attributes, attribute, equal, isAttributes, isList, type Value } from "../../model/value.ts";
+import {
+  type Attributes,
+  attribute,
+  equal,
+  isAttributes,
+  isList,
+  mapAttributes,
+  type Value,
+} from "../../model/value.ts";
 
 /** Maps whose keys are the user's, so that a key added outside is drift. */
 const WHOLE = ["labels", "annotations"];
 
 /**
  * Live settings, cut down to what the program declared, so that the cloud's defaults and its order of lists are not
- * taken for drift. A setting that is undefined in `live` was not reported, and stays as declared.
+ * taken for drift. A setting that `live` lacks, or that is `undefined` at any depth, was not reported and stays as
+ * declared.
  * Where nothing is declared, as for a bare import, it is all that is set.
  */
 export function asDeclared<T extends object>(live: object, declared: Partial<T>): T {
   if (Object.keys(declared).length === 0) return withoutBlanks(live) as T;
-  return narrow(live as Attributes, declared as Attributes) as T;
+  return mapAttributes(declared as Attributes, (wanted, name) =>
+    narrow(attribute(live as Attributes, name), wanted),
+  ) as T;
 }
 
 function narrow(live: Value | undefined, declared: Value): Value {
@@ -21,11 +32,17 @@ function narrow(live: Value | undefined, declared: Value): Value {
   if (isList(declared) && (isList(live) || live === null)) return sameItems(live ?? [], declared) ? declared : live;
   if (!isAttributes(live) || !isAttributes(declared)) return live;
   return Object.fromEntries(
-    Object.entries(declared).map(([name, wanted]) => {
-      const found = attribute(live, name);
-      return [name, WHOLE.includes(name) && found !== undefined ? (found ?? {}) : narrow(found, wanted)];
+    Object.entries(declared).flatMap(([name, wanted]) => {
+      // APIs leave out what is empty or off.
+      if (!Object.hasOwn(live, name)) return isBlank(wanted) ? [[name, wanted]] : [];
+      const found = live[name];
+      return [[name, WHOLE.includes(name) && found !== undefined ? (found ?? {}) : narrow(found, wanted)]];
     }),
   );
+}
+
+function isBlank(value: Value): boolean {
+  return !value || (typeof value === "object" && Object.values(value).every(isBlank));
 }
 
 function sameItems(live: readonly Value[], declared: readonly Value[]): boolean {

@@ -217,13 +217,13 @@ function describe(reply: Reply): string {
   return `${message ?? error_description ?? "an unexpected reply"} (${facts.filter(Boolean).join(", ")})`;
 }
 
-function refusal({ method, path }: Call, reply: Reply): Error {
+function refusal({ method, path, once }: Call, reply: Reply): Error {
   const { status } = reply;
   const summary = `OVHcloud refused ${method} ${path}: ${describe(reply)}`;
   // 409 is a cluster that is busy with something else; 460 is an unpaid service.
   if (status === 409 || status === 429) return new RetryableError(summary);
   const badSignature = errorIn(reply).errorCode === "INVALID_SIGNATURE";
-  if (badSignature || [401, 403, 460].includes(status)) return new UnreachableError(summary);
+  if (!once && (badSignature || [401, 403, 460].includes(status))) return new UnreachableError(summary);
   return new (status === 404 ? NotFoundError : SettleError)({ code: "ovh-refused", summary });
 }
 

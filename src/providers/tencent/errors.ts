@@ -33,7 +33,7 @@ export function translate(action: string, error: unknown): Error {
   }
   const summary = `Tencent Cloud refused ${action}: ${messageOf(error)} (${code}, request ${requestId})`;
   if (code.startsWith("RequestLimitExceeded")) return new ThrottledError(summary);
-  if (DENIED.test(code)) return new DeniedError(summary);
+  if (DENIED.test(code) && !action.startsWith("Create")) return new DeniedError(summary);
   if (BUSY.test(code)) return new RetryableError(summary);
   return BROKEN.test(code) ? new NoAnswerError(summary) : new Refusal(code, summary);
 }
