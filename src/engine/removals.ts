@@ -112,6 +112,9 @@ export class Removals {
       if (reclaimed()) return false;
     }
 
+    for (const guard of (record.groups ?? []).flatMap((group) => run.catalog.guards.get(group))) {
+      if (owners && guard !== owner) await task.prefer(owners.converge(guard), Strength.formerUser);
+    }
     if (!record.options.retainOnDelete) {
       const earlyAs = owner?.address ?? (fate?.kind === "evict" ? record.address : undefined);
       const groups = (record.groups ?? []).filter((group) => this.edges.usersOf(group).length > 0);

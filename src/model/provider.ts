@@ -169,6 +169,8 @@ export interface Traits {
   readonly attachedTo?: readonly string[];
   readonly repeatable?: boolean;
   readonly runsOnce?: boolean;
+  /** In a provider's own scope: nothing else in that scope is deleted until this is ready. */
+  readonly guardsScope?: boolean;
   /** How long a new object may still read as absent, in milliseconds. */
   readonly readLag?: number;
 }

@@ -24,8 +24,8 @@ export interface ScopeSpec {
   readonly options?: GroupOptions;
   /** Given one, the scope waits for that provider, gets its connection, and hands the instance to its members. */
   readonly provider?: ProviderFamily;
-  /** What it declares, with the ordinary classes, lands in the scope. */
-  expand(input: Untyped, context: ScopeContext): ScopeResult | Promise<ScopeResult>;
+  /** What it declares, with the ordinary classes, lands in the scope. While `context.early`, undefined defers it. */
+  expand(input: Untyped, context: ScopeContext): ScopeResult | Promise<ScopeResult | undefined>;
 }
 
 /**
@@ -85,6 +85,7 @@ function declareScope(spec: ScopeSpec, site: Site, builtIn: boolean): ScopeDecla
     aliases,
     provider: spec.provider && chooseProvider(outer, spec.provider, own, options),
     builtIn,
+    dependsOn: builtIn ? own.dependsOn : undefined,
     expand(input, context) {
       const frame = new Frame(outer.run, builtIn ? "built-in" : "expand", inside);
       return supervise(
@@ -92,6 +93,7 @@ function declareScope(spec: ScopeSpec, site: Site, builtIn: boolean): ScopeDecla
         site,
         () => spec.expand(copyOf(input), context),
         (returned) => {
+          if (returned === undefined) return undefined;
           const { result, memo } = returned as ScopeResult;
           warnOfOutsideParent(declaration, frame, context);
           return {
