@@ -2,8 +2,8 @@ import { basename, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Env } from "./env.ts";
 import { missing } from "./lab.ts";
-import type { Running, RunOptions } from "./process.ts";
-import { type CliResult, Project } from "./project.ts";
+import { type Running, type RunOptions, runOk } from "./process.ts";
+import { type CliResult, cliPath, Project } from "./project.ts";
 
 /** The exit code of an example that could not run for want of a lab part. */
 export const LACKS_LAB = 77;
@@ -27,6 +27,11 @@ export class Example extends Project {
     const from = dirname(fileURLToPath(scriptUrl));
     const colour = process.stdout.hasColors?.() ? { NO_COLOR: undefined, FORCE_COLOR: "1" } : {};
     super({}, { from, name: basename(from), env: { ...colour, ...options.env } });
+  }
+
+  /** Like `ok`, for setting up: it shows nothing. */
+  async quietly(args: readonly string[]): Promise<void> {
+    await runOk(process.execPath, [cliPath, ...args], { cwd: this.dir, env: this.env });
   }
 
   override spawn(args: readonly string[], options?: RunOptions): Running<CliResult> {

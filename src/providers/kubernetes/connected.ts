@@ -2,6 +2,8 @@ import type { CallContext, ConnectContext, Marked, Provider, ResourceType } from
 import type { Attributes } from "../../model/value.ts";
 import { Cluster } from "./connection/cluster.ts";
 import { resolveTarget } from "./connection/config.ts";
+import { HOOKS_TYPE } from "./hooks/hook.ts";
+import { HooksType } from "./hooks/hooks-type.ts";
 import type { Handling } from "./objects/behavior.ts";
 import { lookUp } from "./objects/lookups.ts";
 import { ObjectType } from "./objects/object-type.ts";
@@ -14,9 +16,11 @@ export async function connect(config: Attributes, context: ConnectContext): Prom
 /** What a scope with a Kubernetes provider is given as its connection. */
 export class KubernetesProvider implements Provider {
   private readonly observer: Observer;
+  private readonly hooks: HooksType;
 
   constructor(readonly cluster: Cluster) {
     this.observer = new Observer(cluster);
+    this.hooks = new HooksType(cluster, new ObjectType(HOOKS_TYPE, {}, cluster, this.observer));
   }
 
   async identity(): Promise<string | undefined> {
@@ -25,6 +29,7 @@ export class KubernetesProvider implements Provider {
   }
 
   async resourceType(type: string, rule?: unknown): Promise<ResourceType> {
+    if (type === HOOKS_TYPE) return this.hooks;
     return new ObjectType(type, (rule ?? {}) as Handling, this.cluster, this.observer);
   }
 

@@ -61,7 +61,7 @@ class KubernetesObject extends Resource {
     const runsOnce = !at(site, () => settingsOf(manifest, handling)).rerunWhenMissing && expires;
     const provides: string[] = [];
     const needs: string[] = [];
-    const traits = { key: keyOf, readLag: 0, runsOnce };
+    const traits = { key: origin.createOnly ? undefined : keyOf, readLag: 0, runsOnce };
     super({
       type,
       provider: family,

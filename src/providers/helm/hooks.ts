@@ -1,0 +1,72 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import { didYouMean } from "../../model/suggest.ts";
+import { annotationOf, DELETE_POLICIES, labelOf, wordsOf } from "../kubernetes/hooks/hook.ts";
+import { textAt } from "../kubernetes/objects/naming.ts";
+import type { MarkedObject } from "./render.ts";
+import { isFromCrdsFolder, type Rendered } from "./template.ts";
+
+export const EVENTS = [
+  "pre-install",
+  "post-install",
+  "pre-upgrade",
+  "post-upgrade",
+  "pre-delete",
+  "post-delete",
+] as const;
+export type Event = (typeof EVENTS)[number];
+
+/** There is no `helm test` and no rollback here, so these events never come. */
+const NEVER = ["test", "test-success", "test-failure", "pre-rollback", "post-rollback"];
+
+export type HookSet = { readonly revision: number; readonly hooks: readonly MarkedObject[] };
+export type HookSets = { readonly [E in Event]?: HookSet };
+
+export function isHook(object: Rendered): boolean {
+  return !isFromCrdsFolder(object) && annotationOf(object.manifest, "hook") !== undefined;
+}
+
+/**
+ * The hooks that a revision has for each event. An event stays once it has had hooks, even with none left: dropping
+ * a delete event would run it, and dropping an install event would take away what it made.
+ */
+export function hookSetsOf(objects: readonly MarkedObject[], revision: number, isUpgrade: boolean, earlier: HookSets) {
+  const all = objects.filter(isHook);
+  for (const hook of all) check(hook);
+  const sets: { [E in Event]?: HookSet } = {};
+  for (const event of EVENTS) {
+    const hooks = all.filter(({ manifest }) => wordsOf(manifest, "hook").includes(event)).sort(byWeightThenName);
+    const before = earlier[event];
+    if (isUpgrade && event.endsWith("-install")) {
+      // At its old revision it runs only if it never succeeded, and then with the fix.
+      if (before) sets[event] = hooks.length > 0 ? { ...before, hooks } : before;
+    } else if (!isUpgrade && event.endsWith("-upgrade")) {
+      if (before) sets[event] = { revision, hooks: [] };
+    } else if (before || hooks.length > 0) {
+      // Only its hooks matter to a delete event, and only the fact of a new revision to the others.
+      sets[event] = { revision: event.endsWith("-delete") || hooks.length === 0 ? 0 : revision, hooks };
+    }
+  }
+  return sets;
+}
+
+/** The sort is stable, so ties keep helm's order of kinds. */
+function byWeightThenName(a: Rendered, b: Rendered): number {
+  const weightOf = ({ manifest }: Rendered) =>
+    Number(/^[+-]?\d+$/.exec(annotationOf(manifest, "hook-weight") ?? "") ?? 0);
+  const [first = "", second = ""] = [a, b].map(({ manifest }) => textAt(manifest, "metadata", "name"));
+  return weightOf(a) - weightOf(b) || Number(first > second) - Number(first < second);
+}
+
+function check({ source, manifest }: Rendered): void {
+  const vocabulary = { hook: [...EVENTS, ...NEVER], "hook-delete-policy": DELETE_POLICIES };
+  for (const [annotation, known] of Object.entries<readonly string[]>(vocabulary)) {
+    const stranger = wordsOf(manifest, annotation).find((word) => !known.includes(word));
+    if (stranger === undefined) continue;
+    throw new SettleError({
+      code: "unsupported-hook",
+      summary: `${labelOf(manifest)} has helm.sh/${annotation}: ${stranger}, which is not supported`,
+      detail: [`It comes from ${source}.`, didYouMean(stranger, known)].filter(Boolean).join(" "),
+      next: { text: "Correct the chart, or leave all its hooks out with `skipHooks: true`." },
+    });
+  }
+}

@@ -1,0 +1,1 @@
+export { Chart, type ChartInputs, type ChartOptions } from "./chart.ts";

@@ -1,0 +1,78 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { groupOf, type ServedKind, versionPath } from "../kubernetes/connection/api.ts";
+import type { Cluster } from "../kubernetes/connection/cluster.ts";
+
+/**
+ * The cluster as helm sees it: on loopback, read-only, under a path that only helm is told. So helm needs no
+ * kubeconfig, can change nothing, and can be shown kinds whose definitions the same run has yet to install.
+ */
+export interface Relay {
+  readonly url: string;
+  /** The base64 values of the Secrets that helm read. */
+  readonly secretData: ReadonlySet<string>;
+  /** Why the cluster could not be asked, if that happened. */
+  failure(): unknown;
+  close(): void;
+}
+
+export async function openRelay(cluster: Cluster, promised: readonly ServedKind[]): Promise<Relay> {
+  const prefix = `/${randomBytes(24).toString("hex")}`;
+  const discovery = await discoveryDocuments(cluster, promised);
+  const secretData = new Set<string>();
+  let failure: unknown;
+
+  async function answer(path: string): Promise<[code: number, body: string]> {
+    const [route = ""] = path.split("?");
+    if (discovery.has(route)) return [200, JSON.stringify(discovery.get(route))];
+    const reply = await cluster.client.send({ path });
+    if (!reply.ok && reply.code !== 404) throw reply.failure();
+    if (reply.ok && /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets(\/|$)/.test(route)) {
+      const read = reply.body<{ data?: object; items?: { data?: object }[] }>();
+      for (const { data } of read.items ?? [read]) for (const text of Object.values(data ?? {})) secretData.add(text);
+    }
+    return [reply.code, reply.text];
+  }
+
+  const server = createServer(({ method, url = "" }, response) => {
+    const send = ([code, body]: [number, string]) =>
+      response.writeHead(code, { "content-type": "application/json" }).end(body);
+    if (method !== "GET" || !url.startsWith(`${prefix}/`)) return send([403, "{}"]);
+    return answer(url.slice(prefix.length)).then(send, (error) => {
+      failure ??= error;
+      send([502, "{}"]);
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${prefix}`,
+    secretData,
+    failure: () => failure,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+async function discoveryDocuments(cluster: Cluster, promised: readonly ServedKind[]): Promise<Map<string, object>> {
+  const { discovery } = cluster;
+  const versions = [...new Set([...(await discovery.apiVersions()), ...promised.map((kind) => kind.apiVersion)])];
+  const documents = new Map<string, object>();
+  const groups = new Map<string, { groupVersion: string; version: string }[]>();
+
+  for (const groupVersion of versions) {
+    const served = await discovery.kindsIn(groupVersion).catch(() => []);
+    const resources = [...served, ...promised.filter((kind) => kind.apiVersion === groupVersion)].map(
+      ({ plural, kind, namespaced }) => ({ name: plural, kind, namespaced, verbs: ["get", "list"] }),
+    );
+    documents.set(versionPath(groupVersion), { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources });
+    const group = groupOf(groupVersion);
+    const version = groupVersion.slice(group.length + 1);
+    if (group) groups.set(group, [...(groups.get(group) ?? []), { groupVersion, version }]);
+  }
+  return documents.set("/api", { kind: "APIVersions", versions: ["v1"] }).set("/apis", {
+    kind: "APIGroupList",
+    apiVersion: "v1",
+    groups: [...groups].map(([name, all]) => ({ name, versions: all, preferredVersion: all[0] })),
+  });
+}

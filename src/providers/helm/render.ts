@@ -1,0 +1,124 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import { formatPath, overlaps, type Path, valueAt } from "../../model/path.ts";
+import { type Attributes, isList } from "../../model/value.ts";
+import type { ServedKind } from "../kubernetes/connection/api.ts";
+import type { Cluster } from "../kubernetes/connection/cluster.ts";
+import { labelOf } from "../kubernetes/hooks/hook.ts";
+import { textAt } from "../kubernetes/objects/naming.ts";
+import { HelmRefusal } from "./binary.ts";
+import { openRelay } from "./relay.ts";
+import { differences, disguise, isIdentity, pathsHolding, secretTextsIn } from "./secrecy.ts";
+import { type Capabilities, isFromCrdsFolder, type Rendered, runTemplate, type Template } from "./template.ts";
+
+export type MarkedObject = Rendered & { readonly secretPaths: readonly Path[] };
+
+export interface Render {
+  readonly objects: readonly MarkedObject[];
+  /** As the chart saw them: with the kinds that its own `crds/` bring. */
+  readonly capabilities: Capabilities;
+  /** The fields that came out differently in two identical renders. */
+  readonly unstable: readonly string[];
+}
+
+/** Renders against the cluster, and finds out which fields are random and which are made from secrets. */
+export async function render(template: Template, secretPaths: readonly Path[], cluster?: Cluster): Promise<Render> {
+  // An install would have created `crds/` before it rendered, and helm insists on knowing every kind that it
+  // renders, though the definition may be elsewhere in this run. Each pass can only discover more of these.
+  for (const promised: ServedKind[] = []; ; ) {
+    const named = promised.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
+    const apiVersions = [...new Set([...template.capabilities.apiVersions, ...named])].sort();
+    const capabilities = { ...template.capabilities, apiVersions };
+    const unserved = (kinds: ServedKind[]) =>
+      kinds.filter(({ apiVersion, kind }) => !apiVersions.includes(`${apiVersion}/${kind}`));
+
+    const relay = cluster && (await openRelay(cluster, promised));
+    const renderWith = (values: Attributes) => runTemplate({ ...template, capabilities, values, relayUrl: relay?.url });
+    try {
+      const objects = await renderWith(template.values);
+      const defined = unserved(objects.filter(isFromCrdsFolder).flatMap(kindsDefinedBy));
+      promised.push(...defined);
+      if (defined.length > 0) continue;
+
+      const [again, disguised] = await Promise.all([
+        renderWith(template.values),
+        // A chart that parses its secret may refuse the stand-in. The search for the text itself remains.
+        secretPaths.length > 0 ? renderWith(disguise(template.values, secretPaths)).catch(() => objects) : objects,
+      ]);
+      const lookedUp = [...(relay?.secretData ?? [])].map((data) => Buffer.from(data, "base64").toString());
+      const unstable = differences(objects, again);
+      const derived = differences(objects, disguised);
+      const inputs = secretTextsIn(template.values, secretPaths);
+      return {
+        capabilities,
+        objects: objects.map((object, index) => {
+          refuseSecretName(object, inputs);
+          // What is random is a generated password or key until shown otherwise.
+          const found = [unstable[index], derived[index], pathsHolding(object.manifest, [...inputs, ...lookedUp])];
+          return { ...object, secretPaths: found.flatMap((paths) => paths ?? []).filter((path) => !isIdentity(path)) };
+        }),
+        unstable: objects.flatMap(({ manifest }, index) =>
+          (unstable[index] ?? []).map((path) => `${labelOf(manifest)}: ${formatPath(path)}`),
+        ),
+      };
+    } catch (error) {
+      if (!(error instanceof HelmRefusal)) throw error;
+      const wanted = unserved(kindsMissedIn(error.message));
+      if (wanted.length === 0) throw relay?.failure() ?? error;
+      promised.push(...wanted);
+    } finally {
+      relay?.close();
+    }
+  }
+}
+
+/** Whether the chart would render anything else had the cluster these capabilities. Random fields do not count. */
+export async function dependsOnChange(template: Template, before: Capabilities): Promise<boolean> {
+  // Without lookups, so that the capabilities are all that differs.
+  const attempt = (capabilities: Capabilities) =>
+    runTemplate({ ...template, capabilities }).catch((error) => {
+      if (error instanceof HelmRefusal) return error.message;
+      throw error;
+    });
+  const [old, oldAgain, now] = await Promise.all([attempt(before), attempt(before), attempt(template.capabilities)]);
+  if (typeof old === "string" || typeof oldAgain === "string" || typeof now === "string") return old !== now;
+  const sources = (objects: Rendered[]) => objects.map(({ source }) => source).join("\n");
+  // A timestamp can agree in two renders and differ in a third. It then differs in the next one too.
+  const later = await attempt(before);
+  const random = [oldAgain, later].map((other) => (typeof other === "string" ? [] : differences(old, other)));
+  const isRandom = (path: Path, index: number) => random.some((all) => all[index]?.some((at) => overlaps(at, path)));
+  return (
+    sources(old) !== sources(now) ||
+    differences(old, now).some((paths, index) => paths.some((path) => !isRandom(path, index)))
+  );
+}
+
+export function kindsDefinedBy({ manifest }: Rendered): ServedKind[] {
+  const versions = valueAt(manifest, ["spec", "versions"]);
+  if (manifest.kind !== "CustomResourceDefinition" || !isList(versions)) return [];
+  return versions
+    .filter((version) => valueAt(version, ["served"]))
+    .map((version) => ({
+      apiVersion: `${textAt(manifest, "spec", "group")}/${textAt(version, "name")}`,
+      kind: textAt(manifest, "spec", "names", "kind") ?? "",
+      plural: textAt(manifest, "spec", "names", "plural") ?? "",
+      namespaced: textAt(manifest, "spec", "scope") === "Namespaced",
+    }));
+}
+
+function kindsMissedIn(complaint: string): ServedKind[] {
+  const misses = new Set(complaint.match(/no matches for kind "[^"]+" in version "[^"]+"/g));
+  return [...misses].map((miss) => {
+    const [, kind = "", , apiVersion = ""] = miss.split('"');
+    return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
+  });
+}
+
+function refuseSecretName({ source, manifest }: Rendered, secrets: readonly string[]): void {
+  if (!pathsHolding(manifest, secrets).some((path) => path[0] === "metadata" && isIdentity(path))) return;
+  throw new SettleError({
+    code: "secret-in-name",
+    summary: `${source} puts a secret value in the name or namespace of a ${manifest.kind}`,
+    detail: "These become part of its address, which is shown in the clear.",
+    next: { text: "Pass that value without marking it secret." },
+  });
+}
