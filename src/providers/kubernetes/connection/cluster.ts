@@ -20,10 +20,7 @@ export class Cluster {
   readonly namespaceIsExplicit: boolean;
   private readonly facts = new Memo<string | undefined>();
 
-  constructor(
-    private readonly target: Target,
-    context: Pick<ConnectContext, "projectDir" | "env" | "addSecret">,
-  ) {
+  constructor(target: Target, context: Pick<ConnectContext, "projectDir" | "env" | "addSecret">) {
     this.client = new Client(target, context);
     this.discovery = new Discovery(this.client);
     this.reader = new Reader(this.client, this.discovery);
@@ -61,40 +58,6 @@ export class Cluster {
     // A broken aggregated API, commonly metrics, must not stop what does not need it.
     const kinds = await Promise.all(versions.map((version) => this.discovery.kindsIn(version).catch(() => [])));
     return [...versions, ...kinds.flat().map(({ apiVersion, kind }) => `${apiVersion}/${kind}`)].sort();
-  }
-
-  /** A self-contained kubeconfig for another program to use at once. It holds the current credential. */
-  async kubeconfig(): Promise<string> {
-    const { target } = this;
-    const credential = await this.client.credentials.current();
-    const data = (pem: string | undefined) => pem && Buffer.from(pem).toString("base64");
-    const cluster = {
-      server: target.server,
-      "certificate-authority-data": target.insecureSkipTlsVerify ? undefined : data(target.certificateAuthority),
-      "insecure-skip-tls-verify": target.insecureSkipTlsVerify,
-      "tls-server-name": target.tlsServerName,
-      "proxy-url": target.proxyUrl,
-    };
-    const user = {
-      token: credential.token,
-      "client-certificate-data": data(credential.clientCertificate),
-      "client-key-data": data(credential.clientKey),
-      username: target.username,
-      password: target.password,
-      as: target.impersonate?.user,
-      "as-uid": target.impersonate?.uid,
-      "as-groups": target.impersonate?.groups,
-      "as-user-extra": target.impersonate?.extra,
-    };
-    const name = "settle";
-    return JSON.stringify({
-      apiVersion: "v1",
-      kind: "Config",
-      "current-context": name,
-      contexts: [{ name, context: { cluster: name, user: name, namespace: this.namespace } }],
-      clusters: [{ name, cluster }],
-      users: [{ name, user }],
-    });
   }
 
   close(): void {

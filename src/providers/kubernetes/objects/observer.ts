@@ -21,9 +21,10 @@ export class Observer {
   private readonly replies = new Map<string, ApiObject | null>();
   /** By UID: how a Job ended. */
   private readonly endings = new Map<string, ApiObject>();
+  private readonly watchers = new Map<string, () => void>();
 
   constructor(private readonly cluster: Cluster) {
-    this.inspector = new Inspector(cluster);
+    this.inspector = new Inspector(cluster, (uid) => this.watchers.get(uid)?.());
   }
 
   written(live: ApiObject): void {
@@ -37,12 +38,11 @@ export class Observer {
 
   /** A short TTL can remove a Job between two looks, so its ending is listened for before it is created. */
   listenForEnding(location: Location): Promise<void> {
-    const stop = new AbortController();
     const listener = (job?: ApiObject) => {
       if (job?.metadata.name !== location.name || !hasEnded(job)) return;
       this.endings.set(job.metadata.uid, job);
     };
-    return this.cluster.watches.listen(location, listener, stop.signal);
+    return this.cluster.watches.listen(location, listener, new AbortController().signal);
   }
 
   async observe(tracked: Tracked, handling: Handling, context: ObserveContext): Promise<Observation> {
@@ -65,21 +65,20 @@ export class Observer {
     return { ...verdict, object: tracked.updated({ ...live, metadata }) };
   }
 
-  watch({ location, object }: Tracked, changed: () => void, signal: AbortSignal): void {
+  watch({ location, object, uid }: Tracked, changed: () => void, signal: AbortSignal): void {
+    if (signal.aborted) return;
     const { watches } = this.cluster;
-    const start = () => {
-      const onObject = (live?: ApiObject) => (!live || live.metadata.name === location.name) && changed();
-      // What happened before this listener joined went unheard.
-      void watches.listen(location, onObject, signal).then(changed);
-      if (isWorkload(location)) {
-        const labels = podLabelsOf(object.outputs as unknown as ApiObject);
-        const isOurs = (pod?: ApiObject) => labels.every(([name, value]) => pod?.metadata.labels?.[name] === value);
-        void watches.listen(podsIn(location.namespace), (pod) => isOurs(pod) && changed(), signal);
-      }
-      const timer = setInterval(changed, RECHECK_INTERVAL).unref();
-      signal.addEventListener("abort", () => clearInterval(timer), { once: true });
-    };
-    if (!signal.aborted) start();
+    const onObject = (live?: ApiObject) => (!live || live.metadata.name === location.name) && changed();
+    // What happened before this listener joined went unheard.
+    void watches.listen(location, onObject, signal).then(changed);
+    if (isWorkload(location)) {
+      const labels = podLabelsOf(object.outputs as unknown as ApiObject);
+      const isOurs = (pod?: ApiObject) => labels.every(([name, value]) => pod?.metadata.labels?.[name] === value);
+      void watches.listen(podsIn(location.namespace), (pod) => isOurs(pod) && changed(), signal);
+    }
+    this.watchers.set(uid, changed);
+    const timer = setInterval(changed, RECHECK_INTERVAL).unref();
+    signal.addEventListener("abort", () => clearInterval(timer), { once: true });
   }
 
   private async read({ uid, location }: Tracked, { purpose, signal }: ObserveContext): Promise<ApiObject | undefined> {

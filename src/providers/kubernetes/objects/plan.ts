@@ -130,7 +130,7 @@ export class Planner {
     const { force } = settingsOf(manifest, this.handling);
     const update = { location, manifest, ignored, force, dryRun: true, signal: this.context.signal };
     const { reply, reclaimed } = await applyExisting(this.cluster, prior, update);
-    if (hasVanished(reply)) return {};
+    if (hasVanished(reply)) return { notes: ["it no longer exists, so it is made again"] };
     const immutable = refusedAsImmutable(reply, prior.current, changes);
     if (immutable) return { immutable };
     if (!reply.ok) return this.judge(location, reply);

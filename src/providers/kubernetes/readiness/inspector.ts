@@ -4,10 +4,11 @@ import { type ApiObject, groupKind, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Settings } from "../objects/behavior.ts";
 import { FactFinder } from "./facts.ts";
-import { currentPods, isWorkload, lastLogLines, podsOf } from "./pods.ts";
+import { currentPods, isWorkload, lastLogLines, podsOf, runsUnprobed } from "./pods.ts";
 import { readiness } from "./rules.ts";
 import { type Trouble, worstTrouble } from "./trouble.ts";
 import { explain, failed, pending, STALE, type Verdict } from "./verdict.ts";
+import { Vigil } from "./vigil.ts";
 
 /** Most waits end sooner than this, and need no explanation. */
 const EVENTS_AFTER = 3000;
@@ -22,21 +23,31 @@ interface WarningEvent {
 /** Judges an object, and finds out from its pods and events why it is not ready or not gone. */
 export class Inspector {
   private readonly facts: FactFinder;
+  private readonly vigil: Vigil;
   /** By UID: how far into the wait its pods' trouble began. */
   private readonly troubledSince = new Map<string, number>();
 
-  constructor(private readonly cluster: Cluster) {
+  /** `onNews` is given the UID of an object whose verdict may have changed although the cluster has not. */
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly onNews: (uid: string) => void,
+  ) {
+    this.vigil = new Vigil(cluster);
     this.facts = new FactFinder(cluster);
   }
 
   async judge(location: Location, object: ApiObject, settings: Settings, context: ObserveContext): Promise<Verdict> {
     if (settings.ready === false) return { status: "ready", evidence: "provider's word" };
-    const verdict = readiness(object, await this.facts.about(location, object), settings.ready);
-    if (verdict.status === "ready" || verdict === STALE) return verdict;
+    const claimed = readiness(object, await this.facts.about(location, object), settings.ready);
+    const isDoubted = context.purpose === "ready" && !settings.ready && runsUnprobed(object);
+    if (claimed === STALE || (claimed.status === "ready" && !isDoubted)) return claimed;
 
     const pods = (await optional(currentPods(this.cluster, object, context.signal))) ?? [];
-    const trouble = worstTrouble(pods);
+    const trouble = worstTrouble(pods, Date.now());
     const hasLasted = this.timeInTrouble(object, trouble, context) >= settings.failAfter;
+    if (claimed.status === "ready" && !trouble)
+      return this.vigil.doubt(pods, () => this.onNews(object.metadata.uid)) ?? claimed;
+    const verdict = claimed.status === "ready" ? pending("started, but not yet steady") : claimed;
     if (!trouble) {
       const subject = pods.find((pod) => readiness(pod as ApiObject).status !== "ready") ?? object;
       const warning = context.elapsed >= EVENTS_AFTER ? await optional(this.lastWarning(subject, context)) : undefined;

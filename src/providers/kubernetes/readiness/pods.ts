@@ -3,7 +3,7 @@ import { isAttributes } from "../../../model/value.ts";
 import { type ApiObject, type Collection, groupKind, objectPath } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import { textAt } from "../objects/naming.ts";
-import type { Pod, Trouble } from "./trouble.ts";
+import { type Pod, type PodSpec, type Trouble, unprobedContainers } from "./trouble.ts";
 
 const WORKLOADS = new Set([
   ...["apps/DaemonSet", "apps/Deployment", "apps/ReplicaSet", "apps/StatefulSet"],
@@ -11,9 +11,18 @@ const WORKLOADS = new Set([
 ]);
 const REVISION = "deployment.kubernetes.io/revision";
 const LOG_LINES = 15;
+const LOG_PATIENCE = 3000;
 
 export function isWorkload(object: { apiVersion: string; kind: string }): boolean {
   return WORKLOADS.has(groupKind(object));
+}
+
+/** Whether it keeps containers running that no probe vouches for. */
+export function runsUnprobed(object: ApiObject): boolean {
+  const isPod = groupKind(object) === "Pod";
+  if (!isPod && !isWorkload(object)) return false;
+  const spec = (isPod ? object.spec : valueAt(object.spec, ["template", "spec"])) as PodSpec | undefined;
+  return spec?.restartPolicy === "Always" && unprobedContainers(spec).length > 0;
 }
 
 export function podsIn(namespace: string | undefined): Collection {
@@ -51,14 +60,18 @@ export async function currentPods(cluster: Cluster, object: ApiObject, signal: A
 }
 
 export async function lastLogLines(cluster: Cluster, namespace: string | undefined, log: NonNullable<Trouble["log"]>) {
-  const path = `${objectPath({ ...podsIn(namespace), kind: "Pod", name: log.pod })}/log`;
+  const path = logPath(namespace, log.pod);
   // The container may have been restarted, or cleared away, since its status was read.
   for (const previous of [log.previous, !log.previous]) {
     const query = { container: log.container, previous, tailLines: LOG_LINES, limitBytes: 8192 };
-    const reply = await cluster.client.send({ path, query, signal: AbortSignal.timeout(3000) });
+    const reply = await cluster.client.send({ path, query, signal: AbortSignal.timeout(LOG_PATIENCE) });
     if (reply.ok && reply.text.trim() && !reply.text.startsWith("unable to retrieve")) return reply.text.trimEnd();
   }
   return undefined;
+}
+
+export function logPath(namespace: string | undefined, name: string): string {
+  return `${objectPath({ ...podsIn(namespace), kind: "Pod", name })}/log`;
 }
 
 async function currentReplicaSet(cluster: Cluster, deployment: ApiObject, signal: AbortSignal) {

@@ -11,12 +11,21 @@ interface ContainerStatus {
   readonly name: string;
   readonly ready?: boolean;
   readonly restartCount?: number;
-  readonly state?: { readonly waiting?: { reason?: string; message?: string }; readonly terminated?: Exit };
+  readonly state?: {
+    readonly waiting?: { reason?: string; message?: string };
+    readonly running?: { startedAt?: string };
+    readonly terminated?: Exit;
+  };
   readonly lastState?: { readonly terminated?: Exit };
 }
 
+export interface PodSpec {
+  readonly restartPolicy?: string;
+  readonly containers?: readonly { name: string; readinessProbe?: object; startupProbe?: object }[];
+}
+
 export type Pod = ApiObject<
-  { readonly restartPolicy?: string },
+  PodSpec,
   {
     readonly initContainerStatuses?: readonly ContainerStatus[];
     readonly containerStatuses?: readonly ContainerStatus[];
@@ -40,20 +49,47 @@ const CANNOT_START = /ImagePull|ImageNeverPull|InvalidImageName|CreateContainer|
 /** Programs that wait for a database by exiting are common, so a loop starts with the third crash. */
 const TOLERATED_CRASHES = 2;
 
+/** How long a container that no probe vouches for counts as just started. */
+const PROBATION = 10_000;
+
 const SEVERITIES = ["stuck", "crashing", "delayed"];
 
-export function worstTrouble(pods: readonly Pod[]): Trouble | undefined {
-  return pods.flatMap(troublesOf).sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))[0];
+/** Kubernetes calls these ready from the moment that they start, even if they end the next. */
+export function unprobedContainers(spec: PodSpec | undefined): string[] {
+  return (spec?.containers ?? []).filter((it) => !it.readinessProbe && !it.startupProbe).map(({ name }) => name);
 }
 
-function troublesOf(pod: Pod): Trouble[] {
+/** The containers whose readiness only means that they were started a moment ago. */
+export function onProbation(pod: Pod, now: number): string[] {
+  const unprobed = unprobedContainers(pod.spec);
+  // The node's clock may be off either way.
+  return (pod.status?.containerStatuses ?? [])
+    .filter(
+      ({ name, state }) =>
+        unprobed.includes(name) && Math.abs(now - Date.parse(state?.running?.startedAt ?? "")) < PROBATION,
+    )
+    .map(({ name }) => name);
+}
+
+export function worstTrouble(pods: readonly Pod[], now: number): Trouble | undefined {
+  return pods
+    .flatMap((pod) => troublesOf(pod, now))
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))[0];
+}
+
+function troublesOf(pod: Pod, now: number): Trouble[] {
   const scheduling = conditionOf(pod, "PodScheduled");
   if (scheduling?.status === "False")
     return [{ text: `pod ${pod.metadata.name}: ${explain(scheduling)}`, severity: "delayed" }];
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const ofInit = initContainerStatuses.map((container) => troubleOf(pod, container, false));
-  const ofMain = containerStatuses.map((container) => troubleOf(pod, container, pod.spec?.restartPolicy === "Always"));
-  return [...ofInit, ...ofMain].filter((trouble) => trouble !== undefined);
+  const doubtful = onProbation(pod, now);
+  const isUp = ({ name, ready, state }: ContainerStatus) => ready && state?.running && !doubtful.includes(name);
+  const troubles = (containers: readonly ContainerStatus[], mustKeepRunning: boolean) =>
+    containers.flatMap((container) => (isUp(container) ? [] : (troubleOf(pod, container, mustKeepRunning) ?? [])));
+  return [
+    ...troubles(initContainerStatuses, false),
+    ...troubles(containerStatuses, pod.spec?.restartPolicy === "Always"),
+  ];
 }
 
 function troubleOf(pod: Pod, container: ContainerStatus, mustKeepRunning: boolean): Trouble | undefined {
@@ -68,7 +104,6 @@ function troubleOf(pod: Pod, container: ContainerStatus, mustKeepRunning: boolea
   const isDown = Boolean(terminated ?? waiting);
   const log = { pod: pod.metadata.name, container: name, previous: !isDown };
   if (pod.spec?.restartPolicy === "Never") return { text: `${where} ${ending}`, severity: "delayed", log };
-  if (container.ready && !isDown) return undefined;
   const crashes = restartCount + Number(isDown);
   if (isDown && crashes > TOLERATED_CRASHES) {
     return { text: `${where}: CrashLoopBackOff: ${ending}, ${crashes} times so far`, severity: "stuck", log };
