@@ -6,7 +6,8 @@ import type { Placement } from "./placement.ts";
 import type { Run } from "./run.ts";
 import { captureTrace, Sources } from "./sources.ts";
 
-const SITE_DEPTH = 16;
+/** Every frame costs, on every declaration and property read. Past these, the enclosing group's line is shown. */
+const SITE_DEPTH = 8;
 
 /** One piece of the user's code that the engine calls, and what it has declared so far. */
 export class Frame {

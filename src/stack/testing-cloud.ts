@@ -86,12 +86,17 @@ export class MockCloud {
       return connecting;
     };
     const connection = { projectDir: context.projectDir, client: undefined };
+    const types = new Map<string, ResourceType>();
     const provider: Provider = {
       resourceType: async (type, rule) => {
         const mock = this.given.mocks[type] ?? {};
-        if (mock !== "real")
-          return new NativeType(this.#define(type, mock, original[DEFINITIONS]?.(type, context)), connection);
-        return this.#timeCalls(await this.#timed(async () => (await real()).resourceType(type, rule)));
+        if (mock === "real")
+          return this.#timeCalls(await this.#timed(async () => (await real()).resourceType(type, rule)));
+        const mocked =
+          types.get(type) ??
+          new NativeType(this.#define(type, mock, original[DEFINITIONS]?.(type, context)), connection);
+        types.set(type, mocked);
+        return mocked;
       },
       lookup: (type, args, call) =>
         this.#timed(async () => {
