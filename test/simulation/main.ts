@@ -1,0 +1,22 @@
+// npm run simulate -- [--from SEED] [--count N]   runs many scenarios, and lists the seeds that fail
+// npm run simulate -- --seed SEED                 shrinks one, and plays it aloud
+import { parseArgs } from "node:util";
+import { explain, scenarioOf, violationOf } from "./explore.ts";
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: "string" },
+    from: { type: "string", default: "1" },
+    count: { type: "string", default: "1000" },
+  },
+});
+const first = Number(values.seed ?? values.from);
+const count = values.seed ? 1 : Number(values.count);
+let failed = 0;
+for (let seed = first; seed < first + count; seed++) {
+  const violation = await violationOf(scenarioOf(seed));
+  if (violation) failed++;
+  if (violation) console.log(values.seed ? await explain(seed, violation) : `${seed} ${violation}`);
+}
+console.log(`${count - failed} passed, ${failed} failed`);
+process.exitCode = failed > 0 ? 1 : 0;
