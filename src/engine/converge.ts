@@ -108,15 +108,12 @@ export class Convergence {
       await planner.matcher.settle(
         this.resolved,
         task,
-        (uid) => !removals.hasBegun(uid) && schedule.fates.get(uid)?.kind !== "held",
+        (uid) => !removals.tasks.started.has(uid) && schedule.fates.get(uid)?.kind !== "held",
       );
     }
 
     const uid = claims.uidOf(declaration);
-    if (
-      uid !== undefined &&
-      (planned ? removals.tasks.started.has(uid) && !schedule.fates.has(uid) : removals.hasBegun(uid))
-    ) {
+    if (uid !== undefined && removals.tasks.started.has(uid)) {
       // Something that it used had to go, so this went first.
       await task.need(removals.tasks.of(uid));
       this.#replaced = uid;

@@ -79,8 +79,9 @@ export class Executor implements Stage, Owners {
     const { run } = this;
     await this.enter(declarations);
     for (const [uid, { kind }] of this.schedule.fates)
-      if (kind === "delete" || kind === "deferred") this.#removals.tasks.of(uid);
-    const settle = (): Promise<void> => drain(this.#resources, this.#effects, this.pass.computed, this.#removals.tasks);
+      if (kind === "delete" || kind === "deferred") this.#removals.sweeps.of(uid);
+    const settle = (): Promise<void> =>
+      drain(this.#resources, this.#effects, this.pass.computed, this.#removals.sweeps, this.#removals.tasks);
     await settle();
     // What had to go with its cluster or container, and that its scope did not declare again.
     for (const [uid, fate] of this.schedule.fates) {
@@ -122,17 +123,14 @@ export class Executor implements Stage, Owners {
     return this.#resources.of(declaration);
   }
 
-  async scopesOver(record: ResourceRecord, task: Task): Promise<boolean> {
-    const { catalog } = this.run;
-    for (let scope = catalog.closedScopeOver(record); scope; scope = catalog.closedScopeOver(record)) {
-      const opened = await task.prefer(this.pass.opened.of(scope), Strength.formerUser);
-      if (opened === SKIPPED || !opened.expansion) return false;
+  async awaitClaimants(record: ResourceRecord, task: Task): Promise<void> {
+    const { catalog, claims } = this.run;
+    const closedScope = (): ScopeDeclaration | undefined =>
+      record.deposed ? undefined : catalog.closedScopeOver(record);
+    for (let scope = closedScope(); scope; scope = closedScope()) {
+      if (!(await task.need(this.pass.opened.of(scope))).expansion) throw stillUnknown();
     }
-    return true;
-  }
-
-  async heirsOf(record: ResourceRecord, task: Task): Promise<void> {
-    await task.prefer(this.#heirs.of(record.type), Strength.courtesy);
+    if (record.key !== undefined && !claims.ownerOf(record.uid)) await task.need(this.#heirs.of(record.type));
   }
 
   async #awaitUndecidedKeys(type: string, task: Task): Promise<void> {
@@ -142,13 +140,13 @@ export class Executor implements Stage, Owners {
       catalog.closedScopes().filter((scope) => !tried.has(scope) && !this.schedule.holds.has(scope));
     for (let scopes = untried(); scopes.length > 0; scopes = untried()) {
       for (const scope of scopes) tried.add(scope);
-      await Promise.all(scopes.map((scope) => task.prefer(this.pass.opened.of(scope), Strength.attachment)));
+      await Promise.all(scopes.map((scope) => task.need(this.pass.opened.of(scope))));
     }
     const undecided = catalog.ofType(type).filter((declaration) => {
       const planned = this.schedule.planned.get(declaration);
       return !this.#holdOn(declaration) && (!planned || (planned.resolved.keyUnknown && !planned.prior));
     });
-    await Promise.all(undecided.map((declaration) => task.prefer(this.converge(declaration), Strength.attachment)));
+    await Promise.all(undecided.map((declaration) => task.need(this.converge(declaration))));
   }
 
   #holdOn(declaration: ResourceDeclaration): Blocked | undefined {

@@ -9,7 +9,6 @@ import type {
   StateStore,
   StateWrite,
 } from "../model/state.ts";
-import { encode } from "../model/value-codec.ts";
 
 /** The stack's records as this run has left them so far. What did not change is never written. */
 export class Ledger {
@@ -46,7 +45,7 @@ export class Ledger {
   async write({ put = [], remove = [] }: StateWrite): Promise<void> {
     const changed = [...put, ...this.#displacedBy(put, remove)].filter((record) => {
       const stored = this.#all.get(record.uid);
-      return stored !== record && (!stored || encode(stored) !== encode(record));
+      return !sameData(stored, record);
     });
     const removed = remove.filter((uid) => this.#all.has(uid));
     if (changed.length + removed.length === 0) return;
@@ -91,4 +90,18 @@ export class Ledger {
 function identityOf({ type, object }: Pick<ResourceRecord, "type" | "object">): string {
   const id = object.uniqueId ?? object.id;
   return id && `${type} ${id}`;
+}
+
+/** Equal once stored, which leaves undefined fields out. */
+function sameData(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
+  const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
+  const own = (data: Record<string, unknown>, name: string): unknown =>
+    Object.hasOwn(data, name) ? data[name] : undefined;
+  return (
+    Object.keys(left).every((name) => sameData(left[name], own(right, name))) &&
+    Object.keys(right).every((name) => right[name] === undefined || Object.hasOwn(left, name))
+  );
 }

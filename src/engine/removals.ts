@@ -1,4 +1,5 @@
 import type { ResourceDeclaration } from "../model/declaration.ts";
+import type { Counts } from "../model/plan.ts";
 import type { ResourceRecord } from "../model/state.ts";
 import type { Approval } from "./approval.ts";
 import { Attempt, attempting } from "./attempt.ts";
@@ -18,10 +19,8 @@ const DELETE_TIMEOUT = 30 * 60_000;
 /** The program's side of a run, as deletes need it. A destroy has none. */
 export interface Owners {
   converge(declaration: ResourceDeclaration): Task;
-  /** Waits for the scopes that could still declare the record. False if one of them is itself waiting for this task. */
-  scopesOver(record: ResourceRecord, task: Task): Promise<boolean>;
-  /** Waits for the declarations that could turn out to have the record's physical name. */
-  heirsOf(record: ResourceRecord, task: Task): Promise<void>;
+  /** Waits until no scope that is yet to be expanded, and no key that is yet to be known, can claim the record. */
+  awaitClaimants(record: ResourceRecord, task: Task): Promise<void>;
 }
 
 export interface RemovalParts {
@@ -44,12 +43,14 @@ interface Leaving {
 /** Deletes records, each once everything that used it has gone or has let go of it. */
 export class Removals {
   readonly tasks: TaskTable<string, void>;
+  /** Each deletes a record that has left the program, unless a declaration claims it first. */
+  readonly sweeps: TaskTable<string, void>;
   /** When a delete of each type last ended, on the scale of `tick`. */
   readonly lastDeleted = new Map<string, number>();
   readonly edges: StoredEdges;
   readonly #groupsReleased: Record<"early" | "late", TaskTable<string, unknown>>;
   readonly #acceptances = new Map<string, Latch<void>>();
-  readonly #begun = new Set<string>();
+  readonly #verdicts: TaskTable<string, void>;
   readonly #gone = new Set<string>();
   readonly #underWay = new Map<Attempt, ResourceRecord>();
   #ticks = 0;
@@ -58,11 +59,18 @@ export class Removals {
   constructor(private readonly parts: RemovalParts) {
     const { tasks, ledger } = parts.run;
     this.edges = new StoredEdges(ledger.resources.values());
-    this.tasks = new TaskTable(
-      tasks,
-      (uid) => `the delete of ${ledger.resources.get(uid)?.address}`,
-      (uid, task) => this.#run(uid, task),
-    );
+    const label = (uid: string): string => `the delete of ${ledger.resources.get(uid)?.address}`;
+    const table = (body: (record: ResourceRecord, task: Task) => Promise<void>): TaskTable<string, void> =>
+      new TaskTable(tasks, label, async (uid, task) => {
+        const record = ledger.resources.get(uid);
+        if (record) await body(record, task);
+      });
+    this.tasks = table((record, task) => this.#reporting(record, () => this.#removeInTurn(record, task)));
+    this.#verdicts = table(async (record, task) => parts.owners?.awaitClaimants(record, task));
+    this.sweeps = table(async (record, task) => {
+      await this.#reporting(record, () => task.need(this.#verdicts.of(record.uid)));
+      if (!parts.run.claims.ownerOf(record.uid)) await task.need(this.tasks.of(record.uid));
+    });
     const released = (early: boolean): TaskTable<string, unknown> =>
       new TaskTable(tasks, String, (group, task) =>
         this.#release({ node: group, earlyAs: early ? group : undefined }, task),
@@ -79,44 +87,33 @@ export class Removals {
     this.#cancelNudge?.();
   }
 
-  hasBegun(uid: string): boolean {
-    return this.#begun.has(uid);
-  }
-
-  async #run(uid: string, task: Task): Promise<void> {
+  async #reporting(record: ResourceRecord, work: () => Promise<void>): Promise<void> {
     const { run, schedule, outcomes } = this.parts;
-    const record = run.ledger.resources.get(uid);
-    if (!record) return;
-    const fate = schedule.fates.get(uid);
+    const fate = schedule.fates.get(record.uid);
     if (fate?.kind === "held") throw fate.blocked;
-    const leftover = fate && record.deposed ? uid : undefined;
     try {
-      if (await this.#removeInTurn(record, task)) outcomes.count(record.address, "delete", leftover);
+      await work();
     } catch (error) {
       const blocked = run.blame(record, error);
-      outcomes.count(record.address, outcomes.blocked(record.address, "delete", blocked), leftover);
+      this.#count(record, outcomes.blocked(record.address, "delete", blocked));
       throw blocked;
     }
   }
 
-  /** False if a declaration claimed the record meanwhile. */
-  async #removeInTurn(record: ResourceRecord, task: Task): Promise<boolean> {
+  #count({ uid, address, deposed }: ResourceRecord, result: keyof Counts): void {
+    const { schedule, outcomes } = this.parts;
+    outcomes.count(address, result, deposed && schedule.fates.has(uid) ? uid : undefined);
+  }
+
+  async #removeInTurn(record: ResourceRecord, task: Task): Promise<void> {
     const { run, schedule, owners, approval } = this.parts;
     const { uid } = record;
-    const owner = run.claims.ownerOf(uid);
-    const fate = schedule.fates.get(uid);
-    const reclaimed = (): boolean => !owner && run.claims.ownerOf(uid) !== undefined;
-    if (fate && !owner && owners) {
-      if (fate.kind === "deferred") await owners.scopesOver(record, task);
-      if (fate.kind !== "evict" && record.key !== undefined && !reclaimed()) await owners.heirsOf(record, task);
-      if (reclaimed()) return false;
-    }
-
     for (const guard of (record.groups ?? []).flatMap((group) => run.catalog.guards.get(group))) {
-      if (owners && guard !== owner) await task.prefer(owners.converge(guard), Strength.formerUser);
+      if (owners && guard !== run.claims.ownerOf(uid)) await task.prefer(owners.converge(guard), Strength.formerUser);
     }
     if (!record.options.retainOnDelete) {
-      const earlyAs = owner?.address ?? (fate?.kind === "evict" ? record.address : undefined);
+      const evicted = schedule.fates.get(uid)?.kind === "evict" ? record.address : undefined;
+      const earlyAs = run.claims.ownerOf(uid)?.address ?? evicted;
       const groups = (record.groups ?? []).filter((group) => this.edges.usersOf(group).length > 0);
       const table = this.#groupsReleased[earlyAs ? "early" : "late"];
       await Promise.all([
@@ -125,13 +122,10 @@ export class Removals {
       ]);
       await this.#awaitHostsUsers(record, task);
     }
-    if (reclaimed()) return false;
     if (!approval.covers(uid) && isProtected(run, record)) throw protectedFromDelete(record);
     await approval.require(uid, () => recordStep(run, record, { kind: "delete" }, "no longer in the program"));
-    if (reclaimed()) return false;
-    this.#begun.add(uid);
     await this.#delete(run.ledger.resources.get(uid) ?? record, task);
-    return true;
+    this.#count(record, "delete");
   }
 
   #release(leaving: Leaving, task: Task): Promise<unknown> {
@@ -143,23 +137,25 @@ export class Removals {
     const { run, owners, approval, schedule } = this.parts;
     const { uid } = user;
     if (uid === leaving.node || !run.ledger.resources.has(uid)) return;
-    const undecided = schedule.fates.get(uid)?.kind === "deferred" && !run.claims.ownerOf(uid);
-    if (undecided && owners && !(await owners.scopesOver(user, task))) return this.#warnOfUser(user, leaving);
+    if (this.sweeps.started.has(uid) && !this.tasks.started.has(uid)) {
+      const approved = approval.covers(uid);
+      const verdict = await task.prefer(this.#verdicts.of(uid), approved ? Strength.courtesy : Strength.formerUser);
+      if (verdict === SKIPPED && !approved && !run.claims.ownerOf(uid)) return this.#warnOfUser(user, leaving);
+    }
 
     const owner = run.claims.ownerOf(uid);
-    if (owner && owners) {
+    if (owner && owners && !this.tasks.started.has(uid)) {
       const planned = schedule.planned.get(owner);
       const { earlyAs } = leaving;
       const needsSuccessor = earlyAs !== undefined && planned?.resolved.trace.changing.has(earlyAs) === true;
       const converged = !needsSuccessor && (await task.prefer(owners.converge(owner), Strength.formerUser)) !== SKIPPED;
-      if (converged && run.claims.ownerOf(uid)) return;
+      if (converged && run.claims.ownerOf(uid) && !this.tasks.started.has(uid)) return;
       // It cannot move on before this is deleted. If it is to be replaced anyway, it goes first.
       const replaced = approval.covers(uid) && (!needsSuccessor || (planned?.forcedBy?.has(earlyAs) ?? true));
       if (!converged && !replaced) return this.#warnOfUser(user, leaving);
     }
     const accepted = user.containers?.includes(leaving.node) ? this.#acceptance(uid).promise : undefined;
     await task.prefer(this.tasks.of(uid), Strength.user, accepted);
-    if (!owner && run.claims.ownerOf(uid) && !this.hasBegun(uid)) await this.#letGo(user, leaving, task);
   }
 
   // A user that outlives a delete-first replacement is what that order means, and needs no word.
@@ -175,14 +171,14 @@ export class Removals {
   }
 
   async #awaitHostsUsers({ uid, attachedTo = [] }: ResourceRecord, task: Task): Promise<void> {
-    const others = attachedTo
-      .flatMap((host) => this.edges.usersOf(host).map((user) => ({ host, user })))
-      .filter(({ user }) => user.uid !== uid && this.tasks.started.has(user.uid));
-    await Promise.all(
-      others.map(({ host, user }) =>
-        task.prefer(this.tasks.of(user.uid), user.attachedTo?.includes(host) ? Strength.courtesy : Strength.attachment),
-      ),
+    const waits = attachedTo.flatMap((host) =>
+      this.edges.usersOf(host).flatMap((user) => {
+        const going = this.tasks.started.get(user.uid) ?? this.sweeps.started.get(user.uid);
+        const strength = user.attachedTo?.includes(host) ? Strength.courtesy : Strength.attachment;
+        return going && user.uid !== uid ? task.prefer(going, strength) : [];
+      }),
     );
+    await Promise.all(waits);
   }
 
   async #delete(record: ResourceRecord, task: Task): Promise<void> {

@@ -20,7 +20,10 @@ export function describeUp(run: Run, planner: Planner, schedule: Schedule): Plan
   for (const declaration of planner.plans.started.keys()) steps.push(declaredStep(run, schedule, declaration));
   for (const [uid, fate] of schedule.fates) {
     const record = run.ledger.resources.get(uid);
-    if (record) steps.push(recordStep(run, record, fate, "no longer in the program"));
+    // The step of the declaration at its address speaks for a create that made nothing.
+    const spokenFor =
+      fate.kind === "gone" && record?.status === "creating" && run.catalog.resources.has(record.address);
+    if (record && !spokenFor) steps.push(recordStep(run, record, fate, "no longer in the program"));
   }
   for (const [node, { value, error }] of planner.pass.computed.started) {
     if (node.kind === "callback") continue;

@@ -4,26 +4,27 @@ const TAG = "$settle";
 
 /** JSON that keeps big integers, decimals, infinities and unknowns. Keys are sorted, so equal data is equal text. */
 export function encode(data: unknown): string {
-  return JSON.stringify(tagged(data));
+  if (typeof data === "bigint") return tag("integer", `"${data}"`);
+  if (typeof data === "number" && !Number.isFinite(data)) return tag("number", `"${data}"`);
+  if (typeof data !== "object" || data === null) return JSON.stringify(data) ?? "null";
+  if (Array.isArray(data)) return `[${data.map(encode).join(",")}]`;
+  if (data instanceof Decimal) return tag("decimal", JSON.stringify(data.text));
+  if (data instanceof Unknown) return `{"${TAG}":["unknown"]}`;
+  const fields = data as Record<string, unknown>;
+  const names = Object.keys(fields)
+    .filter((name) => fields[name] !== undefined)
+    .sort();
+  if (Object.hasOwn(fields, TAG)) return tag("entries", encode(names.map((name) => [name, fields[name]])));
+  return `{${names.map((name) => `${JSON.stringify(name)}:${encode(fields[name])}`).join(",")}}`;
+}
+
+function tag(kind: string, body: string): string {
+  return `{"${TAG}":["${kind}",${body}]}`;
 }
 
 export function decode(text: string): unknown {
   const parsed: unknown = JSON.parse(text);
   return text.includes(TAG) ? untagged(parsed) : parsed;
-}
-
-function tagged(data: unknown): unknown {
-  if (typeof data === "bigint") return { [TAG]: ["integer", String(data)] };
-  if (typeof data === "number" && !Number.isFinite(data)) return { [TAG]: ["number", String(data)] };
-  if (typeof data !== "object" || data === null) return data;
-  if (data instanceof Decimal) return { [TAG]: ["decimal", data.text] };
-  if (data instanceof Unknown) return { [TAG]: ["unknown"] };
-  if (Array.isArray(data)) return data.map(tagged);
-  const entries = Object.entries(data)
-    .filter(([, item]) => item !== undefined)
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, item]) => [name, tagged(item)]);
-  return Object.hasOwn(data, TAG) ? { [TAG]: ["entries", entries] } : Object.fromEntries(entries);
 }
 
 function untagged(data: unknown): unknown {

@@ -1,7 +1,7 @@
 // A cloud with its own ledger, which shares nothing with the engine's state. It behaves as badly as it is told to.
 import { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "../../src/model/errors.ts";
 
-export const READ_LAG = 4000;
+export const READ_LAG = 600;
 export const ROOT = "root";
 
 export class Cloud {
@@ -49,7 +49,7 @@ export class Cloud {
       inputs,
       revision: 1,
       visibleAt: now + this.upTo("lagging", READ_LAG - 100),
-      readyAt: now + this.upTo("slow", 20_000),
+      readyAt: now + this.upTo("slow", 1500),
       goneAt: Number.POSITIVE_INFINITY,
       stuck: this.chance("neverReady", 0.3),
     };
@@ -69,7 +69,7 @@ export class Cloud {
 
   /** One request. `process` is the run that sent it: once that has died, no reply arrives. */
   async request(process, realm, effect, changes = false) {
-    await process.clock.sleep(this.clock.random() * 20);
+    await process.clock.sleep(this.clock.random() * 4);
     const down =
       this.faults.outage !== undefined && this.calls >= this.faults.outage && this.calls < this.faults.outage + 12;
     this.calls++;
@@ -77,7 +77,7 @@ export class Cloud {
     if (this.chance("throttling", 0.3)) throw new RetryableError("slow down");
     if (changes && this.chance("errorsBefore", 0.25)) throw new Error("quota exceeded");
     const result = effect();
-    await process.clock.sleep(this.clock.random() * 20);
+    await process.clock.sleep(this.clock.random() * 4);
     if (changes && this.chance("lostReplies", 0.25)) throw new OutcomeUnknownError("the reply was lost");
     return result;
   }
@@ -97,17 +97,17 @@ export class Cloud {
     if (!this.exists(id)) throw new Error(`${id} not found`);
     this.witness.starting("update", inputs, address);
     Object.assign(object, { inputs, sick: false, stuck: false, revision: object.revision + 1 });
-    object.readyAt = this.clock.now() + this.upTo("slow", 20_000);
+    object.readyAt = this.clock.now() + this.upTo("slow", 1500);
     return object;
   }
 
   delete(id, address) {
     const object = this.objects.get(id);
     if (!this.exists(id) || object.deleting) return;
-    object.heldUntil ??= this.clock.now() + this.upTo("hiddenUsers", 30_000);
+    object.heldUntil ??= this.clock.now() + this.upTo("hiddenUsers", 3000);
     if (this.clock.now() < object.heldUntil) throw new InUseError("something else still uses it");
     this.witness.deleting(object, address);
-    Object.assign(object, { deleting: true, goneAt: this.clock.now() + this.upTo("lingering", 20_000) });
+    Object.assign(object, { deleting: true, goneAt: this.clock.now() + this.upTo("lingering", 1500) });
   }
 
   /** What a read sees, which may be behind. */

@@ -12,6 +12,9 @@ const { values } = parseArgs({
 });
 const first = Number(values.seed ?? values.from);
 const count = values.seed ? 1 : Number(values.count);
+// Source positions are a fifth of the work, and no invariant needs them.
+Error.stackTraceLimit = 0;
+Error.captureStackTrace = () => {};
 let failed = 0;
 for (let seed = first; seed < first + count; seed++) {
   const violation = await violationOf(scenarioOf(seed));

@@ -103,7 +103,7 @@ export function programOf(laid, { formerAddresses, importIds, witness }) {
         ignoreChanges: node.ignoreSize ? ["size"] : [],
         replaceOnChanges: node.replaceOnSize ? ["size"] : [],
         import: importIds.get(node.who),
-        timeouts: node.timeouts || witness.impatient ? { create: "90s", update: "90s", delete: "3m" } : undefined,
+        timeouts: node.timeouts || witness.impatient ? { create: "20s", update: "20s", delete: "30s" } : undefined,
       });
       if (node.effect) effect(`e${node.who}`, resource.id, (id) => witness.effect(id));
       return resource;

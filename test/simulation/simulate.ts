@@ -102,9 +102,9 @@ async function tidy(world, nodes) {
       status: "unready",
       object: { ...record.object, id: object.id, outputs: outputsOf(object) },
     };
-    await world.commit(adopted ? { put: [adopted] } : { remove: [record.uid] });
+    world.commit(adopted ? { put: [adopted] } : { remove: [record.uid] });
   }
-  await world.commit({
+  world.commit({
     put: world.resources().map((record) => ({ ...record, options: { ...record.options, protect: undefined } })),
   });
 }
@@ -115,7 +115,7 @@ async function converge(world, nodes) {
   await tidy(world, nodes);
   // A retained object keeps its name until someone removes it.
   const calm = nodes.map((node) => (node.kind === "Named" ? { ...node, retainOnDelete: undefined } : node));
-  await world.commit({
+  world.commit({
     put: world
       .resources()
       .filter((record) => record.key)

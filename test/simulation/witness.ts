@@ -24,6 +24,11 @@ export class Witness {
     return this.world.cloud;
   }
 
+  /** Waiting out the default timeouts would only burn time. */
+  get impatient() {
+    return this.step.faults?.neverReady || this.cloud.live().some((object) => object.stuck);
+  }
+
   check(holds, invariant, what) {
     if (!holds) this.violations.push(`${invariant}: ${what}`);
   }

@@ -5,7 +5,6 @@ import { SettleError } from "../../src/model/diagnostic.ts";
 import { VirtualClock } from "../../src/model/virtual-clock.ts";
 import { createEvaluator } from "../../src/program/evaluator.ts";
 import { Masker } from "../../src/secrets/masker.ts";
-import { MemoryStore } from "../../src/state/memory-store.ts";
 import { Cloud } from "./cloud.ts";
 import { CANARY, layOut, programOf } from "./program.ts";
 import { current, providerPackage } from "./provider.ts";
@@ -18,8 +17,7 @@ export class Violation extends Error {}
 export class World {
   readonly clock;
   readonly cloud;
-  store = new MemoryStore();
-  /** What the store holds, by uid, kept beside it so that checking after every write is cheap. */
+  /** What the store holds, by uid. */
   records = new Map();
   /** Objects that the program let go of on purpose. */
   released = new Set();
@@ -55,7 +53,6 @@ export class World {
       this.records.delete(uid);
     }
     for (const record of put) this.records.set(record.uid, record);
-    return this.store.write({ put, remove });
   }
 
   /** At this point of the journal, a crash would hide nothing. */
@@ -120,12 +117,12 @@ export class World {
     });
 
     let cancel;
+    // The clock jumps whenever nothing can run, so a run that is stuck gets here at once.
     const stalled = new Promise((resolve) => {
-      // Counted in turns of the event loop, since the engine's idle moments are the clock's cue to jump.
-      const look = (turns) => {
-        cancel = this.clock.after(turns < 50 ? 1 : A_DAY, () => (turns < 100 ? look(turns + 1) : resolve("stalled")));
+      const wait = (days) => {
+        cancel = this.clock.after(A_DAY, () => (days > 1 ? wait(days - 1) : resolve("stalled")));
       };
-      look(50);
+      wait(50);
     });
     const result = await Promise.race([running, process.death, stalled]);
     cancel();
@@ -167,14 +164,15 @@ export class World {
       const how = process.writes++ === ending?.at ? ending.how : undefined;
       if (how === "lose store") throw new SettleError({ code: "lock-lost", summary: "The lock was lost" });
       if (how === "interrupt") interrupt.abort();
-      if (how !== "crash") await this.commit(change);
+      if (how !== "crash") this.commit(change);
       this.trace?.(`    write ${how ?? ""} ${describeWrite(change)}`);
       this.checkJournal(witness);
       if (!how?.startsWith("crash")) return;
       die();
       await never;
     };
-    const { records, serial } = this.store.reopen();
+    const records = [...this.records.values()];
+    const serial = records.length;
     process.store = {
       records,
       serial,
