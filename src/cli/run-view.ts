@@ -7,10 +7,12 @@ import type { Display } from "./progress/display.ts";
 import { LineDisplay } from "./progress/lines.ts";
 import { planLines, section } from "./render/plan.ts";
 import { stepLines } from "./render/step.ts";
-import { summaryLines } from "./render/summary.ts";
+import { errorReminder, summaryLines } from "./render/summary.ts";
 import { BLANK, type Line } from "./render/text.ts";
 import { writeReports } from "./report/files.ts";
 import { EXIT_CODES, type RunInFlight, type Session } from "./session.ts";
+
+const RESULTS_PER_SCREEN = 12;
 
 /** Turns one run's events into what the user sees, and the user's answers into approvals. */
 export class RunView implements RunInFlight {
@@ -19,7 +21,9 @@ export class RunView implements RunInFlight {
   readonly #startedAt = Date.now();
   /** Absent with `--json`. */
   #display: Display | undefined;
-  #shownProgress = false;
+  #resultsShown = 0;
+  /** How many results had been shown when the first error was. */
+  #firstErrorAt: number | undefined;
   /** Errors from planning are shown after the plan, which would otherwise scroll them away. */
   readonly #planErrors: Diagnostic[] = [];
 
@@ -50,7 +54,7 @@ export class RunView implements RunInFlight {
     else if (!this.#display) session.emit(event);
     else if (event.type === "plan") this.#showPlan(event);
     else this.#display.show(event);
-    this.#shownProgress ||= this.#board.planned && event.type === "done";
+    if (this.#board.planned && event.type === "done") this.#resultsShown++;
     this.#board.record(event);
   };
 
@@ -101,13 +105,16 @@ export class RunView implements RunInFlight {
     const summary = faults.length > 0 && ran.ok ? ending("failed") : ran;
     session.emit({ type: "summary", ...summary, ...more });
     if (this.#display) {
-      const lines = summaryLines(summary, command, endedAt - this.#startedAt);
-      session.terminal.print(this.#shownProgress && lines.length > 0 ? [BLANK, ...lines] : lines);
+      const scrolledAway = this.#resultsShown - (this.#firstErrorAt ?? this.#resultsShown) > RESULTS_PER_SCREEN;
+      const reminder = scrolledAway ? errorReminder(result.diagnostics) : [];
+      const lines = [...reminder, ...summaryLines(summary, command, endedAt - this.#startedAt)];
+      session.terminal.print(this.#resultsShown > 0 && lines.length > 0 ? [BLANK, ...lines] : lines);
     }
     return EXIT_CODES[summary.outcome];
   }
 
   #diagnose(diagnostic: Diagnostic): void {
+    if (diagnostic.severity === "error") this.#firstErrorAt ??= this.#resultsShown;
     if (this.#display && !this.#board.planned && diagnostic.severity === "error") this.#planErrors.push(diagnostic);
     else this.session.report(diagnostic);
   }

@@ -17,6 +17,10 @@ export class Ticker {
     readonly tick: () => void,
   ) {}
 
+  get running(): boolean {
+    return this.#timer !== undefined;
+  }
+
   start(): void {
     this.#timer ??= setInterval(this.tick, this.interval).unref();
   }

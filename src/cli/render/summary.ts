@@ -1,8 +1,9 @@
+import type { Diagnostic } from "../../model/diagnostic.ts";
 import { formatDuration } from "../../model/duration.ts";
 import type { Command, Summary } from "../../model/events.ts";
 import type { Shown } from "../../model/plan.ts";
 import { resultPhrase, section } from "./plan.ts";
-import { indented, type Line, toned } from "./text.ts";
+import { capped, indented, type Line, toned } from "./text.ts";
 import { valueLines } from "./value.ts";
 
 const OUTCOMES: Readonly<Record<Summary["outcome"], string>> = {
@@ -25,6 +26,14 @@ export function summaryLines(summary: Summary, command: Command, elapsed: number
   if (command === "preview" && summary.ok) return [];
   const outputs = command === "up" && summary.ok ? section("Outputs", indented(2, namedValues(summary.outputs))) : [];
   return [...outputs, [toned(summary.ok ? "create" : "alarm", summarySentence(summary, command, elapsed))]];
+}
+
+/** For errors that later results have pushed off the screen. */
+export function errorReminder(diagnostics: readonly Diagnostic[]): Line[] {
+  const lines = diagnostics
+    .filter(({ severity }) => severity === "error")
+    .map(({ address, summary }) => [`  ${address ? `${address}: ` : ""}${summary}`]);
+  return section("Errors, given in full above", capped(lines, 10), "alarm");
 }
 
 export function namedValues(values: { readonly [name: string]: Shown }): Line[] {

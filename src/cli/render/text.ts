@@ -83,3 +83,10 @@ export function columns(rows: readonly (readonly [string, string])[]): Line[] {
   const width = rows.reduce((widest, [left]) => Math.max(widest, left.length), 0);
   return rows.map(([left, right]) => (right === "" ? [left] : [left.padEnd(width + 2), right]));
 }
+
+/** The two ends of a list that is too long. */
+export function capped(lines: readonly Line[], limit: number): Line[] {
+  if (lines.length <= limit + 1) return [...lines];
+  const half = Math.floor(limit / 2);
+  return [...lines.slice(0, half), [toned("quiet", `  … ${lines.length - 2 * half} more …`)], ...lines.slice(-half)];
+}

@@ -15,7 +15,7 @@ import {
   stepHeading,
   stepLines,
 } from "./step.ts";
-import { BLANK, indented, type Line, listed, toned } from "./text.ts";
+import { BLANK, capped, indented, type Line, listed, toned } from "./text.ts";
 import { markerText, UNKNOWN_TEXT } from "./value.ts";
 
 /** A chain can be as long as the stack. Its two ends are what explain it. */
@@ -153,10 +153,4 @@ function userLine(user: PlanStep): Line {
 function verdict(step: PlanStep): Line {
   const { tone, verb } = badgeOf(step);
   return [toned(tone, ` (${verb})`)];
-}
-
-function capped(lines: readonly Line[], limit: number): Line[] {
-  if (lines.length <= limit + 1) return [...lines];
-  const half = Math.floor(limit / 2);
-  return [...lines.slice(0, half), [toned("quiet", `  … ${lines.length - 2 * half} more …`)], ...lines.slice(-half)];
 }

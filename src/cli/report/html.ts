@@ -66,8 +66,8 @@ ${STYLESHEET}
 <span class="quiet">${new Date(run.startedAt).toISOString().slice(0, 16).replace("T", " ")} UTC</span></p></div>
 <div class="counts">${counts}</div></header>
 ${section("Errors", problems("error"), "danger")}
-${section("Destructive changes", steps(isDestructive), "danger")}
 ${section("Timeline", lanes.length > 0 ? [timelineView(lanes, relations)] : [])}
+${section("Destructive changes", steps(isDestructive), "danger")}
 ${section("Graph", plan?.steps.length ? [graphView(graphOf(relations), (step) => anchors.get(step))] : [])}
 ${section("Warnings", problems("warning"))}
 ${section(

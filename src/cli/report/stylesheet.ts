@@ -41,15 +41,17 @@ i.parked { background: repeating-linear-gradient(135deg, #eab04e99 0 4px, #eab04
   border-radius: 50%; background: var(--critical); }
 .timeline { overflow-x: auto; }
 .lane { position: relative; display: grid; grid-template-columns: minmax(150px, 25%) 1fr 190px; gap: 14px;
-  align-items: center; min-width: 640px; height: 24px; padding-left: 14px; }
-.critical::before { position: absolute; left: 0; } .critical code { font-weight: 700; }
-.lane code { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; direction: rtl; text-align: left; }
+  align-items: center; min-width: 640px; height: 24px; padding-left: 20px; }
+.critical { background: color-mix(in srgb, var(--critical) 6%, transparent); }
+.critical::before { position: absolute; left: 5px; } .critical code { font-weight: 700; }
+.lane code { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .track { position: relative; height: 100%;
   background: linear-gradient(90deg, var(--line) 1px, transparent 1px) 0 0 / var(--tick) 100%; }
 .track i { position: absolute; top: 4px; height: 16px; min-width: 3px; overflow: hidden; white-space: nowrap;
   text-overflow: ellipsis; text-indent: 6px; font-size: 11px; line-height: 16px; font-style: normal; color: var(--ink);
   border-radius: 3px; }
 .track i.working { z-index: 1; color: var(--card); }
+section > p.quiet { font-size: 12px; }
 .axis .track { background: none; }
 .axis b { position: absolute; bottom: 2px; transform: translateX(-50%); font-size: 11px; font-weight: 400; color: var(--quiet); }
 .result { font-size: 12px; white-space: nowrap; }

@@ -1,12 +1,18 @@
 import { formatDuration } from "../../model/duration.ts";
+import { shorten } from "../progress/fit.ts";
 import { resultOf } from "../progress/words.ts";
 import type { Relations } from "../render/relations.ts";
 import { html, type Markup } from "./markup.ts";
 import { criticalPath, type Lane, type Segment } from "./timeline.ts";
 
-const MOST_LANES = 80;
+const MOST_LANES = 50;
+const LONGEST_LABEL = 34;
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200].map((s) => s * 1000);
-const PHASES = { working: "working", waiting: "waiting for the cloud", parked: "refused, to be tried again" } as const;
+const PHASES = {
+  working: "working",
+  waiting: "waiting until ready or gone",
+  parked: "refused, to be tried again",
+} as const;
 
 export function timelineView(lanes: readonly Lane[], relations: Relations): Markup {
   const origin = lanes[0]?.start ?? 0;
@@ -27,11 +33,11 @@ export function timelineView(lanes: readonly Lane[], relations: Relations): Mark
     const { text, tone } = lane.done ? resultOf(lane.done) : { text: "unfinished", tone: "update" };
     const segments = lane.segments.map(({ phase, detail, start, end }) => {
       const title = `${PHASES[phase]}, ${formatDuration(end - start)}${detail ? `: ${detail}` : ""}`;
-      const fits = detail !== undefined && (end - start) / length > 0.1;
+      const fits = detail !== undefined && (end - start) / length > 0.01 * Math.min(detail.length, 16);
       return html`<i class="${phase}" style="left:${percent(start - origin)};width:${percent(end - start)}" title="${title}">${fits && detail}</i>`;
     });
     return html`<div class="lane${critical.has(lane) && " critical"}">
-<code title="${lane.address}"><bdi>${lane.address}</bdi></code><span class="track">${segments}</span>
+<code title="${lane.address}">${shorten(lane.address, LONGEST_LABEL)}</code><span class="track">${segments}</span>
 <span class="result"><span class="${tone}">${text}</span> ${formatDuration(lane.end - lane.start)} <span class="quiet">${lane.done?.evidence}</span></span></div>`;
   };
 
