@@ -37,6 +37,13 @@ export const COMMANDS: readonly CommandSpec[] = [
     load: async () => (await import("./commands/init.ts")).init,
   },
   {
+    name: "add",
+    summary: "Install and lock Terraform providers, with typed classes",
+    forms: ["[SOURCE[@VERSION]...]"],
+    flags: ["upgrade"],
+    load: async () => (await import("./commands/add.ts")).add,
+  },
+  {
     name: "preview",
     summary: "Show what up would do, and change nothing",
     flags: ["destroy", "refresh", "out", "detailed-exitcode", ...PLAN_FLAGS],

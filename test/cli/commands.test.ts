@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { Project } from "../support/index.ts";
+import { needs, Project } from "../support/index.ts";
 import { boxProject, infra, PAIR } from "./cloud.ts";
 
 describe("the command", { concurrency: 3 }, () => {
@@ -86,6 +86,22 @@ describe("the command", { concurrency: 3 }, () => {
     const imported = await project.ok(["import", "demo.Box:app", "app", "--yes"]);
     assert.match(imported.stdout, /import demo\.Box:app/);
     await project.ok(["preview", "--detailed-exitcode"]);
+  });
+
+  test("adds a provider, leaves for Terraform and comes back", needs("hashicorp/random"), async () => {
+    const project = new Project();
+    const added = await project.ok(["add", "hashicorp/random"]);
+    assert.match(added.stderr, /hashicorp\/random.*generating/);
+    const [importLine] = /import .* random .*/.exec(added.stdout) ?? assert.fail(added.stdout);
+    project.write({ "infra.ts": `${importLine}\nnew random.Pet("pet", {});` });
+    await project.ok(["up", "--yes"]);
+
+    const toTerraform = ["state", "export", "--format", "terraform"];
+    const refused = await project.run(toTerraform);
+    assert.deepEqual([refused.code, refused.stdout], [1, ""]);
+    const other = new Project({ "old.tfstate": (await project.ok([...toTerraform, "--show-secrets"])).stdout });
+    const imported = await other.ok(["import", "--from", "terraform", "old.tfstate", "--out", "infra.ts"]);
+    assert.match(imported.stdout, /^Imported 1 resource and wrote infra\.ts/);
   });
 
   test("starts a project that previews, from another folder", async () => {

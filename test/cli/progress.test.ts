@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Board } from "../../src/cli/progress/board.ts";
 import { frame } from "../../src/cli/progress/frame.ts";
+import { InstallProgress } from "../../src/cli/progress/install.ts";
 import { LineDisplay } from "../../src/cli/progress/lines.ts";
 import { plain } from "../../src/cli/render/text.ts";
 import { operation, planOf, step, text } from "./samples.ts";
@@ -95,4 +96,29 @@ test("off a terminal nothing is said twice, and a long wait has a heartbeat", (t
     "  t:pool  waiting until ready: 2/3 ready (30s so far)",
     "  t:pool  created (45s, verified)",
   ]);
+});
+
+test("a download is a bar on a terminal, and a line for each quarter elsewhere", (t) => {
+  t.mock.timers.enable({ apis: ["Date"] });
+  const download = (canRedraw: boolean) => {
+    const shown: string[] = [];
+    const show = (lines: any) => shown.push(text(lines));
+    const progress = new InstallProgress({
+      err: { canRedraw, rows: 24, columns: 80 },
+      tell: show,
+      drawFooter: show,
+    } as any);
+    for (let chunk = 0; chunk <= 1000; chunk++) {
+      progress.show({ source: "a/b", version: "1.0.0", phase: "downloading", done: chunk * 8000, total: 8_000_000 });
+      t.mock.timers.tick(1);
+    }
+    return shown;
+  };
+  assert.deepEqual(
+    download(false),
+    [0, 2, 4, 6, 8].map((done) => `a/b 1.0.0: downloading ${done}.0/8.0 MB`),
+  );
+  const frames = download(true);
+  assert.equal(frames.length, 11);
+  assert.equal(frames[5], "a/b 1.0.0: downloading ██████████░░░░░░░░░░ 4.0/8.0 MB");
 });

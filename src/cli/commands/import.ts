@@ -1,11 +1,14 @@
 import { importObject } from "../../stack/operations.ts";
 import { usageError } from "../arguments.ts";
-import { BLANK, paragraph, toned } from "../render/text.ts";
+import type { Flags } from "../flags.ts";
+import { BLANK, paragraph, plural, toned } from "../render/text.ts";
 import { RunView } from "../run-view.ts";
+import type { Session } from "../session.ts";
 import type { Handler } from "../table.ts";
 import { approval, mustAsk } from "./run.ts";
 
 export const importCommand: Handler = async (session, operands, flags) => {
+  if (flags.from !== undefined) return fromTerraform(session, operands[0] ?? "", flags);
   if (flags.out !== undefined) throw usageError("import", "--out goes with --from terraform");
   const [first = "", second = "", third] = operands;
   const object = third === undefined ? { address: first, id: second } : { type: first, name: second, id: third };
@@ -26,3 +29,32 @@ export const importCommand: Handler = async (session, operands, flags) => {
   }
   return code;
 };
+
+async function fromTerraform(session: Session, file: string, flags: Flags): Promise<number> {
+  if (flags.from !== "terraform") {
+    throw usageError("import", `Cannot import from "${flags.from}"`, "Use --from terraform, for OpenTofu too.");
+  }
+  const [{ importFromTerraform }, { InstallProgress }] = await Promise.all([
+    import("../../stack/terraform-import.ts"),
+    import("../progress/install.ts"),
+  ]);
+  const progress = new InstallProgress(session.terminal);
+  const result = await importFromTerraform(session.target, {
+    file,
+    out: flags.out,
+    signal: session.signal,
+    onProgress: progress.show,
+  });
+  if (!session.streamsEvents) {
+    const { program, resources, secrets, providers, notes } = result;
+    session.terminal.print([
+      [toned("create", `Imported ${plural(resources, "resource")}`), ` and wrote ${program}.`],
+      ...providers.map(({ source, version }) => [`  provider ${source} ${version}`]),
+      ...(secrets.length > 0 ? [[`  ${plural(secrets.length, "secret")} moved to the stack's encrypted config`]] : []),
+      ...notes.flatMap((note) => [BLANK, ...paragraph(note)]),
+      BLANK,
+      [`Nothing outside was touched. Check that the plan is empty: ${session.command("settle preview")}`],
+    ]);
+  }
+  return session.conclude("done", result);
+}

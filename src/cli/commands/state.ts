@@ -79,8 +79,10 @@ export const exportCommand: Handler = async ({ terminal, target }, _, flags) => 
       next: { text: "To print it all the same:", commands: ["settle state export --format terraform --show-secrets"] },
     });
   }
-  if (format === "terraform") throw usageError("state export", "This build cannot write a Terraform state");
-  const exported = await operations.exportState(target);
+  const exported =
+    format === "terraform"
+      ? await (await import("../../stack/terraform-export.ts")).exportToTerraform(target)
+      : await operations.exportState(target);
   const text = exported.endsWith("\n") ? exported : `${exported}\n`;
   if (out === undefined) terminal.data(text);
   else writePrivately(out, text);
