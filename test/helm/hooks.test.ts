@@ -210,7 +210,7 @@ describe("a chart's hooks", { ...needs("kube-node", "helm"), concurrency: 6 }, (
   test("an unsupported hook is an error, unless hooks are skipped", async () => {
     const files = chartFiles("app", { "hook.yaml": configMap("hook", "", hook("pre-instal")), "main.yaml": MAIN });
     const { project, app, actionsOf } = await setUp(kube, files);
-    assert.match((await project.attempt("preview", app())).errors, /pre-instal.*templates\/hook.yaml/s);
+    assert.match((await project.attempt("preview", app())).errors, /pre-instal, which is not.*mean "pre-install"/s);
     assert.deepEqual(actionsOf(await project.preview(app({ skipHooks: true }))), ["create app/k8s.ConfigMap:main"]);
   });
 

@@ -19,7 +19,7 @@ export async function helm(
   project: Project,
   args: readonly string[],
   options: { input?: string; env?: Record<string, string> } = {},
-): Promise<string> {
+): Promise<{ stdout: string; stderr: string }> {
   const inherited = Object.entries(project.env).filter(([name]) => !WITHHELD.test(name));
   const child = spawn("helm", args, {
     cwd: project.projectDir,
@@ -46,10 +46,9 @@ export async function helm(
 
   try {
     const [code, signal] = await once(child, "close");
-    if (code === 0 && !overrun) return Buffer.concat(stdout).toString();
-    throw new HelmRefusal(
-      overrun ?? (complaintIn(Buffer.concat(stderr).toString()) || `helm ended: ${code ?? signal}`),
-    );
+    const printed = { stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
+    if (code === 0 && !overrun) return printed;
+    throw new HelmRefusal(overrun ?? (complaintIn(printed.stderr) || `helm ended: ${code ?? signal}`));
   } catch (error) {
     throw (error as NodeJS.ErrnoException).code === "ENOENT" ? notInstalled() : error;
   } finally {

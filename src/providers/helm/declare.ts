@@ -13,9 +13,8 @@ import { tagsOf } from "../kubernetes/sdk/ordering.ts";
 import { family } from "../kubernetes/sdk/provider.ts";
 import type { Event } from "./hooks.ts";
 import { liveObjectOf, type Release } from "./release.ts";
-import type { MarkedObject } from "./render.ts";
+import { isFromCrdsFolder, type MarkedObject } from "./rendered.ts";
 import { isIdentity, pathsHolding } from "./secrecy.ts";
-import { isFromCrdsFolder } from "./template.ts";
 
 /**
  * What workloads need without naming it, and what is ready without them. The rest is applied together: a Service, a

@@ -1,10 +1,10 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { annotationOf, DELETE_POLICIES, labelOf, wordsOf } from "../kubernetes/hooks/hook.ts";
+import { annotationOf, DELETE_POLICIES, wordsOf } from "../kubernetes/hooks/hook.ts";
 import { textAt } from "../kubernetes/objects/naming.ts";
-import type { MarkedObject } from "./render.ts";
-import { isFromCrdsFolder, type Rendered } from "./template.ts";
+import { isFromCrdsFolder, type MarkedObject, type Rendered } from "./rendered.ts";
 
+/** There is no `helm test` and no rollback here, so their events never come. */
 export const EVENTS = [
   "pre-install",
   "post-install",
@@ -14,9 +14,6 @@ export const EVENTS = [
   "post-delete",
 ] as const;
 export type Event = (typeof EVENTS)[number];
-
-/** There is no `helm test` and no rollback here, so these events never come. */
-const NEVER = ["test", "test-success", "test-failure", "pre-rollback", "post-rollback"];
 
 export type HookSet = { readonly revision: number; readonly hooks: readonly MarkedObject[] };
 export type HookSets = { readonly [E in Event]?: HookSet };
@@ -31,10 +28,10 @@ export function isHook(object: Rendered): boolean {
  */
 export function hookSetsOf(objects: readonly MarkedObject[], revision: number, isUpgrade: boolean, earlier: HookSets) {
   const all = objects.filter(isHook);
-  for (const hook of all) check(hook);
   const sets: { [E in Event]?: HookSet } = {};
   for (const event of EVENTS) {
     const hooks = all.filter(({ manifest }) => wordsOf(manifest, "hook").includes(event)).sort(byWeightThenName);
+    for (const hook of hooks) checkPolicies(hook);
     const before = earlier[event];
     if (isUpgrade && event.endsWith("-install")) {
       // At its old revision it runs only if it never succeeded, and then with the fix.
@@ -57,16 +54,17 @@ function byWeightThenName(a: Rendered, b: Rendered): number {
   return weightOf(a) - weightOf(b) || Number(first > second) - Number(first < second);
 }
 
-function check({ source, manifest }: Rendered): void {
-  const vocabulary = { hook: [...EVENTS, ...NEVER], "hook-delete-policy": DELETE_POLICIES };
-  for (const [annotation, known] of Object.entries<readonly string[]>(vocabulary)) {
-    const stranger = wordsOf(manifest, annotation).find((word) => !known.includes(word));
-    if (stranger === undefined) continue;
-    throw new SettleError({
-      code: "unsupported-hook",
-      summary: `${labelOf(manifest)} has helm.sh/${annotation}: ${stranger}, which is not supported`,
-      detail: [`It comes from ${source}.`, didYouMean(stranger, known)].filter(Boolean).join(" "),
-      next: { text: "Correct the chart, or leave all its hooks out with `skipHooks: true`." },
-    });
-  }
+function checkPolicies({ source, manifest }: Rendered): void {
+  const stranger = wordsOf(manifest, "hook-delete-policy").find((word) => !DELETE_POLICIES.some((it) => it === word));
+  if (stranger === undefined) return;
+  throw unsupportedHook(`${source} has helm.sh/hook-delete-policy: ${stranger}`, didYouMean(stranger, DELETE_POLICIES));
+}
+
+export function unsupportedHook(finding: string, detail: string | undefined): SettleError {
+  return new SettleError({
+    code: "unsupported-hook",
+    summary: `${finding}, which is not supported`,
+    detail,
+    next: { text: "Correct the chart, or leave all its hooks out with `skipHooks: true`." },
+  });
 }

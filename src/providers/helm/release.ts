@@ -14,8 +14,9 @@ import { isClusterWide, textAt } from "../kubernetes/objects/naming.ts";
 import { type Archive, type ChartSource, obtainArchive, pinOf } from "./archive.ts";
 import { HelmRefusal, type Project } from "./binary.ts";
 import { type HookSets, hookSetsOf, isHook } from "./hooks.ts";
-import { dependsOnChange, kindsDefinedBy, type MarkedObject, render } from "./render.ts";
-import { type Capabilities, isFromCrdsFolder, type Template } from "./template.ts";
+import { dependsOnChange, kindsDefinedBy, render } from "./render.ts";
+import { isFromCrdsFolder, type MarkedObject } from "./rendered.ts";
+import type { Capabilities, Template } from "./template.ts";
 
 const UNSTABLE_SHOWN = 10;
 
@@ -98,6 +99,7 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
       values,
       capabilities,
       isUpgrade,
+      skipHooks,
     };
   };
 
@@ -115,8 +117,8 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
   const isUpgrade = earlier !== undefined && (!cluster || (await isInstalled(earlier, cluster)));
   const rendered = await render(await templateFor(isUpgrade), secretPaths, cluster);
   if (isUpgrade && rendered.unstable.length > 0) context.warn(unstableFields(rendered.unstable));
-  const kept = rendered.objects.filter((object) => !(skipHooks && isHook(object)));
-  const placed = await Promise.all(kept.map((object) => place(object, namespace, kept, cluster)));
+  const { objects } = rendered;
+  const placed = await Promise.all(objects.map((object) => place(object, namespace, objects, cluster)));
   const revision = (remembered?.revision ?? 0) + 1;
   return {
     revision,

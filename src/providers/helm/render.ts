@@ -7,10 +7,9 @@ import { labelOf } from "../kubernetes/hooks/hook.ts";
 import { textAt } from "../kubernetes/objects/naming.ts";
 import { HelmRefusal } from "./binary.ts";
 import { openRelay } from "./relay.ts";
+import { isFromCrdsFolder, type MarkedObject, type Rendered } from "./rendered.ts";
 import { differences, disguise, isIdentity, pathsHolding, secretTextsIn } from "./secrecy.ts";
-import { type Capabilities, isFromCrdsFolder, type Rendered, runTemplate, type Template } from "./template.ts";
-
-export type MarkedObject = Rendered & { readonly secretPaths: readonly Path[] };
+import { type Capabilities, runTemplate, type Template } from "./template.ts";
 
 export interface Render {
   readonly objects: readonly MarkedObject[];

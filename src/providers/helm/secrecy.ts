@@ -2,7 +2,7 @@ import { diff } from "../../model/diff.ts";
 import { type Path, valueAt, withValueAt } from "../../model/path.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, stringsIn, type Value } from "../../model/value.ts";
 import { labelOf } from "../kubernetes/hooks/hook.ts";
-import type { Rendered } from "./template.ts";
+import type { Rendered } from "./rendered.ts";
 
 /** Shorter texts turn up by chance. What a template does with them is still caught by `disguise`. */
 const SHORTEST_TELLTALE = 6;

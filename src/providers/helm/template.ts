@@ -1,13 +1,13 @@
+import { didYouMean } from "../../model/suggest.ts";
 import type { Attributes } from "../../model/value.ts";
 import { parseYaml } from "../../model/yaml-file.ts";
 import { objectsIn } from "../kubernetes/sdk/documents.ts";
 import { helm, type Project } from "./binary.ts";
+import { EVENTS, unsupportedHook } from "./hooks.ts";
+import type { Rendered } from "./rendered.ts";
 import { valuesText } from "./values.ts";
 
 export type Capabilities = { readonly kubeVersion: string; readonly apiVersions: readonly string[] };
-
-/** One object that a chart rendered. `source` is its template, such as `nginx/templates/service.yaml`. */
-export type Rendered = { readonly source: string; readonly manifest: Attributes };
 
 export interface Template {
   readonly project: Project;
@@ -19,6 +19,7 @@ export interface Template {
   readonly values: Attributes;
   readonly capabilities: Capabilities;
   readonly isUpgrade: boolean;
+  readonly skipHooks: boolean;
   /** Where `lookup` asks. Without it, every lookup finds nothing. */
   readonly relayUrl?: string;
 }
@@ -31,6 +32,7 @@ export async function runTemplate(template: Template): Promise<Rendered[]> {
     `--namespace=${namespace}`,
     "--values=-",
     "--include-crds",
+    `--no-hooks=${template.skipHooks}`,
     `--is-upgrade=${isUpgrade}`,
     ...(capabilities.kubeVersion ? [`--kube-version=${capabilities.kubeVersion}`] : []),
     ...capabilities.apiVersions.map((version) => `--api-versions=${version}`),
@@ -41,11 +43,17 @@ export async function runTemplate(template: Template): Promise<Rendered[]> {
     archive,
   ];
   const env = { KUBECACHEDIR: scratch, ...(relayUrl && { HELM_KUBEAPISERVER: relayUrl }) };
-  return parseOutput(await helm(project, args, { input: valuesText(values), env }));
+  const { stdout, stderr } = await helm(project, args, { input: valuesText(values), env });
+  if (!template.skipHooks) refuseDroppedHooks(stderr);
+  return parseOutput(stdout);
 }
 
-export function isFromCrdsFolder({ source }: Rendered): boolean {
-  return /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
+/** helm leaves out an object whose hook it does not know, and only mentions that in passing. */
+function refuseDroppedHooks(stderr: string): void {
+  const dropped = [...stderr.matchAll(/skipping unknown hook(?:: |s" hookTypes=)"?([^"\n]*)/g)].map(([, name]) => name);
+  const hook = dropped.find((name) => name !== "test-failure");
+  if (hook !== undefined)
+    throw unsupportedHook(`The chart has an object with helm.sh/hook: ${hook}`, didYouMean(hook, EVENTS));
 }
 
 async function parseOutput(output: string): Promise<Rendered[]> {
