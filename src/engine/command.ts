@@ -12,4 +12,9 @@ export interface Proposal {
   carryOut(): Promise<Counts>;
 }
 
-export const NO_BASIS: PlanBasis = { inputs: new Map(), providerVersions: new Map(), memos: new Map() };
+export const NO_BASIS: PlanBasis = {
+  inputs: new Map(),
+  providerVersions: new Map(),
+  providerIdentities: new Map(),
+  memos: new Map(),
+};

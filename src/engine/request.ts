@@ -35,6 +35,7 @@ export interface PlanBasis {
   /** May hold unknowns. Values that must never be stored are left out. */
   readonly inputs: ReadonlyMap<Address, Attributes>;
   readonly providerVersions: ReadonlyMap<Address, string>;
+  readonly providerIdentities: ReadonlyMap<Address, string>;
   readonly memos: ReadonlyMap<Address, Value>;
 }
 

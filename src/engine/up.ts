@@ -82,16 +82,19 @@ function providerNotReady(address: Address): SettleError {
 function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): PlanBasis {
   const inputs = new Map<Address, Attributes>();
   const providerVersions = new Map<Address, string>();
+  const providerIdentities = new Map<Address, string>();
   const memos = new Map<Address, Value>();
   for (const [{ address }, { plan, resolved }] of planned) inputs.set(address, plan?.inputs ?? resolved.inputs.value);
   for (const [{ address }, { value }] of planner.pass.providers.started) {
     const version = value?.connection?.provider.version;
     if (version !== undefined) providerVersions.set(address, version);
+    const identity = value?.connection?.identity;
+    if (identity !== undefined) providerIdentities.set(address, identity);
   }
   for (const [node, { expansion }] of catalog.expansions) {
     if (node.kind === "scope" && expansion.memo !== undefined) memos.set(node.address, expansion.memo);
   }
-  return { inputs, providerVersions, memos };
+  return { inputs, providerVersions, providerIdentities, memos };
 }
 
 function reportStrayFaults(run: Run, { strayFaults }: Program): void {

@@ -25,6 +25,8 @@ interface Content {
   readonly options: RunOptions;
   readonly memos: [Address, Value][];
   readonly versions: Pins;
+  /** State pins these too, but only for a provider that has made something. */
+  readonly identities: Pins;
   readonly actions: Pins;
   /** Of each input, and of the config that is not secret. Credentials may differ from runner to runner. */
   readonly digests: Pins;
@@ -88,6 +90,11 @@ export async function loadPlan(opened: Opened, file: string): Promise<SavedPlan>
       const now = pinsOf(opened, key, plan, basis);
       const moves = [
         ...differences(
+          saved.identities,
+          now.identities,
+          (was, is) => `pointed at ${was ?? "nothing"}, now at ${is ?? "nothing"}`,
+        ),
+        ...differences(
           saved.versions,
           now.versions,
           (was, is) => `was version ${was ?? "none"}, is now ${is ?? "none"}`,
@@ -111,7 +118,7 @@ function pinsOf(
   key: DataKey,
   plan: Plan,
   basis: PlanBasis,
-): Pick<Content, "versions" | "actions" | "digests"> {
+): Pick<Content, "versions" | "identities" | "actions" | "digests"> {
   const digest = (value: Value): string => key.sign(encode(value), "plan");
   const actions = new Map<string, string[]>();
   for (const step of plan.steps) {
@@ -123,6 +130,7 @@ function pinsOf(
   const settings = [...config].filter(([, { secret }]) => !secret);
   return {
     versions: [...basis.providerVersions],
+    identities: [...basis.providerIdentities],
     actions: [...actions].map(([name, words]) => [name, words.sort().join(" and ")]),
     digests: [
       ...settings.map(([name, { value }]): Pins[number] => [`config "${name}"`, digest(value)]),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { config, expand } from "../../src/index.ts";
+import { BuiltInScope } from "../../src/providers/kit/index.ts";
 import { openEnvelope, sealEnvelope } from "../../src/secrets/envelope.ts";
 import { Keychain } from "../../src/secrets/keychain.ts";
 import { removeStack } from "../../src/stack/operations.ts";
@@ -106,4 +107,24 @@ test("a plan brings its own targets, and a failed preview saves none", async () 
 
   assert.equal((await (await open(() => assert.fail("broken"))).preview({ out: "failed.plan" })).ok, false);
   assert.ok(!project.exists("failed.plan"));
+});
+
+test("a plan pins each provider's version and target, and carries what a scope rolled", async () => {
+  const cloud = newCloud();
+  let rolls = 0;
+  const through = (version, target) => {
+    const connect = async () => ({ version, identity: async () => target });
+    const provider: any = { type: "dice.Provider", package: { name: "dice", connect } };
+    return cloud.program((thing) => {
+      const expand = (_, { memo = ++rolls }) => ({ memo, result: thing("a", { rolled: memo }).rolled });
+      new (BuiltInScope as any)({ type: "dice.Roll", name: "roll", input: {}, provider, expand });
+    });
+  };
+  const { open } = newProject();
+  await ok((await open(through("1.0", "staging"))).preview({ out: PLAN }));
+  const up = async (program) => (await open(program)).up({ plan: PLAN });
+  await refused(up(through("1.1", "staging")), "stale-plan", /dice.Provider:default: was version 1.0, is now 1.1/);
+  await refused(up(through("1.0", "production")), "stale-plan", /pointed at staging, now at production/);
+  await ok(up(through("1.0", "staging")));
+  assert.deepEqual([...cloud.objects.values()], [{ name: "a", rolled: 1 }]);
 });
