@@ -71,7 +71,8 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
 
   return [...composer.compose(tokens)].map((document) => {
     const [error] = document.errors;
-    if (error) throw invalid(at(error.pos[0]), `${error.message.replace(/: ["'].*/s, "")}.`);
+    if (error)
+      throw invalid(at(error.pos[0]), hiddenCause(text, error.pos[0]) ?? `${error.message.replace(/: ["'].*/s, "")}.`);
     const positionOf = (path: Path = []): Position => {
       const node = document.getIn(path, true);
       if (yaml.isNode(node) && node.range) return at(node.range[0]);
@@ -79,6 +80,13 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
     };
     return { value: reader.document(document.contents), positionOf };
   });
+}
+
+/** Slips from pasting that the parser's own words do not name. */
+function hiddenCause(text: string, offset: number): string | undefined {
+  const line = text.slice(text.lastIndexOf("\n", offset) + 1).split("\n", 1)[0] ?? "";
+  if (line.startsWith("```")) return "This line is a Markdown code fence. Delete it, and its partner.";
+  return line.includes("\u00a0") ? "This line has a no-break space, which YAML does not take for a space." : undefined;
 }
 
 function isJsonLike({ tag, format }: { tag: string; format?: string }): boolean {
