@@ -35,9 +35,19 @@ export function derive(secret: Buffer, purpose: string): Buffer {
   return Buffer.from(hkdfSync("sha256", secret, "", `settle ${purpose}`, 32));
 }
 
+let unusedNonces: Buffer = Buffer.alloc(0);
+
+/** Drawn in bulk, since asking for a few random bytes costs as much as encrypting a record. */
+function nextNonce(): Buffer {
+  if (unusedNonces.length === 0) unusedNonces = randomBytes(NONCE * 256);
+  const nonce = unusedNonces.subarray(0, NONCE);
+  unusedNonces = unusedNonces.subarray(NONCE);
+  return nonce;
+}
+
 /** AES-256-GCM: the nonce, the ciphertext, then the tag. */
 export function encrypt(key: Buffer, plain: Buffer, context: string): Buffer {
-  const nonce = randomBytes(NONCE);
+  const nonce = nextNonce();
   const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(Buffer.from(context));
   return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }

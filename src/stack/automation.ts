@@ -18,15 +18,7 @@ import { DEFAULT_STACK } from "./workspace.ts";
 export type { Diagnostic } from "../model/diagnostic.ts";
 export type { RunEvent } from "../model/events.ts";
 export type { Plan, PlanStep } from "../model/plan.ts";
-export type {
-  CommandResult,
-  DestroyOptions,
-  OutputsOptions,
-  PreviewOptions,
-  RefreshOptions,
-  StackOptions,
-  UpOptions,
-} from "./types.ts";
+export type * from "./types.ts";
 
 const PLANNING_OPTIONS = ["targets", "excludes", "replace", "keep", "rebind"] as const;
 

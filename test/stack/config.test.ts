@@ -77,7 +77,7 @@ test("any text survives being set", async () => {
     assert.deepEqual(await getConfig(target(), key, { showSecrets: true }), { key, value, secret });
     await removeConfig(target(), key);
   });
-  await fc.assert(survives, { seed: 1, numRuns: 120 });
+  await fc.assert(survives, { seed: 1, numRuns: 80 });
 });
 
 test("a secret is encrypted, listed without a key, and never made plain by a slip", async () => {

@@ -48,6 +48,13 @@ test("state show masks secrets and their echoes, unless asked", async () => {
   await assert.rejects(operations.showState(target(), "dv"), problem("unknown-address", /test.Thing:db/));
 });
 
+test("an id that echoes a secret is masked in the list", async () => {
+  const { open, target } = newProject();
+  const program = newCloud().program((thing) => void thing("a", { password: secret("thing-1") }));
+  await ok((await open(program)).up());
+  assert.equal((await listState(target()))[0]!.id, "[secret]");
+});
+
 test("state rm forgets without deleting, and what is left is still destroyed in order", async () => {
   const { cloud, target, stack } = await chain();
   assert.equal(
@@ -158,6 +165,17 @@ test("import adopts an object that the program lacks, and its declaration plans 
     (await importObject(target(), { type: "aws_vpc", name: "a", id: "vpc-1" })).diagnostics[0]!.code,
     "unknown-type",
   );
+});
+
+test("import adopts a Terraform object through the program's provider", needs("hashicorp/random"), async () => {
+  const header = `import { terraform } from "settle-iac/terraform";
+    terraform("hashicorp/random").resource("random_id", "other", { byte_length: 1 });`;
+  const { project, open, target } = newProject({ "infra.ts": header });
+  const { declaration } = await ok(importObject(target(), { type: "random_id", name: "id", id: "p-9hUg" }));
+  assert.deepEqual(await addresses(target()), ["random_id:id"]);
+  project.write({ "infra.ts": `${header}\n${declaration}` });
+  const { counts } = await ok((await open()).preview());
+  assert.deepEqual([counts.same, counts.create], [1, 1]);
 });
 
 test("a create in doubt is settled by import, or discarded by state rm", async () => {
