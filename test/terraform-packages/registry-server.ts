@@ -66,6 +66,7 @@ export async function startRegistry() {
   const publisherKey = await newKey();
   const published = new Map<string, Publication>();
   const requests: string[] = [];
+  const archives = new WeakMap<ZipEntry[], Buffer>();
 
   async function answer(type: string, publication: Publication, kind: string, version: string) {
     const { versions = ["1.0.0"], key = publisherKey, signedAt } = publication;
@@ -77,7 +78,10 @@ export async function startRegistry() {
       ]);
     if (kind === "versions") return { versions: versions.map((version) => ({ version, protocols: ["5.0"] })) };
     if (!versions.includes(version)) return undefined;
-    const archive = (platform: string) => zip(entries(version, platform));
+    const archive = (platform: string): Buffer => {
+      const files = entries(version, platform);
+      return archives.get(files) ?? archives.set(files, zip(files)).get(files)!;
+    };
     const filename = (platform: string) => `terraform-provider-${type}_${version}_${platform}.zip`;
     const sums = () =>
       Buffer.from([PLATFORM, OTHER_PLATFORM].map((name) => `${sha256(archive(name))}  ${filename(name)}\n`).join(""));
