@@ -26,7 +26,7 @@ export interface Origins {
 }
 
 export function originsRecord(origins: Origins): MemoRecord {
-  return { kind: "memo", uid: UID, address: "terraform:origins", value: origins as unknown as Value };
+  return { kind: "memo", uid: UID, address: "terraform:origins", lasting: true, value: origins as unknown as Value };
 }
 
 export function originsIn(records: readonly StateRecord[]): Origins | undefined {
