@@ -47,7 +47,7 @@ resource "random_string" "sized" {
 }
 resource "time_static" "at" {
   depends_on = [random_string.sized]
-  triggers   = { text = "two\\n\`lines\` $\${x} \\\\ \\r\\n\\u202e\\n" }
+  triggers   = { unmarked = "postgres://app:${CANARY.toUpperCase()}@db", text = "two\\n\`lines\` $\${x} \\\\ \\r\\n\\u202e\\n" }
 }
 resource "terraform_data" "note" {
   input = "kept"
@@ -117,10 +117,10 @@ describe("moving in and out", { concurrency: true, ...needs("tofu", ...PROVIDERS
     assert.match(program, /\{ protect: true, ignoreChanges: \["keepers"\] \}/);
     assert.match(program, /\{ dependsOn: \[sizedString\] \}/);
     assert.match(program, /\{ provider: randomSecond \}/);
-    assert.equal(imported.secrets.length, 1);
+    assert.equal(imported.secrets.length, 2);
     assert.match(imported.notes.join("\n"), /terraform_data\.note/);
     assert.deepEqual(
-      [CANARY, "PRIVATE KEY-----"].flatMap((secret) => project.filesHolding(secret)),
+      [CANARY, CANARY.toUpperCase(), "PRIVATE KEY-----"].flatMap((secret) => project.filesHolding(secret)),
       [],
     );
     assert.match(project.read("settle.lock"), /"hashicorp\/random"/);

@@ -9,6 +9,11 @@ import type { Reader, Reference, References, Referent } from "./references.ts";
 /** A shorter JSON text reads well enough as it is. */
 const MIN_JSON = 30;
 
+/** Whether a text gives itself away as a secret, though nobody marked it: a private key, or a URL with a password. */
+export function looksSecret(text: string): boolean {
+  return /PRIVATE KEY-----|:\/\/[^\s/@:]*:[^\s/@]+@/.test(text);
+}
+
 /** Moves values out of the program and into the stack's config. */
 export class ConfigKeys {
   /** By key: the secrets to store. */
@@ -99,7 +104,9 @@ export function draftValue<T extends Referent>(
     const pieces = parts.map((part) => {
       if (typeof part === "object") return code(refer(part, path));
       // Between references, punctuation tells nothing.
-      const hidden = marked ? parts.length === 1 || /[\p{L}\p{N}]/u.test(part) : secrets.appearsIn(part);
+      const hidden = marked
+        ? parts.length === 1 || /[\p{L}\p{N}]/u.test(part)
+        : secrets.appearsIn(part) || looksSecret(part);
       return hidden ? code(keys.secret([owner.name, ...path], part)) : part;
     });
     if (pieces.length <= 1) return pieces[0] ?? value;

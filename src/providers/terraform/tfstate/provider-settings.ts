@@ -5,7 +5,7 @@ import type { Block } from "../schema/types.ts";
 import type { ProviderAddress } from "./address.ts";
 import { Code, type Draft, type DraftObject } from "./code.ts";
 import type { Configuration } from "./configuration.ts";
-import type { ConfigKeys } from "./drafting.ts";
+import { type ConfigKeys, looksSecret } from "./drafting.ts";
 import { evaluateHcl, type HclBlock } from "./hcl.ts";
 
 /** Providers do not mark all of their credentials sensitive: aws marks none. */
@@ -45,7 +45,9 @@ export function readProviderBlock(
   const hide = (value: Value, path: Path, fields: Block | undefined, secret: boolean): Draft => {
     if (isList(value)) return value.map((item, index) => hide(item, [...path, index], fields, secret));
     if (!isAttributes(value))
-      return secret && value && typeof value === "string" ? new Code(keys.secret([name, ...path], value)) : value;
+      return typeof value === "string" && value !== "" && (secret || looksSecret(value))
+        ? new Code(keys.secret([name, ...path], value))
+        : value;
     return mapAttributes(value, (item, key) => {
       const field = fields?.fields.get(key);
       return hide(
@@ -68,16 +70,7 @@ export function readProviderBlock(
         secret = true;
       });
       const value = evaluateHcl(expression, resolve);
-      if (value === undefined)
-        draft[key] = ask(
-          [...path, key],
-          field?.type,
-          secret,
-          expression
-            .replace(/"(?:[^"\\]|\\.)*"/g, '"…"')
-            .replace(/\s+/g, " ")
-            .slice(0, 80),
-        );
+      if (value === undefined) draft[key] = ask([...path, key], field?.type, secret, outline(expression));
       else if (value !== null) {
         known[key] = converted(value, field?.type);
         draft[key] = hide(known[key], [...path, key], field?.nested?.block, secret);
@@ -100,6 +93,14 @@ export function readProviderBlock(
     return { draft, known };
   };
   return { ...read(hcl, schema, []), complete };
+}
+
+/** An expression without its texts, which may be secret. */
+function outline(expression: string): string {
+  return expression
+    .replace(/["<].*/s, "…")
+    .replace(/\s+/g, " ")
+    .slice(0, 80);
 }
 
 /** HCL lets `true` stand for `"true"` and the reverse. The generated types do not. */

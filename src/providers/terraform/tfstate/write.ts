@@ -16,6 +16,8 @@ import type { Instance } from "./read.ts";
 const WRITTEN_BY = "1.5.7";
 const MOST_NAMED = 10;
 
+type Exported = Omit<Instance, "object"> & { readonly object: object };
+
 interface Place extends InstanceAddress, Partial<Omit<Origin, keyof InstanceAddress>> {}
 
 /** A stack's Terraform resources as a tfstate, secrets included. Imported ones go back to their old addresses. */
@@ -40,10 +42,11 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
   }
 
   const places = placesOf(resources, origins?.objects ?? []);
-  const instances = resources.map((record): Omit<Instance, "object"> & { object: object } => {
+  const behind = blocksByDependency(resources, places);
+  const instances = resources.map((record): Exported => {
     const place = places.get(record.uid) as Place;
-    const used = record.dependencies.flatMap((uid) => places.get(uid) ?? []).map(blockAddress);
-    const inGroups = record.dependencies.some((uid) => !places.has(uid)) ? membersOf(record, resources, places) : [];
+    const used = record.dependencies.flatMap((dependency) => [...(behind.get(dependency) ?? [])]);
+
     return {
       ...place,
       provider: providers.get(record.provider) as string,
@@ -51,7 +54,7 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
       deposed: record.deposed ? (place.deposed ?? record.uid.replace(/\W/g, "").slice(0, 8)) : undefined,
       object: toTerraformInstance(record.object),
       sensitiveAttributes: place.sensitiveAttributes ?? sensitiveAttributesOf(record),
-      dependencies: [...new Set([...(place.dependencies ?? []), ...used, ...inGroups])]
+      dependencies: [...new Set([...(place.dependencies ?? []), ...used])]
         .filter((block) => block !== blockAddress(place))
         .sort(),
       createBeforeDestroy: place.createBeforeDestroy ?? false,
@@ -59,7 +62,7 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
     };
   });
 
-  const blocks = new Map<string, (typeof instances)[number][]>();
+  const blocks = new Map<string, Exported[]>();
   for (const instance of [...instances, ...(origins?.builtIn ?? [])]) {
     const block = formatInstance({ ...instance, key: undefined });
     blocks
@@ -80,8 +83,8 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
   return `${stringifyExactJson(state as unknown as Value, 2)}\n`;
 }
 
-function resourceJson(instances: readonly (Omit<Instance, "object"> & { object: object })[]): object {
-  const { module, type, name, provider } = instances[0] as Instance;
+function resourceJson(instances: readonly Exported[]): object {
+  const { module, type, name, provider } = instances[0] as Exported;
   // OpenTofu names the provider on each instance when they come from a `for_each` of providers.
   const shared = parseProviderAddress(provider)?.key === undefined;
   return {
@@ -150,11 +153,17 @@ function placesOf(resources: readonly ResourceRecord[], origins: readonly Origin
   return places;
 }
 
-/** A dependency on a component or a scope is one on everything in it. */
-function membersOf(record: ResourceRecord, resources: readonly ResourceRecord[], places: Map<string, Place>): string[] {
-  const groups = new Set(record.dependencies);
-  const members = resources.filter((other) => other.groups?.some((group) => groups.has(group)));
-  return members.flatMap(({ uid }) => places.get(uid) ?? []).map(blockAddress);
+/** The `resource` blocks behind each thing that a record can depend on: another record, a component or a scope. */
+function blocksByDependency(
+  resources: readonly ResourceRecord[],
+  places: Map<string, Place>,
+): Map<string, Set<string>> {
+  const blocks = new Map<string, Set<string>>();
+  for (const { uid, groups = [] } of resources) {
+    const block = blockAddress(places.get(uid) as Place);
+    for (const key of [uid, ...groups]) blocks.set(key, (blocks.get(key) ?? new Set<string>()).add(block));
+  }
+  return blocks;
 }
 
 function identifier(name: string): string {
