@@ -24,10 +24,15 @@ interface Page {
   readonly items?: readonly ApiObject[];
 }
 
+interface Snapshot {
+  readonly objects: Map<string, ApiObject | undefined>;
+  readonly isComplete: boolean;
+}
+
 interface Burst {
   reads: number;
   readonly since: number;
-  snapshot?: Promise<Map<string, ApiObject> | undefined>;
+  snapshot?: Promise<Snapshot | undefined>;
 }
 
 /** Reads objects. Undefined always means that the object was shown not to exist. */
@@ -50,18 +55,17 @@ export class Reader {
 
   /** Like `get`, but many reads of a kind share one list. What the list lacks is still asked for by name. */
   async getAmongMany(location: Location, signal?: AbortSignal): Promise<ApiObject | undefined> {
-    const path = collectionPath(location);
-    let burst = this.bursts.get(path);
-    if (!burst || Date.now() - burst.since > SNAPSHOT_LIFE) {
-      burst = { reads: 0, since: Date.now() };
-      this.bursts.set(path, burst);
-    }
-    if (++burst.reads > READS_BEFORE_LISTING) burst.snapshot ??= this.snapshot(location, signal);
-    const snapshot = await burst.snapshot;
-    const listed = snapshot?.get(location.name);
+    const snapshot = await this.sharedList(location, signal);
+    const listed = snapshot?.objects.get(location.name);
     // A second read of one object wants news.
-    snapshot?.delete(location.name);
+    if (listed) snapshot?.objects.set(location.name, undefined);
     return listed ?? this.get(location, signal);
+  }
+
+  /** True when a list that many reads share shows the name to be free. False proves nothing. */
+  async isListedAsFree(location: Location, signal?: AbortSignal): Promise<boolean> {
+    const snapshot = await this.sharedList(location, signal);
+    return snapshot?.isComplete === true && !snapshot.objects.has(location.name);
   }
 
   /** A write can reach any kind, through a cascade or a controller. */
@@ -90,12 +94,20 @@ export class Reader {
     return { objects, next: metadata?.continue };
   }
 
-  private snapshot(collection: Collection, signal?: AbortSignal): Promise<Map<string, ApiObject> | undefined> {
-    return this.page(collection, {}, signal).then(
-      ({ objects }) => new Map(objects.map((object) => [object.metadata.name, object])),
+  private sharedList(collection: Collection, signal?: AbortSignal): Promise<Snapshot | undefined> | undefined {
+    const path = collectionPath(collection);
+    let burst = this.bursts.get(path);
+    if (!burst || Date.now() - burst.since > SNAPSHOT_LIFE) {
+      burst = { reads: 0, since: Date.now() };
+      this.bursts.set(path, burst);
+    }
+    if (++burst.reads <= READS_BEFORE_LISTING) return undefined;
+    burst.snapshot ??= this.page(collection, {}, signal).then(
+      ({ objects, next }) => ({ objects: new Map(objects.map((it) => [it.metadata.name, it])), isComplete: !next }),
       // A role may grant `get` without `list`.
       () => undefined,
     );
+    return burst.snapshot;
   }
 
   /** The path itself is unknown: the version was retired, the definition deleted, or this is not Kubernetes. */

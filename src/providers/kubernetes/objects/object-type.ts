@@ -25,15 +25,20 @@ import { project } from "./projection.ts";
 import { alreadyExists, isInvalid, refusal } from "./refusal.ts";
 import { propagationFor, remove } from "./remove.ts";
 import { outputsOf, Tracked, track } from "./tracked.ts";
+import { vetoFor } from "./veto.ts";
 
 /** Objects of one kind, handled one way. */
 export class ObjectType implements ResourceType {
+  readonly vetoDelete: ResourceType["vetoDelete"];
+
   constructor(
     private readonly type: string,
     private readonly handling: Handling,
     private readonly cluster: Cluster,
     private readonly observer: Observer,
-  ) {}
+  ) {
+    this.vetoDelete = vetoFor(type);
+  }
 
   plan(request: PlanRequest, context: CallContext): Promise<TypePlan> {
     return new Planner(this.cluster, this.handling, request, context).plan();

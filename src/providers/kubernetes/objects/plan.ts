@@ -12,6 +12,7 @@ import { plannedAttributes } from "./certain.ts";
 import { isUsuallyImmutable, refusedAsImmutable } from "./immutable.ts";
 import { generatedName, inputPath, manifestPath, secretPathsOf, toManifest, withPatch } from "./manifest.ts";
 import { isBuiltIn, kindTag, textAt } from "./naming.ts";
+import { isPlainConfigMap } from "./plain-config-map.ts";
 import { alreadyExists, conflictsIn, isInvalid, refusal } from "./refusal.ts";
 import { Tracked } from "./tracked.ts";
 
@@ -68,9 +69,12 @@ export class Planner {
 
   private async tryCreate(location: Location, manifest: Attributes): Promise<Trial> {
     const { signal, address } = this.context;
+    if (isPlainConfigMap(manifest) && (await this.cluster.reader.isListedAsFree(location, signal))) return {};
     const reply = await applyNew(this.cluster, location, manifest, { dryRun: true, signal });
     if (reply.code !== 409) return this.judge(location, reply);
-    if (this.request.replacing) return {};
+    // The name of a replacement is held by what it replaces, unless a new name is the reason for it.
+    const { replacing } = this.request;
+    if (replacing && !replacing.changes.some(changesIdentity)) return {};
     if (this.handling.createOnly) return { notes: ["exists already, and is left as it is"] };
     const existing = await this.cluster.reader.get(location, signal);
     if (existing && !existing.metadata.deletionTimestamp)
