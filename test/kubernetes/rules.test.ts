@@ -91,7 +91,10 @@ describe("readiness", () => {
   test("a loop starts with the third crash", () => {
     const terminated = { exitCode: 1, reason: "Error" };
     const severity = (container) =>
-      worstTrouble([object("v1 Pod", { restartPolicy: "Always" }, { containerStatuses: [container] })])?.severity;
+      worstTrouble(
+        [object("v1 Pod", { restartPolicy: "Always", containers: [{}] }, { containerStatuses: [container] })],
+        60_000,
+      )?.severity;
     const backingOff = { state: { waiting: { reason: "CrashLoopBackOff" } }, lastState: { terminated } };
     assert.equal(severity({ ...backingOff, restartCount: 1 }), "crashing");
     assert.equal(severity({ ...backingOff, restartCount: 2 }), "stuck");
@@ -100,6 +103,8 @@ describe("readiness", () => {
       severity({ state: { running: {} }, lastState: { terminated }, restartCount: 9, ready: true }),
       undefined,
     );
+    const justRestarted = { state: { running: { startedAt: "1970-01-01T00:00:58Z" } }, lastState: { terminated } };
+    assert.equal(severity({ ...justRestarted, restartCount: 9, ready: true }), "crashing");
     assert.equal(severity({ state: { waiting: { reason: "ContainerCreating" } } }), undefined);
   });
 });
