@@ -2,8 +2,10 @@ import type { Address } from "../model/address.ts";
 import type { Declaration } from "../model/declaration.ts";
 import { type Problem, SettleError, type Site } from "../model/diagnostic.ts";
 import { currentActivity } from "./activity.ts";
+import { isLoadingCachedModule } from "./module-cache.ts";
 import type { Placement } from "./placement.ts";
 import type { Run } from "./run.ts";
+import { isAnotherCopyRunning } from "./running-copy.ts";
 import { captureTrace, Sources } from "./sources.ts";
 
 /** Every frame costs, on every declaration and property read. Past these, the enclosing group's line is shown. */
@@ -88,6 +90,14 @@ export function misuse(site: Site, problem: Problem): SettleError {
 export function runningFrame(what: string, site: Site): Frame {
   const frame = currentFrame();
   if (frame) return frame;
+  if (isAnotherCopyRunning()) {
+    throw misuse(site, {
+      code: "two-copies",
+      summary: `${what} through a second copy of settle-iac`,
+      // The running copy takes this for an ordinary error, and shows only its summary and detail.
+      detail: "A package imports one copy, and another runs the program. Run `npm dedupe`, then use `npx settle`.",
+    });
+  }
   throw misuse(site, {
     code: "outside-program",
     summary: `${what} outside a running program`,
@@ -113,6 +123,14 @@ export function openFrame(what: string, site: Site, { stored }: { stored: boolea
       code: "declared-too-late",
       summary: `${what} was declared after the ${frame.kind === "program" ? "program" : "callback"} had ended`,
       next: { text: "Await the work that declares it." },
+    });
+  }
+  if (stored && isLoadingCachedModule(frame)) {
+    throw misuse(site, {
+      code: "declared-in-cached-module",
+      summary: `${what} is declared at the top level of a module that Node loads only once`,
+      detail: "The next run in this process would not see it, and would take it for removed.",
+      next: { text: "Declare it in a function that the program calls, or give that file itself as the program." },
     });
   }
   return frame;

@@ -1,6 +1,7 @@
 import { SettleError } from "../model/diagnostic.ts";
 import { currentActivity, ownerOf } from "./activity.ts";
 import { captureSite, misuse } from "./frame.ts";
+import { markThisCopyRunning } from "./running-copy.ts";
 
 let installed = false;
 
@@ -11,6 +12,7 @@ let installed = false;
 export function guardProcess(): void {
   if (installed) return;
   installed = true;
+  markThisCopyRunning();
 
   const emit = process.emit as (this: unknown, ...args: unknown[]) => boolean;
   process.emit = function (this: unknown, ...args: unknown[]): boolean {

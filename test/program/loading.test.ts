@@ -3,6 +3,8 @@ import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { repoRoot } from "../support/lab.ts";
 import { addresses, evaluator, faultOf, folder, HEADER, lineOf } from "./evaluate.ts";
 
 test("every file of the program runs again in every evaluation", async () => {
@@ -97,6 +99,32 @@ test("an import that cannot be followed does not print the program", async () =>
   const fault = await faultOf(folder({ "infra.ts": 'await import(["./a", "js"].join("."));' }).evaluate());
   assert.equal(fault.code, "missing-module");
   assert.doesNotMatch(JSON.stringify(fault), /base64/);
+});
+
+test("a resource at the top level of a module that Node caches is refused", async () => {
+  const project = folder({
+    "infra.ts": `${HEADER} globalThis.Thing = Thing; await import("stock");`,
+    "node_modules/stock/index.js": 'new Thing("once", {});',
+    "part.mjs": `${HEADER}\nnew Thing("once", {});`.replace("settle-iac", import.meta.resolve("settle-iac")),
+  });
+  assert.equal((await faultOf(project.evaluate())).code, "declared-in-cached-module");
+  const inline = () => import(pathToFileURL(join(project.dir, "part.mjs")).href);
+  const fault = await faultOf(evaluator(inline, { projectDir: project.dir }).evaluate());
+  assert.deepEqual([fault.code, lineOf(fault)], ["declared-in-cached-module", "part.mjs:2"]);
+});
+
+test("a package that brings its own copy of Settle is told so", async () => {
+  const project = folder({ "infra.ts": 'import { Component } from "library"; new Component("t.C", "c");' });
+  const outfile = join(project.dir, "node_modules/library/index.mjs");
+  await build({
+    entryPoints: [join(repoRoot, "src/program/component.ts")],
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    outfile,
+  });
+  project.write({ "node_modules/library/package.json": '{ "main": "index.mjs" }' });
+  assert.match((await faultOf(project.evaluate())).summary, /second copy of settle-iac/);
 });
 
 test("a missing program points to init", async () => {
