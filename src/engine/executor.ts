@@ -7,8 +7,9 @@ import type {
 } from "../model/declaration.ts";
 import { SettleError } from "../model/diagnostic.ts";
 import type { Operation } from "../model/events.ts";
+import { valueAt } from "../model/path.ts";
 import type { ResourceRecord } from "../model/state.ts";
-import { isKnown } from "../model/value.ts";
+import { equal, isKnown } from "../model/value.ts";
 import { Approval } from "./approval.ts";
 import { Blocked, INTERRUPTED } from "./blocked.ts";
 import { bindProvider } from "./bookkeeping.ts";
@@ -44,6 +45,7 @@ export class Executor implements Stage, Owners {
   readonly #effects: TaskTable<EffectDeclaration, void>;
   readonly #bindings: TaskTable<ProviderDeclaration, string>;
   readonly #heirs: TaskTable<string, unknown>;
+  readonly #forced: TaskTable<ResourceDeclaration, boolean>;
   readonly #removals: Removals;
   readonly #approval: Approval;
   readonly #usable = new UsableOutputs();
@@ -64,6 +66,7 @@ export class Executor implements Stage, Owners {
       bindProvider(run, planner.routes, await task.need(this.pass.providers.of(provider))),
     );
     this.#heirs = new TaskTable(run.tasks, String, (type, task) => this.#awaitUndecidedKeys(type, task));
+    this.#forced = run.table((resource: ResourceDeclaration, task) => this.#checkForced(resource, task));
     this.#removals = new Removals({
       run,
       schedule,
@@ -121,6 +124,19 @@ export class Executor implements Stage, Owners {
 
   converge(declaration: ResourceDeclaration): Task {
     return this.#resources.of(declaration);
+  }
+
+  mustBeReplaced(declaration: ResourceDeclaration): Task<boolean> {
+    return this.#forced.of(declaration);
+  }
+
+  async #checkForced(declaration: ResourceDeclaration, task: Task): Promise<boolean> {
+    const planned = this.schedule.planned.get(declaration);
+    if (!planned || planned.reason) return true;
+    const forcing = planned.changes.filter((change) => change.forcesReplacement);
+    const entries = declaration.inputs.filter(([name]) => forcing.some(({ path }) => path[0] === name));
+    const { value } = await this.pass.evaluateEntries(entries, task, new Trace());
+    return forcing.some(({ path, before }) => !equal(before, valueAt(value, path)));
   }
 
   async awaitClaimants(record: ResourceRecord, task: Task): Promise<void> {

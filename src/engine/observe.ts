@@ -98,13 +98,18 @@ export class Observer {
       takenAlong: true,
     });
 
-    const lost = (await this.#sightAll(record.containers ?? [], task)).find((container) => container?.gone);
-    if (lost) return takenAlong(lost);
+    const lostContainer = async (): Promise<Sighting | undefined> =>
+      (await this.#sightAll(record.containers ?? [], task)).find((container) => container?.gone);
     try {
       const type = await this.typeOf(record, await task.need(this.routes.to(record.provider)));
-      return await (record.status === "creating" ? this.#settleCreate(record, type) : this.look(record, type));
+      const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.look(record, type));
+      // Only an object that is seen alive and well is believed over the loss of its container.
+      const lost = !own.gone && own.presence?.status === "ready" ? undefined : await lostContainer();
+      return lost ? takenAlong(lost) : own;
     } catch (error) {
       const blocked = this.run.blame(record, error);
+      const lost = blocked.cause === "interrupted" ? undefined : await lostContainer();
+      if (lost) return takenAlong(lost);
       if (blocked.cause !== "could-not-ask") throw error;
       const hosts = await this.#sightAll(this.routes.recordOf(record.provider).hosts, task);
       if (hosts[0] && hosts.every((host) => host?.gone)) return takenAlong(hosts[0]);

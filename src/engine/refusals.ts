@@ -9,7 +9,7 @@ import type { Run } from "./context.ts";
 import type { Decision } from "./decide.ts";
 import type { Observer } from "./observe.ts";
 import type { Routes } from "./routes.ts";
-import { condemned, replacedRecord, type Schedule } from "./schedule.ts";
+import { condemned, replacedRecord, type Schedule, shielded } from "./schedule.ts";
 
 /** Reports each reason why a plan must not be carried out: protection, a type's veto, a need that nothing meets. */
 export async function checkSchedule(run: Run, schedule: Schedule, routes: Routes, observer: Observer): Promise<void> {
@@ -35,10 +35,10 @@ export async function checkSchedule(run: Run, schedule: Schedule, routes: Routes
       const route = record && routes.to(record.provider).value;
       if (!record || !route) return;
       try {
-        if (schedule.fates.has(uid) && isProtected(run, record))
+        if (schedule.fates.has(uid) && shielded(run, record, "protect"))
           throw protectedFromDelete(record, created.get(record.type));
         const type = await observer.typeOf(record, route);
-        if (!type.vetoDelete || record.options.retainOnDelete) return;
+        if (!type.vetoDelete || shielded(run, record, "retainOnDelete")) return;
         const others = [...run.ledger.resources.values()].flatMap((other): Neighbour[] => {
           const seen = observer.sightings.of(other.uid).value;
           if (other.uid === uid || other.provider !== record.provider || seen?.gone) return [];
@@ -53,13 +53,6 @@ export async function checkSchedule(run: Run, schedule: Schedule, routes: Routes
       }
     }),
   );
-}
-
-/** While the program still declares the address, as in a destroy, it has the last word. */
-export function isProtected({ catalog }: Run, record: ResourceRecord): boolean {
-  const declared = catalog.resources.get(record.address);
-  if (record.deposed) return declared?.protect === true && record.options.protect === true;
-  return declared?.protect ?? record.options.protect === true;
 }
 
 export function protectedFromReplace({ address }: ResourceDeclaration, decision: Decision): SettleError {

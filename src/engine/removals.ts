@@ -7,9 +7,9 @@ import type { Run } from "./context.ts";
 import type { Observer } from "./observe.ts";
 import { remove } from "./operations.ts";
 import type { Outcomes } from "./outcomes.ts";
-import { isProtected, protectedFromDelete } from "./refusals.ts";
+import { protectedFromDelete } from "./refusals.ts";
 import type { Route } from "./routes.ts";
-import type { Schedule } from "./schedule.ts";
+import { type Schedule, shielded } from "./schedule.ts";
 import { recordStep } from "./steps.ts";
 import { StoredEdges } from "./stored-edges.ts";
 import { type Latch, latch, SKIPPED, Strength, type Task, TaskTable } from "./tasks.ts";
@@ -19,6 +19,8 @@ const DELETE_TIMEOUT = 30 * 60_000;
 /** The program's side of a run, as deletes need it. A destroy has none. */
 export interface Owners {
   converge(declaration: ResourceDeclaration): Task;
+  /** Whether a replacement that the plan left open has become certain. Needs only the inputs that could force it. */
+  mustBeReplaced(declaration: ResourceDeclaration): Task<boolean>;
   /** Waits until no scope that is yet to be expanded, and no key that is yet to be known, can claim the record. */
   awaitClaimants(record: ResourceRecord, task: Task): Promise<void>;
 }
@@ -111,7 +113,7 @@ export class Removals {
     for (const guard of (record.groups ?? []).flatMap((group) => run.catalog.guards.get(group))) {
       if (owners && guard !== run.claims.ownerOf(uid)) await task.prefer(owners.converge(guard), Strength.formerUser);
     }
-    if (!record.options.retainOnDelete) {
+    if (!shielded(run, record, "retainOnDelete")) {
       const evicted = schedule.fates.get(uid)?.kind === "evict" ? record.address : undefined;
       const earlyAs = run.claims.ownerOf(uid)?.address ?? evicted;
       const groups = (record.groups ?? []).filter((group) => this.edges.usersOf(group).length > 0);
@@ -122,7 +124,7 @@ export class Removals {
       ]);
       await this.#awaitHostsUsers(record, task);
     }
-    if (!approval.covers(uid) && isProtected(run, record)) throw protectedFromDelete(record);
+    if (!approval.covers(uid) && shielded(run, record, "protect")) throw protectedFromDelete(record);
     await approval.require(uid, () => recordStep(run, record, { kind: "delete" }, "no longer in the program"));
     await this.#delete(run.ledger.resources.get(uid) ?? record, task);
     this.#count(record, "delete");
@@ -151,11 +153,19 @@ export class Removals {
       const converged = !needsSuccessor && (await task.prefer(owners.converge(owner), Strength.formerUser)) !== SKIPPED;
       if (converged && run.claims.ownerOf(uid) && !this.tasks.started.has(uid)) return;
       // It cannot move on before this is deleted. If it is to be replaced anyway, it goes first.
-      const replaced = approval.covers(uid) && (!needsSuccessor || (planned?.forcedBy?.has(earlyAs) ?? true));
-      if (!converged && !replaced) return this.#warnOfUser(user, leaving);
+      if (!converged && !(approval.covers(uid) && (await this.#isToBeReplaced(owner, leaving, task)))) {
+        return this.#warnOfUser(user, leaving);
+      }
     }
     const accepted = user.containers?.includes(leaving.node) ? this.#acceptance(uid).promise : undefined;
     await task.prefer(this.tasks.of(uid), Strength.user, accepted);
+  }
+
+  async #isToBeReplaced(owner: ResourceDeclaration, { earlyAs }: Leaving, task: Task): Promise<boolean> {
+    const { schedule, owners } = this.parts;
+    const forcedBy = schedule.planned.get(owner)?.forcedBy;
+    if (!forcedBy || !owners || forcedBy.has(earlyAs ?? "")) return true;
+    return (await task.prefer(owners.mustBeReplaced(owner), Strength.formerUser)) !== false;
   }
 
   // A user that outlives a delete-first replacement is what that order means, and needs no word.
@@ -185,7 +195,7 @@ export class Removals {
     const { run, observer, outcomes } = this.parts;
     const { uid, address } = record;
     const heir = this.#liveTwin(record);
-    if (heir || (run.claims.ownerOf(uid)?.retainOnDelete ?? record.options.retainOnDelete)) {
+    if (heir || shielded(run, record, "retainOnDelete")) {
       await run.ledger.write({ remove: [uid] });
       return outcomes.done(address, "delete", "ok", {
         detail: heir ? `the object lives on as ${heir.address}` : "retained",

@@ -1,7 +1,16 @@
 import type { ResourceDeclaration } from "../model/declaration.ts";
-import { startsWith } from "../model/path.ts";
+import { child, startsWith } from "../model/path.ts";
 import type { Provider } from "../model/provider.ts";
-import { type Attributes, isAttributes, isKnown, isList, Unknown, type Value } from "../model/value.ts";
+import {
+  type Attributes,
+  attribute,
+  isAttributes,
+  isKnown,
+  isList,
+  stringsIn,
+  Unknown,
+  type Value,
+} from "../model/value.ts";
 import { Trace } from "./expressions.ts";
 import type { Pass, Reading, Traced } from "./pass.ts";
 import type { ProviderView } from "./placement.ts";
@@ -40,10 +49,28 @@ export async function resolve(
       ? await followSecrets(evaluated, declaration, view.connection?.provider)
       : evaluated;
   const containers = new Map<ResourceDeclaration, Reading | undefined>();
-  for (const container of referredBy(inputs, declaration.traits.containedBy)) {
-    containers.set(container, await containerNow(container));
+  for (const name of declaration.traits.containedBy ?? []) {
+    const sources: Source[] = [];
+    for (const source of referredBy(inputs, [name])) sources.push([source, await containerNow(source)]);
+    for (const [source, reading] of namedBy(attribute(inputs.value, name), sources)) containers.set(source, reading);
   }
   return { declaration, inputs, view, trace, containers, ...keyOf(declaration, inputs.value) };
+}
+
+type Source = readonly [ResourceDeclaration, Reading | undefined];
+
+/** Of the resources that a value was made from, those that it names: by id, or failing that by another attribute. */
+function namedBy(value: Value | undefined, sources: readonly Source[]): readonly Source[] {
+  if (!isKnown(value)) return sources;
+  const texts = new Set(typeof value === "number" ? [String(value)] : stringsIn(value));
+  const byId = sources.filter(([, reading]) => [...stringsIn(child(reading?.value, "id"))].some((id) => texts.has(id)));
+  if (byId.length > 0) return byId;
+  return sources.filter(([{ traits }, reading]) => {
+    const attributes = reading?.value instanceof Unknown ? reading.value.known : reading?.value;
+    // Passing on the id of its own container does not make a sibling the container.
+    const own = Object.entries(attributes ?? {}).filter(([name]) => !traits.containedBy?.includes(name));
+    return own.some(([, item]) => [...stringsIn(item)].some((text) => texts.has(text)));
+  });
 }
 
 /** A type that sorts or wraps an input moves the secrets inside it. */

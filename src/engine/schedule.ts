@@ -60,3 +60,16 @@ export function usedBy(
   if (node.kind !== "resource") return run.catalog.members.get(node);
   return [...(schedule.planned.get(node)?.resolved.trace.uses ?? []), ...run.catalog.suppliers(node)];
 }
+
+/** An option that stands between a record and its delete. While the program declares its address, that decides. */
+export function shielded(
+  { catalog, claims }: Run,
+  record: ResourceRecord,
+  option: "protect" | "retainOnDelete",
+): boolean {
+  const declared = (claims.ownerOf(record.uid) ?? catalog.resources.get(record.address))?.[option];
+  const stored = record.options[option] === true;
+  // The old half of a replacement was let go of when that was approved, and `protect` now guards its successor.
+  if (record.deposed && option === "protect") return stored && declared !== false;
+  return declared ?? stored;
+}

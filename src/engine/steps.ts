@@ -11,7 +11,7 @@ import type { Decision } from "./decide.ts";
 import type { Trace } from "./expressions.ts";
 import type { Planned, Planner } from "./planner.ts";
 import type { Resolved } from "./resolve.ts";
-import type { Fate, Schedule } from "./schedule.ts";
+import { type Fate, type Schedule, shielded } from "./schedule.ts";
 import { secretPathsOf } from "./secrecy.ts";
 
 /** The schedule as users see it, with every secret masked. */
@@ -153,7 +153,7 @@ export function recordStep(run: Run, record: ResourceRecord, fate: Fate, whyDele
     case "gone":
       return step("forget", { gone: true, reason: fate.reason });
     case "delete":
-      if (record.options.retainOnDelete) return step("forget", { reason: "retained: the object stays" });
+      if (shielded(run, record, "retainOnDelete")) return step("forget", { reason: "retained: the object stays" });
       return step("delete", { reason: record.deposed ? "left over from a replacement" : whyDeleted });
     case "evict":
       return step("replace", { reason: fate.reason, waitingFor: [fate.scope.address] });

@@ -1,18 +1,14 @@
 import { type Clock, sleepOn } from "./clock.ts";
 
-interface Timer {
-  readonly due: number;
-  action: (() => void) | undefined;
-}
-
 /** A clock that jumps to the next timer whenever nothing else can run. Equal seeds give equal runs. */
 export class VirtualClock implements Clock {
   #now = Date.UTC(2030, 0, 1);
   #state: number;
   #ids = 0;
   #scheduled = false;
-  /** The latest first, so that the next one is popped. */
-  readonly #timers: Timer[] = [];
+  readonly #actions = new Map<number, Set<() => void>>();
+  /** The keys of `#actions`, the latest first, so that the next one is popped. */
+  readonly #times: number[] = [];
   readonly #busy: () => boolean;
 
   /** While `busy` says that real work is under way, time passes no faster than it really does. */
@@ -35,22 +31,29 @@ export class VirtualClock implements Clock {
   }
 
   after(ms: number, action: () => void): () => void {
-    const timer: Timer = { due: this.#now + Math.max(0, Math.round(ms)), action };
-    let [low, high] = [0, this.#timers.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((this.#timers[middle]?.due ?? 0) > timer.due) low = middle + 1;
-      else high = middle;
-    }
-    this.#timers.splice(low, 0, timer);
+    const due = this.#now + Math.max(0, Math.round(ms));
+    const actions = this.#actions.get(due) ?? this.#addTime(due);
+    const own = (): void => action();
+    actions.add(own);
     this.#schedule();
-    return () => {
-      timer.action = undefined;
-    };
+    return () => void actions.delete(own);
   }
 
   sleep(ms: number, signal?: AbortSignal): Promise<void> {
     return sleepOn(this, ms, signal);
+  }
+
+  #addTime(due: number): Set<() => void> {
+    let [low, high] = [0, this.#times.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#times[middle] ?? 0) > due) low = middle + 1;
+      else high = middle;
+    }
+    this.#times.splice(low, 0, due);
+    const actions = new Set<() => void>();
+    this.#actions.set(due, actions);
+    return actions;
   }
 
   #schedule(): void {
@@ -60,9 +63,9 @@ export class VirtualClock implements Clock {
   }
 
   #advance(): void {
-    while (this.#timers.length > 0 && !this.#timers.at(-1)?.action) this.#timers.pop();
-    const next = this.#timers.at(-1);
-    if (next && next.due > this.#now && this.#busy()) {
+    let due = this.#times.at(-1);
+    for (; due !== undefined && !this.#actions.get(due)?.size; due = this.#times.at(-1)) this.#take(due);
+    if (due !== undefined && due > this.#now && this.#busy()) {
       setTimeout(() => {
         this.#now += 1;
         this.#advance();
@@ -70,9 +73,16 @@ export class VirtualClock implements Clock {
       return;
     }
     this.#scheduled = false;
-    if (!next) return;
-    this.#now = Math.max(this.#now, next.due);
-    while ((this.#timers.at(-1)?.due ?? Number.POSITIVE_INFINITY) <= this.#now) this.#timers.pop()?.action?.();
+    if (due === undefined) return;
+    this.#now = Math.max(this.#now, due);
+    for (const action of this.#take(due)) action();
     this.#schedule();
+  }
+
+  #take(due: number): Iterable<() => void> {
+    const actions = this.#actions.get(due) ?? [];
+    this.#actions.delete(due);
+    this.#times.pop();
+    return actions;
   }
 }
