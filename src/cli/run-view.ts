@@ -84,19 +84,16 @@ export class RunView implements RunInFlight {
   /** Writes the reports and the summary, and gives the exit code. `more` is added to the JSON summary. */
   async finish(result: CommandResult, more?: object): Promise<number> {
     const { session, command } = this;
-    const endedAt = Date.now();
+    const run = { command, startedAt: this.#startedAt, endedAt: Date.now(), plan: result.plan };
     this.#display?.pause();
     this.#showPlanErrors();
     const { counts, outputs } = result;
     const ending = (outcome: Summary["outcome"]): Summary => ({ ok: outcome === "done", outcome, counts, outputs });
     const ran = ending(session.crashed ? "failed" : result.outcome);
     const faults = await writeReports(this.reports, {
-      command,
+      ...run,
       stack: session.stack,
       directory: session.directory,
-      startedAt: this.#startedAt,
-      endedAt,
-      plan: result.plan,
       summary: ran,
       diagnostics: result.diagnostics.map((diagnostic) => session.withContext(diagnostic)),
       events: this.#events,
@@ -107,7 +104,7 @@ export class RunView implements RunInFlight {
     if (this.#display) {
       const scrolledAway = this.#resultsShown - (this.#firstErrorAt ?? this.#resultsShown) > RESULTS_PER_SCREEN;
       const reminder = scrolledAway ? errorReminder(result.diagnostics) : [];
-      const lines = [...reminder, ...summaryLines(summary, command, endedAt - this.#startedAt)];
+      const lines = [...reminder, ...summaryLines({ ...run, summary })];
       session.terminal.print(this.#resultsShown > 0 && lines.length > 0 ? [BLANK, ...lines] : lines);
     }
     return EXIT_CODES[summary.outcome];

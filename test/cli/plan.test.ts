@@ -3,7 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { changeLines } from "../../src/cli/render/changes.ts";
 import { diagnosticLines } from "../../src/cli/render/diagnostic.ts";
-import { planLines } from "../../src/cli/render/plan.ts";
+import { planLines, resultPhrase } from "../../src/cli/render/plan.ts";
 import { colored, harmlessJson, plain } from "../../src/cli/render/text.ts";
 import { plainJson, stringLines } from "../../src/cli/render/value.ts";
 import { whyLines } from "../../src/cli/render/why.ts";
@@ -79,7 +79,7 @@ Destructive changes:
   - DELETE dns.Record:old
       # no longer in the program
 
-Plan: 1 to create, 1 to update, 2 to replace, 1 to delete, 1 to import, 1 to move, 1 changed outside, 1 deferred, 2 held, 3 unchanged.`,
+Plan: 1 to create, 1 to update, 2 to replace, 1 to delete, 1 to import, 1 to move, 1 changed outside, 1 deferred, 2 held, 1 unchanged.`,
   );
 });
 
@@ -87,8 +87,14 @@ test("a plan says no changes only when nothing is pending or held", () => {
   const last = (plan: any) => plain(planLines(plan, "/").at(-1)!);
   assert.equal(last(planOf([step("a:a", "same")])), "No changes. 1 resource unchanged.");
   assert.equal(last(planOf([step("a:a", "held", { hold: "could-not-ask" })], { pending: false })), "Plan: 1 held.");
-  assert.match(last(planOf([step("a:a", "same")], { pending: true })), /^Plan: only stored options/);
+  assert.match(last(planOf([step("a:a", "same")], { pending: true })), /^Plan: only state changes/);
   assert.equal(last(planOf([step("a:a", "forget")])), "Plan: 1 to forget.");
+});
+
+test("a record that is only forgotten is never called deleted", () => {
+  const { counts, steps } = planOf([step("a:kept", "forget"), step("a:old", "delete")]);
+  assert.equal(resultPhrase({ ok: true, outcome: "done", counts, outputs: {} }, steps), "1 deleted, 1 forgotten");
+  assert.equal(resultPhrase({ ok: false, outcome: "failed", counts, outputs: {} }, steps), "2 deleted or forgotten");
 });
 
 test("multi-line strings get a line diff with a little context", () => {

@@ -1,7 +1,20 @@
+import type { Summary } from "../../model/events.ts";
 import type { Counts, Plan, PlanStep } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
-import { driftLines, hasDrifted, isDestructive, isNotable, isUndecided, onlyRecordsDrift, stepLines } from "./step.ts";
+import {
+  badgeOf,
+  driftLines,
+  hasDrifted,
+  isDestructive,
+  isNotable,
+  isUndecided,
+  onlyRecordsDrift,
+  stepLines,
+} from "./step.ts";
 import { BLANK, indented, type Line, listed, plural, toned } from "./text.ts";
+
+/** Steps that change state and nothing outside. */
+type Bookkeeping = "forget" | "import" | "move" | "refresh";
 
 /** Destructive steps come last, next to the question that approves them. */
 export function planLines(plan: Plan, directory: string, hasErrors = false): Line[] {
@@ -34,45 +47,61 @@ export function section(title: string, lines: readonly Line[], tone: "strong" | 
 }
 
 export function planSentence({ steps, counts, outputs, pending }: Plan, hasErrors: boolean): string {
-  const count = (wanted: (step: PlanStep) => boolean): number => steps.filter(wanted).length;
-  // The counts take a forgotten record for a delete, which would alarm a reader for nothing.
-  const forgotten = Math.min(
-    counts.delete,
-    count((step) => step.action === "forget"),
-  );
+  const all = breakdown(counts, steps);
   const work = phrases([
-    [counts.create, "to create"],
-    [counts.update - count(onlyRecordsDrift), "to update"],
-    [counts.replace, "to replace"],
-    [counts.delete - forgotten, "to delete"],
-    [forgotten, "to forget"],
-    [count((step) => step.importId !== undefined), "to import"],
-    [count((step) => step.movedFrom !== undefined), "to move"],
-    [count((step) => step.action === "run"), "to run"],
-    [count(hasDrifted), "changed outside"],
-    [counts.deferred, "deferred"],
-    [counts.failed, "failed"],
-    [counts.held, "held"],
+    [all.create, "to create"],
+    [all.update, "to update"],
+    [all.replace, "to replace"],
+    [all.delete, "to delete"],
+    [all.forget, "to forget"],
+    [all.import, "to import"],
+    [all.move, "to move"],
+    [steps.filter((step) => step.action === "run").length, "to run"],
+    [steps.filter(hasDrifted).length, "changed outside"],
+    [all.deferred, "deferred"],
+    [all.failed, "failed"],
+    [all.held, "held"],
   ]);
   if (work.length === 0 && outputs.length > 0) work.push(`${plural(outputs.length, "output")} to change`);
   if (hasErrors) return `The plan has errors${work.length > 0 ? `. So far: ${work.join(", ")}` : ""}.`;
-  if (work.length === 0 && !pending) return `No changes. ${plural(counts.same, "resource")} unchanged.`;
-  if (work.length === 0) work.push("only stored options and dependencies change");
-  return `Plan: ${[...work, ...phrases([[counts.same, "unchanged"]])].join(", ")}.`;
+  if (work.length === 0 && !pending) return `No changes. ${plural(all.same, "resource")} unchanged.`;
+  if (work.length === 0) work.push("only state changes");
+  return `Plan: ${[...work, ...phrases([[all.same, "unchanged"]])].join(", ")}.`;
 }
 
 /** What a run did, such as `2 created, 1 failed`; empty if it met no resource. */
-export function resultPhrase(counts: Counts, deleted: string): string {
+export function resultPhrase({ counts, ok }: Summary, planned: readonly PlanStep[]): string {
+  // Only of a run that did all of its plan is it known which steps the counts stand for.
+  const all = breakdown(counts, ok ? planned : []);
+  const unsure = !ok && planned.some((step) => step.action === "forget");
   return phrases([
-    [counts.create, "created"],
-    [counts.update, "updated"],
-    [counts.replace, "replaced"],
-    [counts.delete, deleted],
-    [counts.deferred, "deferred"],
-    [counts.failed, "failed"],
-    [counts.held, "held"],
-    [counts.same, "unchanged"],
+    [all.create, "created"],
+    [all.update, "updated"],
+    [all.replace, "replaced"],
+    [all.delete, unsure ? "deleted or forgotten" : "deleted"],
+    [all.forget, "forgotten"],
+    [all.import, "imported"],
+    [all.move, "moved"],
+    [all.refresh, "refreshed"],
+    [all.deferred, "deferred"],
+    [all.failed, "failed"],
+    [all.held, "held"],
+    [all.same, "unchanged"],
   ]).join(", ");
+}
+
+/** The counts take a forgotten record for a delete and an import for no change. A reader is told the difference. */
+function breakdown(counts: Counts, steps: readonly PlanStep[]): Counts & Record<Bookkeeping, number> {
+  const verbs = steps.map((step) => (onlyRecordsDrift(step) ? "refresh" : badgeOf(step).verb));
+  const count = (verb: Bookkeeping): number => verbs.filter((each) => each === verb).length;
+  const kept = { forget: count("forget"), import: count("import"), move: count("move"), refresh: count("refresh") };
+  return {
+    ...counts,
+    ...kept,
+    update: counts.update - kept.refresh,
+    delete: counts.delete - kept.forget,
+    same: Math.max(0, counts.same - kept.import - kept.move),
+  };
 }
 
 function phrases(counted: readonly (readonly [number, string])[]): string[] {

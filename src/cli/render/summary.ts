@@ -1,10 +1,19 @@
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { formatDuration } from "../../model/duration.ts";
 import type { Command, Summary } from "../../model/events.ts";
-import type { Shown } from "../../model/plan.ts";
+import type { Plan, Shown } from "../../model/plan.ts";
 import { resultPhrase, section } from "./plan.ts";
 import { capped, indented, type Line, toned } from "./text.ts";
 import { valueLines } from "./value.ts";
+
+/** How a run ended. */
+export interface Ending {
+  readonly command: Command;
+  readonly startedAt: number;
+  readonly endedAt: number;
+  readonly plan: Plan | undefined;
+  readonly summary: Summary;
+}
 
 const OUTCOMES: Readonly<Record<Summary["outcome"], string>> = {
   done: "Done",
@@ -14,18 +23,19 @@ const OUTCOMES: Readonly<Record<Summary["outcome"], string>> = {
   declined: "Not approved",
 };
 
-export function summarySentence(summary: Summary, command: Command, elapsed: number): string {
+export function summarySentence({ summary, command, plan, startedAt, endedAt }: Ending): string {
   if (summary.outcome === "declined") return `${OUTCOMES.declined}. Nothing was changed.`;
-  const result = command === "preview" ? "" : resultPhrase(summary.counts, command === "refresh" ? "gone" : "deleted");
-  const when = `${summary.ok ? "in" : "after"} ${formatDuration(elapsed)}`;
+  const result = command === "preview" ? "" : resultPhrase(summary, plan?.steps ?? []);
+  const when = `${summary.ok ? "in" : "after"} ${formatDuration(endedAt - startedAt)}`;
   return `${OUTCOMES[summary.outcome]} ${when}${result && `: ${result}`}.`;
 }
 
-export function summaryLines(summary: Summary, command: Command, elapsed: number): Line[] {
+export function summaryLines(ending: Ending): Line[] {
+  const { summary, command } = ending;
   // The plan's own last line sums up a preview.
   if (command === "preview" && summary.ok) return [];
   const outputs = command === "up" && summary.ok ? section("Outputs", indented(2, namedValues(summary.outputs))) : [];
-  return [...outputs, [toned(summary.ok ? "create" : "alarm", summarySentence(summary, command, elapsed))]];
+  return [...outputs, [toned(summary.ok ? "create" : "alarm", summarySentence(ending))]];
 }
 
 /** For errors that later results have pushed off the screen. */

@@ -1,27 +1,21 @@
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import type { Command, RunEvent, Summary } from "../../model/events.ts";
-import type { Plan } from "../../model/plan.ts";
+import type { RunEvent } from "../../model/events.ts";
 import { planSentence } from "../render/plan.ts";
-import { summarySentence } from "../render/summary.ts";
+import { type Ending, summarySentence } from "../render/summary.ts";
 
 /** A finished run, as a report needs it. */
-export interface RunRecord {
-  readonly command: Command;
+export interface RunRecord extends Ending {
   readonly stack: string;
   /** What positions are shown relative to. */
   readonly directory: string;
-  readonly startedAt: number;
-  readonly endedAt: number;
-  readonly plan: Plan | undefined;
-  readonly summary: Summary;
   readonly diagnostics: readonly Diagnostic[];
   readonly events: readonly RunEvent[];
 }
 
 /** The run in a sentence or two, made only of our own words and numbers. */
-export function verdictOf({ plan, summary, command, startedAt, endedAt }: RunRecord): string {
-  const ending = summarySentence(summary, command, endedAt - startedAt);
-  if (!plan || command !== "preview") return ending;
+export function verdictOf(run: Ending): string {
+  const { plan, summary, command } = run;
+  if (!plan || command !== "preview") return summarySentence(run);
   const planned = planSentence(plan, summary.outcome === "failed");
-  return summary.ok ? planned : `${ending} ${planned}`;
+  return summary.ok ? planned : `${summarySentence(run)} ${planned}`;
 }
