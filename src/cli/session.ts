@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { EVENTS_VERSION, type EventBody, type RunEvent, type Summary } from "../model/events.ts";
-import type { Counts } from "../model/plan.ts";
+import { type Counts, NO_COUNTS } from "../model/plan.ts";
 import type { Target } from "../stack/operations.ts";
 import { DEFAULT_STACK } from "./flags.ts";
 import { diagnosticLines } from "./render/diagnostic.ts";
@@ -14,17 +14,6 @@ export const EXIT_CODES: Readonly<Record<Summary["outcome"] | "pending", number>
   pending: 2,
   "could-not-ask": 3,
   interrupted: 130,
-};
-
-export const NO_COUNTS: Counts = {
-  create: 0,
-  update: 0,
-  replace: 0,
-  delete: 0,
-  same: 0,
-  deferred: 0,
-  failed: 0,
-  held: 0,
 };
 
 /** What can be said of a run that has not ended. */

@@ -75,6 +75,17 @@ export interface Counts {
   readonly held: number;
 }
 
+export const NO_COUNTS: Counts = {
+  create: 0,
+  update: 0,
+  replace: 0,
+  delete: 0,
+  same: 0,
+  deferred: 0,
+  failed: 0,
+  held: 0,
+};
+
 export interface Plan {
   readonly steps: readonly PlanStep[];
   readonly counts: Counts;

@@ -3,15 +3,13 @@ import { run } from "../engine/run.ts";
 import { systemClock } from "../model/clock.ts";
 import { type Diagnostic, messageOf, SettleError } from "../model/diagnostic.ts";
 import { type Command, EVENTS_VERSION, type RunEvent } from "../model/events.ts";
-import type { Counts } from "../model/plan.ts";
+import { NO_COUNTS } from "../model/plan.ts";
 import { createEvaluator } from "../program/evaluator.ts";
 import { Masker } from "../secrets/masker.ts";
 import type { EncryptedStore } from "../state/encrypted-store.ts";
 import { loadPackage } from "./packages.ts";
 import type { CommandOptions, CommandResult } from "./types.ts";
 import { type Config, DEFAULT_STACK, STATE_UNREACHABLE, type Target, Workspace } from "./workspace.ts";
-
-const NOTHING: Counts = { create: 0, update: 0, replace: 0, delete: 0, same: 0, deferred: 0, failed: 0, held: 0 };
 
 type EngineRequest = Pick<RunRequest, "options" | "approve" | "approveUnplanned" | "memos"> &
   Partial<Pick<RunRequest, "evaluator">>;
@@ -85,7 +83,7 @@ export async function runCommand(
   const summary = {
     ok: outcome === "done",
     outcome,
-    counts: result?.counts ?? NOTHING,
+    counts: result?.counts ?? NO_COUNTS,
     outputs: result?.outputs ?? {},
   };
   events.send({ type: "summary", ...summary, at: Date.now() });

@@ -1,6 +1,6 @@
 import { type Line, plain } from "../../src/cli/render/text.ts";
-import { NO_COUNTS } from "../../src/cli/session.ts";
 import type { Plan, PlanStep } from "../../src/model/plan.ts";
+import { NO_COUNTS } from "../../src/model/plan.ts";
 
 export const UNKNOWN = { $unknown: true } as const;
 

@@ -1,7 +1,7 @@
 import { getConfig, listConfig, removeConfig, setConfig } from "../../stack/operations.ts";
 import { usageError } from "../arguments.ts";
 import { askForValue, readStdin } from "../input.ts";
-import { formatPosition } from "../render/step.ts";
+import { formatPosition } from "../render/diagnostic.ts";
 import { columns } from "../render/text.ts";
 import type { Session } from "../session.ts";
 import type { Handler } from "../table.ts";

@@ -1,7 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import type { Done, Operation, Progress, RunEvent } from "../../model/events.ts";
-import type { Counts, PlanStep } from "../../model/plan.ts";
-import { NO_COUNTS } from "../session.ts";
+import { type Counts, NO_COUNTS, type PlanStep } from "../../model/plan.ts";
 
 export interface Activity extends Progress {
   readonly startedAt: number;

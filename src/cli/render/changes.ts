@@ -1,4 +1,4 @@
-import { diffArrays } from "diff/lib/diff/array.js";
+import { createRequire } from "node:module";
 import { formatPath } from "../../model/path.ts";
 import type { Shown, ShownChange } from "../../model/plan.ts";
 import { indented, type Line, listed, plural, type Span, toned } from "./text.ts";
@@ -67,6 +67,8 @@ function clipped(lines: readonly string[]): string[] {
 }
 
 function lineDiff(before: string[], after: string[]): Line[] {
+  // Most plans have no line diff, and should not pay for loading one.
+  const { diffArrays }: typeof import("diff") = createRequire(import.meta.url)("diff/lib/diff/array.js");
   const parts = diffArrays(before, after, { maxEditLength: MOST_EDITS }) ?? [
     { removed: true, added: false, value: before },
     { removed: false, added: true, value: after },

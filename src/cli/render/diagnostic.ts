@@ -1,6 +1,6 @@
-import type { Diagnostic } from "../../model/diagnostic.ts";
+import { isAbsolute, relative, sep } from "node:path";
+import type { Diagnostic, Position } from "../../model/diagnostic.ts";
 import { formatPath } from "../../model/path.ts";
-import { formatPosition } from "./step.ts";
 import { indented, type Line, paragraph, toned } from "./text.ts";
 
 /** What happened, where, and what to do. Each command is on a line of its own, to be copied. */
@@ -22,4 +22,11 @@ export function diagnosticLines(diagnostic: Diagnostic, directory: string): Line
       ...(next?.commands ?? []).map((command) => ["  ", toned("strong", command)]),
     ]),
   ];
+}
+
+/** `infra.ts:12:3`, relative to `directory` for a file within it. */
+export function formatPosition({ file, line, column }: Position, directory: string): string {
+  const near = isAbsolute(file) ? relative(directory, file) : file;
+  const shown = isAbsolute(file) && near.startsWith(`..${sep}`) ? file : near;
+  return [shown, line, line && column].filter((part) => part !== undefined).join(":");
 }

@@ -1,8 +1,7 @@
-import { isAbsolute, relative, sep } from "node:path";
 import type { Address } from "../../model/address.ts";
-import type { Position } from "../../model/diagnostic.ts";
 import type { Hold, PlanStep } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
+import { formatPosition } from "./diagnostic.ts";
 import { indented, type Line, listed, paragraph, type Tone, toned } from "./text.ts";
 
 export interface Badge {
@@ -121,11 +120,4 @@ export function driftLines(step: PlanStep): Line[] {
     [toned("update", `  ! ${step.gone ? "gone" : "drifted"} `), toned("strong", step.address)],
     ...indented(6, changeLines(step.drift ?? [])),
   ];
-}
-
-/** `infra.ts:12:3`, relative to `directory` for a file within it. */
-export function formatPosition({ file, line, column }: Position, directory: string): string {
-  const near = isAbsolute(file) ? relative(directory, file) : file;
-  const shown = isAbsolute(file) && near.startsWith(`..${sep}`) ? file : near;
-  return [shown, line, line && column].filter((part) => part !== undefined).join(":");
 }

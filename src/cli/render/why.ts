@@ -2,19 +2,10 @@ import type { Address } from "../../model/address.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { formatPath, overlaps } from "../../model/path.ts";
 import type { Plan, PlanStep, Shown } from "../../model/plan.ts";
+import { formatPosition } from "./diagnostic.ts";
 import { section } from "./plan.ts";
 import { Relations } from "./relations.ts";
-import {
-  badgeOf,
-  blockersOf,
-  driftLines,
-  formatPosition,
-  hasDrifted,
-  isNotable,
-  remarksOn,
-  stepHeading,
-  stepLines,
-} from "./step.ts";
+import { badgeOf, blockersOf, driftLines, hasDrifted, isNotable, remarksOn, stepHeading, stepLines } from "./step.ts";
 import { BLANK, capped, indented, type Line, listed, toned } from "./text.ts";
 import { markerText, UNKNOWN_TEXT } from "./value.ts";
 
