@@ -1,7 +1,7 @@
 import { type Change, diff } from "../model/diff.ts";
 import { overlaps, type Path, valueAt, withValueAt } from "../model/path.ts";
 import type { LiveObject, PlanRequest, TypePlan } from "../model/provider.ts";
-import { type Attributes, Unknown } from "../model/value.ts";
+import { type Attributes, isAttributes, isList, mapAttributes, UNKNOWN, Unknown, type Value } from "../model/value.ts";
 import type { CheckedType } from "./checked-type.ts";
 
 /** What must be done to bring an object of a defined type to these inputs. Pure. */
@@ -10,7 +10,8 @@ export function planChange(type: CheckedType, request: PlanRequest): TypePlan {
   const { secretPaths, definition } = type;
   if (!prior) {
     const { inputs } = request;
-    const attributes = foreseen(inputs, (request.replacing?.private as string[] | undefined) ?? []);
+    const outputNames = request.replacing?.private as string[] | undefined;
+    const attributes = foreseen(outputNames ? inputs : mapAttributes(inputs, mayGrow), outputNames ?? []);
     return { action: "create", changes: diff({}, inputs), inputs, secretPaths, attributes };
   }
 
@@ -50,6 +51,12 @@ export function attributesOf({ id, inputs, outputs }: LiveObject): Attributes {
 function foreseen(inputs: Attributes, outputNames: readonly string[], certain: Attributes = {}): Unknown {
   const visible = Object.entries(inputs).filter(([name]) => name !== "id" && !outputNames.includes(name));
   return new Unknown({ ...Object.fromEntries(visible), ...certain });
+}
+
+/** Until a type has answered once, any input may come back as an output with more in it, as a `spec` does. */
+function mayGrow(value: Value): Value {
+  if (isList(value)) return UNKNOWN;
+  return isAttributes(value) ? new Unknown(mapAttributes(value, mayGrow)) : value;
 }
 
 function ignoring(paths: readonly Path[], inputs: Attributes, stored: Attributes): Attributes {

@@ -78,6 +78,16 @@ test("a type is created, left alone, updated, replaced and deleted", async () =>
   assert.deepEqual([world.calls, world.live.size], [["create", "update", "delete", "create", "delete"], 0]);
 });
 
+test("an input that comes back as a fuller output can be read from the first plan", async () => {
+  const program = () => {
+    const { net } = new Thing("a", { net: { name: "lan" } });
+    return { name: net.name, ip: net.ip };
+  };
+  const stack = stackOf(program);
+  assert.deepEqual((await ok(stack.preview())).outputs, { name: "lan", ip: UNKNOWN });
+  assert.deepEqual((await ok(stack.up())).outputs, { name: "lan", ip: "10.0.0.1" });
+});
+
 test("without update every change replaces, and without observe results are the provider's word", async () => {
   const world = pools({ update: undefined, observe: undefined });
   await ok(world.stack.up());
