@@ -23,7 +23,7 @@ if (!fs.existsSync("deaf")) require("node:http")
 async function setUp(files = {}) {
   const project = new InlineProject({ "server.cjs": SERVER, ...files });
   const port = await freePort();
-  const base = { command: "node server.cjs", probe: { http: `http://127.0.0.1:${port}/` } };
+  const base = { command: ["node", "server.cjs"], probe: { http: `http://127.0.0.1:${port}/` } };
   const service =
     (inputs: any = {}) =>
     () => {

@@ -64,7 +64,7 @@ export class HookRun {
       this.#current = undefined;
     }
     // Only now, since a Job's ServiceAccount is commonly an earlier hook with this same policy.
-    return this.#remove(this.#hooks.filter((hook) => hasPolicy(hook, "hook-succeeded")));
+    return this.#remove(this.#hooks.filter((hook) => hasPolicy(hook, "hook-succeeded")).reverse());
   }
 
   async #attend(hook: Attributes, context: CallContext): Promise<Verdict> {
