@@ -69,6 +69,8 @@ export class Run {
   }
 
   blame(subject: Subject, error: unknown): Blocked {
+    // A call that gave up because it was asked to has not failed.
+    if (this.stopped && error instanceof DOMException && error.name === "AbortError") return INTERRUPTED;
     return blame(subject, error, () => this.request.evaluator.locate(error));
   }
 

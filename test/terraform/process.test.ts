@@ -91,7 +91,7 @@ describe(
       const creating = sleep.create({ create_duration: "1h" }, { signal: interrupt.signal });
       await sleep.create({ create_duration: "100ms" });
       interrupt.abort();
-      await assert.rejects(creating, failure("create-failed", /cancel/));
+      await assert.rejects(creating, { name: "AbortError" });
       assert.deepEqual(host.checkpoints, []);
     });
 

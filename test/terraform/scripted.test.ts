@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "../../src/model/errors.ts";
 import { UNKNOWN, Unknown } from "../../src/model/value.ts";
 import { fromTerraformInstance, toTerraformInstance } from "../../src/providers/terraform/stored.ts";
@@ -9,6 +10,7 @@ import { error, FAKE, FakeProvider } from "./rigs/fake-provider.ts";
 
 /* What the lab's real providers cannot be made to do. */
 
+const LONGER_THAN_A_STOP_TAKES = 300;
 const string = { type: "string" };
 
 async function scripted(t, fields: object = { name: string }, rule?: object) {
@@ -260,7 +262,7 @@ test("an interrupt does not stop a provider while it has a create that could be 
   );
   await eventually("both creates", () => finish.precious && finish.harmless);
   interrupt.abort();
-  await thing.plan({});
+  await sleep(LONGER_THAN_A_STOP_TAKES);
   assert.deepEqual(fake.take("stop"), []);
 
   fake.on.stop = () => finish.harmless() ?? {};
@@ -273,7 +275,7 @@ test("the engine's timeout does not stop a provider", async (t) => {
   const deadline = new AbortController();
   fake.on.apply = async (_, usual) => {
     deadline.abort(new DOMException("", "TimeoutError"));
-    await thing.plan({});
+    await sleep(LONGER_THAN_A_STOP_TAKES);
     return usual();
   };
   await thing.create({}, { signal: deadline.signal });

@@ -14,6 +14,7 @@ import { Verdicts } from "./verdicts.ts";
 const TERRAFORM_VERSION = "1.13.0";
 /** More than this in flight makes no provider faster. */
 const QUESTIONS_IN_FLIGHT = 16;
+const STOP_INTERVAL = 100;
 const NULL: WireValue = { msgpack: toMsgpack(null, "dynamic") };
 const client_capabilities = { write_only_attributes_allowed: true };
 
@@ -102,15 +103,24 @@ export class Host {
   /** Never queued, since the journal already says that it is in flight, and never abandoned: its answer is the state. */
   async apply(request: Request<"apply">, operation: Operation): Promise<Response<"apply">> {
     const plugin = await this.plugin();
-    const considerStopping = (): void => this.stopIfHarmless(plugin);
+    const { signal, harmless } = operation;
+    if (harmless && isInterrupted(signal)) throw signal.reason;
+    let reminder: NodeJS.Timeout | undefined;
+    // Stop reaches only the calls that the provider has begun, and may have to wait for others to end, so it repeats.
+    const askToStop = (): void => {
+      reminder = setInterval(() => this.stopIfHarmless(plugin), STOP_INTERVAL);
+    };
     this.operations.add(operation);
-    operation.signal.addEventListener("abort", considerStopping);
+    if (harmless) signal.addEventListener("abort", askToStop);
     try {
-      return await plugin.call("apply", this.complete(request));
+      const reply = await plugin.call("apply", this.complete(request));
+      // An error that Stop caused is no failure of the resource, and what was stopped can simply be done again.
+      if (this.stopped.has(plugin) && failureIn(reply, "stopped")) signal.throwIfAborted();
+      return reply;
     } finally {
-      operation.signal.removeEventListener("abort", considerStopping);
+      signal.removeEventListener("abort", askToStop);
+      clearInterval(reminder);
       this.operations.delete(operation);
-      considerStopping();
     }
   }
 
@@ -156,10 +166,7 @@ export class Host {
    * So it is sent only after an interrupt, and only once all that is still in flight is harmless.
    */
   private stopIfHarmless(plugin: Plugin): void {
-    const operations = [...this.operations];
-    const worthStopping =
-      operations.length > 0 && operations.every(({ signal, harmless }) => harmless && isInterrupted(signal));
-    if (!worthStopping || this.stopped.has(plugin)) return;
+    if (![...this.operations].every(({ signal, harmless }) => harmless && isInterrupted(signal))) return;
     // Some SDKs go on cancelling for ever after, so later calls get a new process.
     this.stopped.add(plugin);
     plugin.call("stop", {}).catch(() => {});

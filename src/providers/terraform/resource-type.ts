@@ -56,7 +56,7 @@ export class HostedType implements ResourceType {
   async create(plan: TypePlan, context: CreateContext): Promise<LiveObject> {
     await this.instances.host.ensureRunning();
     const { instance, failure } = await this.change(plan, context, this.rule.repeatable).catch((error: unknown) => {
-      throw new OutcomeUnknownError(messageOf(error));
+      throw error === context.signal.reason ? error : new OutcomeUnknownError(messageOf(error));
     });
     const object = instance && this.instances.store(instance, plan.inputs);
     if (object && !failure) return object;

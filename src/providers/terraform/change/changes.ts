@@ -5,7 +5,7 @@ import { unbox } from "../cty/dynamic.ts";
 import { parseExactJson } from "../cty/exact-json.ts";
 import { type CtyType, memberType } from "../cty/type.ts";
 import type { Block } from "../schema/types.ts";
-import { emptyBlock, isReadOnly } from "../schema/walk.ts";
+import { emptyField, fieldOf, isReadOnly } from "../schema/walk.ts";
 
 /** The provider lists every path that would force a replacement if it changed; these are the ones that do. */
 export function forcingPaths(listed: readonly Path[], before: Value, after: Value, writeOnly: readonly Path[]): Path[] {
@@ -17,12 +17,18 @@ export function forcingPaths(listed: readonly Path[], before: Value, after: Valu
 }
 
 export function changesBetween(block: Block, prior: Value, planned: Value, forcing: readonly Path[]): Change[] {
-  const changes = typedDiff(prior ?? emptyBlock(block), planned, block.type, []).map((change) =>
-    forcing.some((path) => overlaps(path, change.path)) ? { ...change, forcesReplacement: true } : change,
+  const changes = (prior === null ? additions(block, planned) : typedDiff(prior, planned, block.type, [])).map(
+    (change) => (forcing.some((path) => overlaps(path, change.path)) ? { ...change, forcesReplacement: true } : change),
   );
   // A write-only attribute has no value to show.
   const unseen = forcing.filter((path) => !changes.some((change) => overlaps(path, change.path)));
   return [...changes, ...unseen.map((path) => ({ path, forcesReplacement: true }))];
+}
+
+function additions(block: Block, planned: Value): Change[] {
+  return [...block.fields.values()]
+    .filter((field) => !equal(fieldOf(planned, field), emptyField(field)))
+    .map((field) => ({ path: [field.name], after: shown(fieldOf(planned, field), field.type) }));
 }
 
 /**

@@ -9,7 +9,7 @@ export function emptyField({ isBlock, nested }: Field): Value {
   return nested.nesting === "map" ? {} : [];
 }
 
-export function emptyBlock(block: Block): Attributes {
+function emptyBlock(block: Block): Attributes {
   return buildBlock(block, emptyField);
 }
 
