@@ -34,7 +34,8 @@ export async function connect(t: TestContext, source: string, env: Env = {}, con
       handler.plan({ inputs, prior, ignoreChanges: [], ...more }, context());
     return {
       plan,
-      create: async (inputs, extra?): Promise<any> => handler.create(await plan(inputs), context(extra)),
+      create: async (inputs, extra?, more?): Promise<any> =>
+        handler.create(await plan(inputs, undefined, more), context(extra)),
       update: async (prior, inputs): Promise<any> => handler.update(prior, await plan(inputs, prior), context()),
       delete: (object) => handler.delete(object, context()),
       observe: (object, purpose = "refresh"): Promise<any> => handler.observe(object, context({ purpose })),
