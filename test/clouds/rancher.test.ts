@@ -100,7 +100,7 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     assert.deepEqual([nodes("active"), rancher.count(/POST .*nodepools/i)], [1, 1]);
   });
 
-  test("a 403 is not 'gone'", async (t) => {
+  test("a 403 is not 'gone', except for a cluster that was just deleted and is in no list", async (t) => {
     const { rancher, stack } = await scenario(t, withPools({ all: ALL_ROLES }));
     await stack.run("up");
     rancher.faults.forbidden = ["nodePool", "cloudCredential"];
@@ -113,13 +113,13 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     assert.equal((await stack.attempt("destroy", { refresh: false, signal: timeout.signal, ...stop })).ok, false);
     assert.ok(rancher.leftovers().includes("cloudCredential"));
 
-    rancher.faults.forbidden = [];
+    Object.assign(rancher.faults, { forbidden: [], limitedUser: true });
     await stack.run("destroy");
     assert.deepEqual(rancher.leftovers(), []);
   });
 
-  test("a pool that still reads as active after its delete is no failure", async (t) => {
-    const pools = { all: ALL_ROLES, extra: { worker: true } };
+  test("one etcd pool of two can go, even if it still reads as active after its delete", async (t) => {
+    const pools = { all: ALL_ROLES, extra: { etcd: true } };
     const { stack, nodes } = await scenario(t, withPools(pools), { faults: { activeReadsAfterDelete: 1 } });
     await stack.run("up");
     delete pools.extra;

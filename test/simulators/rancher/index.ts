@@ -50,6 +50,8 @@ export async function startRancher({ tickMs = 100, pageSize = 2, ...options }: R
   }
 
   function onObject({ method, url, body }: Request, base: string, type: string, id: string): Reply {
+    if (faults.limitedUser && type === "cluster" && !world.find(type, id))
+      refuse(403, "Forbidden", `${id} is forbidden`);
     const object = world.find(type, id) ?? notFound(id);
     if (method === "POST") return { body: { config: kubeconfigOf(url.origin, id) } };
     if (method === "DELETE") world.remove(object);

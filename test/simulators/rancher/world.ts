@@ -31,6 +31,8 @@ export class Faults {
   activeReadsAfterDelete = 0;
   /** Objects of these types answer 403. */
   forbidden: string[] = [];
+  /** As for a user without rights on the whole installation, a cluster that does not exist answers 403. */
+  limitedUser = false;
   /** While set, new nodes fail with this message. */
   nodeFailure: string | undefined;
   /** While set, no node finishes coming or going. */

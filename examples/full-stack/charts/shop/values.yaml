@@ -1,0 +1,3 @@
+image: nginx:stable
+port: 80
+replicas: 2
