@@ -55,9 +55,8 @@ new k8s.Object(
 );
 
 const aws = terraform("hashicorp/aws", { skip_metadata_api_check: "true" });
-const zone = aws.resource("aws_route53_zone", "zone", { name: "example.test" });
 aws.resource("aws_route53_record", "shop", {
-  zone_id: zone.zone_id,
+  zone_id: config.require("zoneId"),
   name: "shop.example.test",
   type: "A",
   ttl: 60,

@@ -14,10 +14,15 @@ const example = new Example(import.meta.url, {
     OVH_CLIENT_SECRET: OVH_CLIENT.clientSecret,
   },
 });
-for (const [key, value] of Object.entries({ serviceName: OVH_PROJECT, image: images.httpd, port: "8080" })) {
-  await example.ok(["config", "set", key, value]);
+const ZONES = "/2013-04-01/hostedzone";
+const body =
+  "<CreateHostedZoneRequest><Name>example.test</Name><CallerReference>shop</CallerReference></CreateHostedZoneRequest>";
+const zone = await moto.request("route53", ZONES, { method: "POST", headers: { "content-type": "text/xml" }, body });
+const [, zoneId] = /<Id>\/hostedzone\/(\w+)/.exec(zone) ?? [];
+const records = () => moto.request("route53", `${ZONES}/${zoneId}/rrset`);
+for (const [key, value] of Object.entries({ serviceName: OVH_PROJECT, zoneId, image: images.httpd, port: "8080" })) {
+  await example.quietly(["config", "set", key, value]);
 }
-const zones = () => moto.request("route53", "/2013-04-01/hostedzone");
 
 const rounds = Number(process.env.ROUNDS ?? 1);
 for (let round = 1; round <= rounds; round++) {
@@ -26,16 +31,14 @@ for (let round = 1; round <= rounds; round++) {
   const { clusterIP } = (await kube.get("service", "shop")).spec;
   assert.equal((await kube.get("deployment", "shop")).status.readyReplicas, 2);
   assert.equal((await kube.get("storefront", "front")).spec.address, clusterIP);
-  const [, zone] = /hostedzone\/(\w+)/.exec(await zones()) ?? [];
-  const records = await moto.request("route53", `/2013-04-01/hostedzone/${zone}/rrset`);
-  assert.ok(records.includes(`<Value>${clusterIP}</Value>`));
+  assert.ok((await records()).includes(clusterIP));
   assert.equal(cloud.nodes().filter((node) => node.status === "READY").length, 2);
 
   // The real node outlives the simulated cluster, so anything that was left in it would show.
   say("One `destroy`, to nothing.");
   await example.ok(["destroy", "--yes"]);
   assert.doesNotMatch(await kube.kubectl(["get", "crd,service,deployment,replicaset,pod", "-o", "name"]), /shop|store/);
-  assert.doesNotMatch(await zones(), /example\.test/);
+  assert.doesNotMatch(await records(), /shop\.example\.test/);
   assert.equal(cloud.clusters.size, 0);
   assert.equal((await example.ok(["state", "list"])).stdout, "");
   console.log(`Round ${round} of ${rounds} left nothing behind.`);
