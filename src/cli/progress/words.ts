@@ -51,7 +51,7 @@ export function doneLine(done: Done, elapsed: number | undefined): Line {
     `  ${done.address}  `,
     toned(tone, text),
     toned("quiet", facts && ` (${facts})`),
-    done.detail ? `: ${oneLine(done.detail)}` : "",
+    done.detail && done.detail !== done.outcome ? `: ${oneLine(done.detail)}` : "",
   ];
 }
 
