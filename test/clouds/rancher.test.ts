@@ -5,6 +5,7 @@ import { nodeTemplateType } from "../../examples/rancher-destroy/node-template.t
 import { defineRule, terraform } from "../../src/providers/terraform/index.ts";
 import { RANCHER_TOKEN, type RancherOptions, startRancher } from "../simulators/rancher/index.ts";
 import { CLUSTER_V2 } from "../simulators/rancher/world.ts";
+import { overTls, selfSigned } from "../simulators/tls.ts";
 import { eventually, needs } from "../support/index.ts";
 import { Scenario, whenDone, whenWaiting } from "./scenario.ts";
 
@@ -100,7 +101,7 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     assert.deepEqual([nodes("active"), rancher.count(/POST .*nodepools/i)], [1, 1]);
   });
 
-  test("a 403 is not 'gone', except for a cluster that was just deleted and is in no list", async (t) => {
+  test("a 403 is not 'gone'", async (t) => {
     const { rancher, stack } = await scenario(t, withPools({ all: ALL_ROLES }));
     await stack.run("up");
     rancher.faults.forbidden = ["nodePool", "cloudCredential"];
@@ -113,7 +114,21 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     assert.equal((await stack.attempt("destroy", { refresh: false, signal: timeout.signal, ...stop })).ok, false);
     assert.ok(rancher.leftovers().includes("cloudCredential"));
 
-    Object.assign(rancher.faults, { forbidden: [], limitedUser: true });
+    rancher.faults.forbidden = [];
+    await stack.run("destroy");
+    assert.deepEqual(rancher.leftovers(), []);
+  });
+
+  test("a limited user's 403 counts as gone for a cluster that was just deleted and is in no list", async (t) => {
+    const edge = (provider) =>
+      void provider.resource(
+        "rancher2_cluster",
+        "edge",
+        { name: "edge" },
+        { rule: { ready: () => ({ status: "ready" }) } },
+      );
+    const { rancher, stack } = await scenario(t, edge, { faults: { limitedUser: true } });
+    await stack.run("up");
     await stack.run("destroy");
     assert.deepEqual(rancher.leftovers(), []);
   });
@@ -188,6 +203,19 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     await stack.refused("preview", /last etcd nodes/);
     await stack.run("destroy");
     assert.deepEqual([rancher.leftovers(), rancher.world.removals.at(-1)], [[], "cloudCredential"]);
+  });
+
+  test("the rules trust what the provider is told to trust, and nothing else", needs("openssl"), async (t) => {
+    const declare = (provider) => void provider.resource("rancher2_cloud_credential", "aws", CREDENTIAL);
+    const { rancher, stack, connection } = await scenario(t, declare);
+    const identity = await selfSigned();
+    connection.api_url = `https://127.0.0.1:${await overTls(t, identity, rancher.listener)}`;
+    await stack.refused("up", /self-signed certificate/);
+    connection.ca_certs = identity.cert;
+    await stack.run("up");
+    Object.assign(connection, { ca_certs: undefined, insecure: true });
+    await stack.run("destroy");
+    assert.deepEqual(rancher.leftovers(), []);
   });
 
   test("another Rancher is not taken for an empty one", async (t) => {

@@ -1,11 +1,10 @@
 // Proves the simulator with OVH's own SDK.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { createServer, globalAgent } from "node:https";
-import { join } from "node:path";
+import { globalAgent } from "node:https";
 import { before, describe, test } from "node:test";
 import ovhSdk from "@ovhcloud/node-ovh";
-import { needs, program, runOk, tempDir } from "../../support/index.ts";
+import { needs } from "../../support/index.ts";
+import { overTls, selfSigned } from "../tls.ts";
 import { OVH_CLIENT, OVH_KEYS, OVH_PROJECT, startOvh } from "./index.ts";
 
 const KUBE = `/cloud/project/${OVH_PROJECT}/kube`;
@@ -20,34 +19,18 @@ describe("the OVH simulator, called by OVH's SDK", { ...needs("openssl"), concur
 
   // The SDK speaks only HTTPS, through the global agent.
   before(async () => {
-    const [key, cert] = ["key", "cert"].map((name) => join(tempDir(), name));
-    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=simulator".split(" ");
-    await runOk(program("openssl"), [
-      ...request,
-      "-addext",
-      "subjectAltName=IP:127.0.0.1",
-      "-keyout",
-      key,
-      "-out",
-      cert,
-    ]);
-    Object.assign(tls, { key: readFileSync(key), cert: readFileSync(cert) });
+    Object.assign(tls, await selfSigned());
     globalAgent.options.ca = tls.cert;
   });
 
   async function connect(t, credentials, options = {}) {
     const cloud = await startOvh(options);
-    const front = createServer(tls, cloud.listener);
-    await new Promise((resolve) => front.listen(0, "127.0.0.1", resolve));
-    t.after(() => {
-      front.close();
-      front.closeAllConnections();
-      return cloud.close();
-    });
+    t.after(cloud.close);
+    const port = await overTls(t, tls, cloud.listener);
     // With `endpoint`, or without `host`, the SDK would call the real API.
     const sdk = ovhSdk({
       host: "127.0.0.1",
-      port: front.address().port,
+      port,
       tokenURL: `${cloud.url}/auth/`,
       ...credentials,
     });
