@@ -36,6 +36,11 @@ function parse(file) {
   return module;
 }
 
+/** Moving a declaration between the files of one layer or provider leaves the report as it is. */
+function areaOf(path) {
+  return /^(providers\/)?[^/]+/.exec(path)[0];
+}
+
 function describe(typesDir) {
   const modules = new Map();
   const load = (file) => modules.get(file) ?? modules.set(file, parse(file)).get(file);
@@ -60,7 +65,7 @@ function describe(typesDir) {
     if (from) return;
     const { declarations, imports } = load(file);
     if (imports.has(name)) follow(file, imports.get(name));
-    const key = `${name} ${relative(typesDir, file)}`;
+    const key = `${areaOf(relative(typesDir, file))} ${name} ${file}`;
     if (!declarations.has(name) || reached.has(key)) return;
     const text = declarations.get(name).join("\n");
     reached.set(key, text.replace(/import\("\.[^"]+"\)\./g, ""));
@@ -77,8 +82,12 @@ function describe(typesDir) {
     for (const name of names) followExport(file, name);
     return [`# ${join(manifest.name, path)}`, ...names].join("\n");
   });
-  const declarations = [...reached.keys()].sort().map((key) => reached.get(key));
-  return `${[...sections, "# Declarations", ...declarations].join("\n\n")}\n`;
+  const keys = [...reached.keys()].sort();
+  const declarations = keys.flatMap((key, index) => {
+    const [area] = key.split(" ");
+    return keys[index - 1]?.startsWith(`${area} `) ? [reached.get(key)] : [`# Declared in ${area}`, reached.get(key)];
+  });
+  return `${[...sections, ...declarations].join("\n\n")}\n`;
 }
 
 export function apiReport() {

@@ -1,0 +1,2 @@
+image: nginx:stable
+port: 80
