@@ -87,6 +87,8 @@ describe("manifests and custom kinds", { ...needs("kube"), concurrency: true }, 
       assert.match(errors, expected);
       assert.deepEqual([diagnostics[0]?.position?.file, diagnostics[0]?.position?.line], ["app.yaml", line], text);
     }
+    project.write({ "app.yaml": "" });
+    assert.equal((await project.preview()).diagnostics[0]?.summary, "app.yaml holds no object");
     project.remove("app.yaml");
     assert.match((await project.attempt("up")).errors, /There is no file app.yaml/);
     assert.ok(await get("configmaps", "a"));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { Component } from "../../src/index.ts";
 import * as k8s from "../../src/providers/kubernetes/index.ts";
-import { type Kube, needs, startKube } from "../support/index.ts";
+import { eventually, type Kube, needs, startKube } from "../support/index.ts";
 import { api, configMap, podSpec, progressOf, scene, whenWaiting, workload } from "./support.ts";
 
 const paths = (changes: any = []) => changes.map(({ path }) => path.join("."));
@@ -145,6 +145,17 @@ describe("objects", { ...needs("kube"), concurrency: 6 }, () => {
     await project.up(() => void configMap("a", { a: "1" }));
     const { data, metadata } = await get("configmaps", "a");
     assert.deepEqual([data, metadata.uid], [{ a: "1" }, uid]);
+  });
+
+  test("settle import prints a declaration without what controllers keep", async () => {
+    const { project, kubectl, get, namespace } = await scene(kube, { "infra.ts": "" });
+    await kubectl("create", "deployment", "web", "--image=none", "--replicas=0");
+    await eventually("its revision", async () => (await get("deployments", "web")).metadata.annotations);
+    const { stdout } = await project.ok(["import", "k8s.Deployment", "web", `${namespace}/web`, "--yes"]);
+    const declaration = stdout.slice(stdout.indexOf("new k8s.Object"));
+    assert.doesNotMatch(declaration, /kubernetes.io\/revision|uid|status/);
+    project.write({ "infra.ts": `import * as k8s from "settle-iac/kubernetes";\n${declaration}` });
+    await project.ok(["preview", "--detailed-exitcode"]);
   });
 
   test("an object that was made again by somebody else is not ours to change or delete", async () => {

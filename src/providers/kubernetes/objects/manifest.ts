@@ -22,6 +22,8 @@ const SERVER_METADATA = [
   ...["deletionTimestamp", "deletionGracePeriodSeconds"],
 ];
 
+const CONTROLLER_ANNOTATION = /^((deployment|pv|volume|volume\.beta)\.kubernetes\.io\/|deprecated\.daemonset\.)/;
+
 export interface Identity {
   readonly name?: Value;
   readonly namespace?: Value;
@@ -42,6 +44,15 @@ export function toManifest(inputs: Attributes, { name, namespace }: Identity): A
 export function withoutServerFields(object: Attributes): Attributes {
   const { status: _, ...rest } = object;
   return isAttributes(rest.metadata) ? { ...rest, metadata: omit(rest.metadata, SERVER_METADATA) } : rest;
+}
+
+/** An object without what controllers keep in its metadata, which a program that declared it would fight over. */
+export function asDeclared(object: Attributes): Attributes {
+  const path = ["metadata", "annotations"];
+  const all = Object.entries(valueAt(object, path) ?? {});
+  const kept = all.filter(([name]) => !CONTROLLER_ANNOTATION.test(name));
+  const tidied = withPatch(object, path, kept.length > 0 ? Object.fromEntries(kept) : undefined);
+  return withPatch(tidied, ["metadata", "finalizers"], undefined);
 }
 
 export function isSecret(manifest: Attributes): boolean {

@@ -11,13 +11,13 @@ import type {
   ResourceType,
   TypePlan,
 } from "../../../model/provider.ts";
-import { type Attributes, isKnown } from "../../../model/value.ts";
+import type { Attributes } from "../../../model/value.ts";
 import { type ApiObject, asAttributes, describe, type Location, type ServedKind } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
 import { applyExisting, applyNew, hasVanished } from "./apply.ts";
 import { type Handling, settingsOf } from "./behavior.ts";
-import { TOKEN_PATH, toManifest, withoutServerFields, withPatch } from "./manifest.ts";
+import { asDeclared, TOKEN_PATH, toManifest, withoutServerFields, withPatch } from "./manifest.ts";
 import { isBuiltIn, parseType, textAt } from "./naming.ts";
 import { hasTtl, type Observer } from "./observer.ts";
 import { nameFor, type PlanDetails, Planner } from "./plan.ts";
@@ -107,8 +107,8 @@ export class ObjectType implements ResourceType {
     const live = await this.cluster.reader.get(location, context.signal);
     if (!live) return undefined;
     // The inputs are what the cluster holds, so that the first plan shows where the program differs.
-    const wanted = declared.apiVersion && isKnown(declared) ? toManifest(declared, location) : undefined;
-    const inputs = wanted ? project(wanted, live) : withoutServerFields(outputsOf(live));
+    const found = declared.apiVersion ? project(toManifest(declared, location), live) : asDeclared(outputsOf(live));
+    const inputs = withoutServerFields(found);
     return track(inputs, live, { ...this.memoryOf(location), adopted: true });
   }
 

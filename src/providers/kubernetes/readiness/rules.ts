@@ -153,7 +153,7 @@ const RULES: Readonly<Record<string, (object: never, facts: Facts) => Verdict>> 
 /** Whether an object is ready. A status that describes an earlier version of it counts for nothing. */
 export function readiness(object: ApiObject, facts: Facts = {}, own?: ReadinessRule): Verdict {
   const kind = groupKind(object);
-  const rule = RULES[kind];
+  const rule = Object.hasOwn(RULES, kind) ? RULES[kind] : undefined;
   // Built-in kinds without a rule may have a controller that lags or is absent, and nothing to wait for.
   if (isStale(object, object.status) && (own || rule || facts.reports || conditionOf(object, "Ready"))) return STALE;
   const usual = (rule ?? anyOther)(object as never, facts);

@@ -49,7 +49,7 @@ const CANNOT_START = /ImagePull|ImageNeverPull|InvalidImageName|CreateContainer|
 /** Programs that wait for a database by exiting are common, so a loop starts with the third crash. */
 const TOLERATED_CRASHES = 2;
 
-/** How long a container that no probe vouches for counts as just started. */
+/** How long a restarted container must run, if no probe vouches for it, before its crash is behind it. */
 const PROBATION = 10_000;
 
 const SEVERITIES = ["stuck", "crashing", "delayed"];
@@ -59,15 +59,11 @@ export function unprobedContainers(spec: PodSpec | undefined): string[] {
   return (spec?.containers ?? []).filter((it) => !it.readinessProbe && !it.startupProbe).map(({ name }) => name);
 }
 
-/** The containers whose readiness only means that they were started a moment ago. */
-export function onProbation(pod: Pod, now: number): string[] {
+/** The unprobed containers that have been running only since that time. */
+export function unprobedSince(pod: Pod, time: number): string[] {
   const unprobed = unprobedContainers(pod.spec);
-  // The node's clock may be off either way.
   return (pod.status?.containerStatuses ?? [])
-    .filter(
-      ({ name, state }) =>
-        unprobed.includes(name) && Math.abs(now - Date.parse(state?.running?.startedAt ?? "")) < PROBATION,
-    )
+    .filter(({ name, state }) => unprobed.includes(name) && Date.parse(state?.running?.startedAt ?? "") > time)
     .map(({ name }) => name);
 }
 
@@ -82,7 +78,7 @@ function troublesOf(pod: Pod, now: number): Trouble[] {
   if (scheduling?.status === "False")
     return [{ text: `pod ${pod.metadata.name}: ${explain(scheduling)}`, severity: "delayed" }];
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const doubtful = onProbation(pod, now);
+  const doubtful = unprobedSince(pod, now - PROBATION);
   const isUp = ({ name, ready, state }: ContainerStatus) => ready && state?.running && !doubtful.includes(name);
   const troubles = (containers: readonly ContainerStatus[], mustKeepRunning: boolean) =>
     containers.flatMap((container) => (isUp(container) ? [] : (troubleOf(pod, container, mustKeepRunning) ?? [])));

@@ -1,39 +1,55 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../connection/cluster.ts";
 import { logPath } from "./pods.ts";
-import { onProbation, type Pod } from "./trouble.ts";
+import { type Pod, unprobedSince } from "./trouble.ts";
 import { pending, type Verdict } from "./verdict.ts";
 
 const DURATION = 2000;
-const LOG_PATIENCE = 3000;
+/** Older containers have shown that they stay up, however far a busy node's reports lag. */
+const YOUTH = 120_000;
+const LOG_PATIENCE = 10_000;
+
+interface Case {
+  /** Undefined once it has stayed up. */
+  doubt?: Verdict;
+  isWatched: boolean;
+}
 
 /**
  * Kubernetes calls a container without a probe ready as soon as it starts, so a crash loop usually begins with a
  * moment of apparent health. Such a container has to stay up for a short while before it is believed.
  */
 export class Vigil {
-  /** By pod UID. Undefined: it stayed up. */
-  private readonly verdicts = new Map<string, Verdict | undefined>();
+  /** By pod and restart. */
+  private readonly cases = new Map<string, Case>();
 
   constructor(private readonly cluster: Cluster) {}
 
-  /** Undefined when there is no doubt left. One pod stands for all; `done` is called when its vigil ends. */
-  doubt(pods: readonly Pod[], done: () => void): Verdict | undefined {
-    const now = Date.now();
-    const kept = pods.find(({ metadata }) => this.verdicts.has(metadata.uid));
-    if (kept) return onProbation(kept, now).length > 0 ? this.verdicts.get(kept.metadata.uid) : undefined;
-    const pod = pods.find((candidate) => onProbation(candidate, now).length > 0);
+  /** Undefined when no doubt is left. One pod stands for all; `changed` is called when the answer does. */
+  doubt(pods: readonly Pod[], changed: () => void): Verdict | undefined {
+    const since = Date.now() - YOUTH;
+    const young = pods.filter((pod) => unprobedSince(pod, since).length > 0);
+    const pod = young.find((candidate) => this.cases.has(keyOf(candidate))) ?? young[0];
     if (!pod) return undefined;
+    const containers = unprobedSince(pod, since);
+    const known = this.cases.get(keyOf(pod)) ?? {
+      doubt: pending(`container ${containers[0]} has no readiness probe, so it must stay up for ${DURATION / 1000}s`),
+      isWatched: false,
+    };
+    this.cases.set(keyOf(pod), known);
+    if (known.doubt && !known.isWatched) void this.keep(known, pod, containers, changed);
+    return known.doubt;
+  }
 
-    const { uid, name } = pod.metadata;
-    const containers = onProbation(pod, now);
-    this.verdicts.set(uid, pending(`container ${containers[0]} has no readiness probe, so it must stay up for 2s`));
-    void Promise.all(containers.map((container) => this.ends(pod, container))).then((endings) => {
-      const ended = containers.find((_, index) => endings[index]);
-      this.verdicts.set(uid, ended ? pending(`pod ${name}, container ${ended} has already ended`) : undefined);
-      done();
-    });
-    return this.verdicts.get(uid);
+  /** A log can also end because something cut the connection, so one that did is tried again at the next look. */
+  private async keep(known: Case, pod: Pod, containers: readonly string[], changed: () => void): Promise<void> {
+    known.isWatched = true;
+    const endings = await Promise.all(containers.map((container) => this.ends(pod, container)));
+    const ended = containers.find((_, index) => endings[index]);
+    const before = known.doubt?.detail;
+    known.doubt = ended ? pending(`pod ${pod.metadata.name}, container ${ended} has already ended`) : undefined;
+    known.isWatched = false;
+    if (known.doubt?.detail !== before) changed();
   }
 
   /** A pod's status lags seconds behind its containers, but a followed log ends when its container does. */
@@ -49,4 +65,8 @@ export class Vigil {
     });
     return Promise.race([ended, sleep(DURATION, false, { ref: false })]).finally(() => response?.destroy());
   }
+}
+
+function keyOf({ metadata, status }: Pod): string {
+  return `${metadata.uid} ${status?.containerStatuses?.map(({ restartCount }) => restartCount)}`;
 }

@@ -40,15 +40,19 @@ export class Manifests extends ObjectSet {
 async function declareAll(inputs: ManifestsInputs, projectDir: string, context: ScopeContext) {
   const paths = [inputs.files ?? []].flat().flatMap((path) => filesAt(path, projectDir));
   const files = await Promise.all(
-    paths.map((path) => readYamlFile(resolve(projectDir, path), { ...KUBERNETES, shownAs: path })),
+    paths.map(async (path) => {
+      const objects = objectsIn(await readYamlFile(resolve(projectDir, path), { ...KUBERNETES, shownAs: path }));
+      // A failed export leaves such a file, and what it used to hold is about to be deleted.
+      if (objects.length === 0) context.warn({ code: "no-objects", summary: `${path} holds no object` });
+      return objects;
+    }),
   );
   const inline = inputs.yaml === undefined ? [] : await parseYaml(inputs.yaml, "the yaml input", KUBERNETES);
   const isSecret = context.secretPaths.some((path) => overlaps(path, ["yaml"]));
   const members = [
-    ...objectsIn(files.flat()).map((written) => declare(written, inputs.namespace, false)),
+    ...files.flat().map((written) => declare(written, inputs.namespace, false)),
     ...objectsIn(inline).map((written) => declare(written, inputs.namespace, isSecret)),
   ];
-  if (members.length === 0) context.warn({ code: "no-objects", summary: "The manifests hold no object" });
   return { result: indexOf(members) };
 }
 

@@ -33,7 +33,7 @@ export type Live<T> = T & {
 
 export type KindClass<T> = new (
   name: string,
-  inputs: Inputs<Omit<T, "status"> & { metadata: ObjectMeta }>,
+  inputs: Inputs<Omit<T, "status"> & { metadata: ObjectMeta }> & { apiVersion?: string; kind?: string },
   options?: ObjectOptions<Live<T>>,
 ) => ResourceOf<Live<T>>;
 
