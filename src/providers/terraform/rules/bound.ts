@@ -69,10 +69,11 @@ export class BoundRule {
 }
 
 function requireStatus(reply: { status?: string } | undefined, done: "ready" | "gone"): void {
-  if ([done, "pending", "failed"].includes(reply?.status ?? "")) return;
+  const statuses = done === "ready" ? [done, "pending", "failed"] : [done, "pending"];
+  if (statuses.includes(reply?.status ?? "")) return;
   throw new SettleError({
     code: "invalid-rule",
     summary: `The rule's ${done} check gave no status`,
-    detail: `It must return { status: "${done}" }, { status: "pending", detail } or { status: "failed", detail }.`,
+    detail: `It must return { status, detail }, where status is one of: ${statuses.join(", ")}.`,
   });
 }

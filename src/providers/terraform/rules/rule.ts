@@ -29,7 +29,7 @@ export type Readiness = {
   readonly usable?: readonly string[];
 };
 
-export type Departure = { readonly status: "gone" | "pending" | "failed"; readonly detail?: string };
+export type Departure = { readonly status: "gone" | "pending"; readonly detail?: string };
 
 export interface PlannedChange<Outputs = Untyped> {
   readonly action: "create" | "update" | "replace";
@@ -158,10 +158,10 @@ export function traitsOf({
   };
 }
 
-/** A key made of inputs. There is none while one is unknown, or when the first, the name itself, is left out. */
+/** A key made of inputs. There is none when the first, the name itself, is left to the provider. */
 export function keyOf(name: string, ...qualifiers: string[]): NonNullable<Rule["key"]> {
   return (inputs) => {
-    const parts = [...qualifiers.map((qualifier) => inputs[qualifier] ?? ""), inputs[name]];
-    return parts.every((part) => typeof part === "string") ? parts.filter(Boolean).join(" ") || undefined : undefined;
+    const parts = [...qualifiers.flatMap((qualifier) => inputs[qualifier] ?? []), inputs[name]];
+    return parts.every((part) => typeof part === "string" && part !== "") ? parts.join(" ") : undefined;
   };
 }
