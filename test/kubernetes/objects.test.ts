@@ -243,7 +243,13 @@ describe("objects", { ...needs("kube"), concurrency: 6 }, () => {
     const { errors } = await project.attempt("preview", () => {
       new k8s.Deployment("web", workload("web", {}, { replica: 1 }));
       configMap("a", { port: 80 });
+      new k8s.Deployment("big", workload("big", { resources: { limits: { memory: "1Gb" } } }));
+      new k8s.Deployment("many", workload("many", {}, { replicas: Number.POSITIVE_INFINITY }));
+      new k8s.Secret("pin", { metadata: { name: "pin" }, data: { pin: 987654 as never } });
     });
+    assert.match(errors, /quantities must match/);
+    assert.match(errors, /cannot hold the number Infinity/);
+    assert.match(errors, /data.pin: expected string, got \[secret\]/);
     assert.match(errors, /spec.replica: field not declared/);
     assert.match(errors, /data.port: expected string, got 80/);
   });
@@ -266,6 +272,25 @@ describe("objects", { ...needs("kube"), concurrency: 6 }, () => {
       assert.ok(!JSON.stringify(runs).includes(text));
       assert.deepEqual(project.filesHolding(text), []);
     }
+  });
+
+  test("a claim that binds on first use does not wait, and a load balancer waits for its address", async () => {
+    const { project, namespace } = await scene(kube);
+    const program = () => {
+      const spec = {
+        storageClassName: namespace,
+        accessModes: ["ReadWriteOnce"],
+        resources: { requests: { storage: "1Gi" } },
+      };
+      new k8s.PersistentVolumeClaim("disk", { metadata: { name: "disk" }, spec });
+      const metadata = { name: namespace };
+      new k8s.StorageClass("lazy", { metadata, provisioner: "x.test/none", volumeBindingMode: "WaitForFirstConsumer" });
+      const { status } = new k8s.Service("lb", { metadata, spec: { type: "LoadBalancer", ports: [{ port: 80 }] } });
+      return { host: status.loadBalancer.ingress[0]!.hostname };
+    };
+    const status = { loadBalancer: { ingress: [{ hostname: "lb.test" }] } };
+    const assign = () => api(kube, "PATCH", `/api/v1/namespaces/${namespace}/services/${namespace}/status`, { status });
+    assert.equal((await project.up(program, whenWaiting(/no load balancer/, assign))).outputs.host, "lb.test");
   });
 
   test("a generated name is kept by an update and renewed by a replacement", async () => {

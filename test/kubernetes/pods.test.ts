@@ -3,7 +3,7 @@ import { before, describe, test } from "node:test";
 import { interpolate } from "../../src/index.ts";
 import * as k8s from "../../src/providers/kubernetes/index.ts";
 import { eventually, images, type Kube, needs, startKube } from "../support/index.ts";
-import { configMap, podSpec, progressOf, scene, shell, workload } from "./support.ts";
+import { configMap, podSpec, progressOf, scene, shell, whenWaiting, workload } from "./support.ts";
 
 function job(script: any, spec: object = {}, options?: any) {
   const template = { spec: podSpec(shell(script), { restartPolicy: "Never" }) };
@@ -94,6 +94,17 @@ describe("real pods", { ...needs("kube-node"), concurrency: true }, () => {
     assert.match((await project.attempt("up", program)).errors, /(ErrImagePull|ImagePullBackOff).*127.0.0.1:1\/none/);
     const again = await project.attempt("up");
     assert.deepEqual([again.ok, again.actions], [false, ["resume k8s.Deployment:web"]]);
+  });
+
+  test("a StatefulSet whose broken pod blocks its own fix says so", async () => {
+    const { project, remove } = await scene(kube);
+    const program = (image) => () =>
+      void new k8s.StatefulSet("db", workload("db", { image, imagePullPolicy: "IfNotPresent" }), { failAfter: "0s" });
+    assert.equal((await project.attempt("up", program(images.unpullable))).ok, false);
+    await project.up(
+      program(images.pause),
+      whenWaiting(/pod db-0 of the previous version/, () => remove("pods", "db-0")),
+    );
   });
 
   test("a wait with no sign in the pod's status is explained by its events", async () => {

@@ -123,6 +123,9 @@ function headersFor({ username, password, impersonate }: Target, { token }: Cred
 /** `JSON.stringify`, with big integers and long decimals as exact numbers. */
 function toJson(value: unknown): string {
   if (typeof value === "bigint" || value instanceof Decimal) return String(value);
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw new SettleError({ code: "invalid-object", summary: `A Kubernetes object cannot hold the number ${value}` });
+  }
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(toJson).join(",")}]`;
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);

@@ -1,6 +1,7 @@
 import type { Address } from "../../../model/address.ts";
 import type { Problem } from "../../../model/diagnostic.ts";
 import { parsePath } from "../../../model/path.ts";
+import { MASK } from "../../../model/secrets.ts";
 import { type ApiObject, describe, idOf, type Location } from "../connection/api.ts";
 import type { Reply } from "../connection/reply.ts";
 
@@ -12,7 +13,8 @@ export interface Conflict {
 }
 
 /** Apply reports a misspelt or mistyped field as a server error. */
-const SCHEMA_ERROR = /^failed to create typed patch object \([^)]*\): (errors:\s*)?/;
+const SCHEMA_ERROR =
+  /^failed to (create typed patch object \([^)]*\): (errors:\s*)?|convert new object .* unable to convert unstructured object to .*?Kind=\w+: )/;
 
 export function isInvalid(reply: Reply): boolean {
   return reply.status !== undefined && ([400, 413, 422].includes(reply.code) || SCHEMA_ERROR.test(reply.message));
@@ -47,7 +49,7 @@ export function refusal(location: Location, reply: Reply): Problem {
       : reply.message
           .replace(SCHEMA_ERROR, "")
           .replace(/^\s*\./gm, "")
-          .replace(/&value\.valueUnstructured\{Value:(.*)\}/g, "$1");
+          .replace(/&value\.valueUnstructured\{Value:(.*)\}/g, location.kind === "Secret" ? MASK : "$1");
   return {
     code: isInvalid(reply) ? "invalid-object" : "kubernetes-refused",
     summary: `Kubernetes refuses ${describe(location)}`,

@@ -4,9 +4,9 @@ import { type ApiObject, groupKind, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Settings } from "../objects/behavior.ts";
 import { FactFinder } from "./facts.ts";
-import { currentPods, isWorkload, lastLogLines, podsOf, runsUnprobed } from "./pods.ts";
+import { blockerOf, currentPods, isWorkload, lastLogLines, podsOf, runsUnprobed } from "./pods.ts";
 import { readiness } from "./rules.ts";
-import { type Trouble, worstTrouble } from "./trouble.ts";
+import { type Pod, type Trouble, worstTrouble } from "./trouble.ts";
 import { explain, failed, pending, STALE, type Verdict } from "./verdict.ts";
 import { Vigil } from "./vigil.ts";
 
@@ -49,8 +49,7 @@ export class Inspector {
       return this.vigil.doubt(pods, () => this.onNews(object.metadata.uid)) ?? claimed;
     const verdict = claimed.status === "ready" ? pending("started, but not yet steady") : claimed;
     if (!trouble) {
-      const subject = pods.find((pod) => readiness(pod as ApiObject).status !== "ready") ?? object;
-      const warning = context.elapsed >= EVENTS_AFTER ? await optional(this.lastWarning(subject, context)) : undefined;
+      const warning = context.elapsed >= EVENTS_AFTER ? await optional(this.delay(object, pods, context)) : undefined;
       return warning ? { ...verdict, detail: `${verdict.detail}; ${warning}` } : verdict;
     }
     const detail = `${verdict.detail}; ${trouble.text}`;
@@ -88,6 +87,13 @@ export class Inspector {
     const since = this.troubledSince.get(metadata.uid) ?? context.elapsed;
     this.troubledSince.set(metadata.uid, since);
     return context.elapsed - since;
+  }
+
+  /** Why a wait drags on although no container is in trouble. */
+  private async delay(object: ApiObject, pods: readonly Pod[], context: ObserveContext): Promise<string | undefined> {
+    const blocker = (await blockerOf(this.cluster, object, context.signal))?.metadata.name;
+    if (blocker) return `pod ${blocker} of the previous version is not ready, and may have to be deleted by hand`;
+    return this.lastWarning(pods.find((pod) => readiness(pod as ApiObject).status !== "ready") ?? object, context);
   }
 
   private async lastWarning({ metadata }: ApiObject<unknown, unknown>, { signal }: ObserveContext) {

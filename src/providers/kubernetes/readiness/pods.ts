@@ -4,6 +4,7 @@ import { type ApiObject, type Collection, groupKind, objectPath } from "../conne
 import type { Cluster } from "../connection/cluster.ts";
 import { textAt } from "../objects/naming.ts";
 import { type Pod, type PodSpec, type Trouble, unprobedContainers } from "./trouble.ts";
+import { holds } from "./verdict.ts";
 
 const WORKLOADS = new Set([
   ...["apps/DaemonSet", "apps/Deployment", "apps/ReplicaSet", "apps/StatefulSet"],
@@ -57,6 +58,14 @@ export async function currentPods(cluster: Cluster, object: ApiObject, signal: A
     return labels["pod-template-generation"] === metadata.annotations?.["deprecated.daemonset.template.generation"];
   };
   return pods.filter((pod) => owner && isOwnedBy(pod, owner) && !pod.metadata.deletionTimestamp && isCurrent(pod));
+}
+
+/** An ordered rollout waits for every pod to be ready, even the broken one that it is meant to replace. */
+export async function blockerOf(cluster: Cluster, set: ApiObject, signal: AbortSignal): Promise<Pod | undefined> {
+  if (groupKind(set) !== "apps/StatefulSet" || set.spec?.podManagementPolicy === "Parallel") return undefined;
+  const isOld = ({ metadata }: Pod) => metadata.labels?.["controller-revision-hash"] !== set.status?.updateRevision;
+  const pods = await podsOf(cluster, set, signal);
+  return pods.find((pod) => isOld(pod) && !pod.metadata.deletionTimestamp && !holds(pod, "Ready"));
 }
 
 export async function lastLogLines(cluster: Cluster, namespace: string | undefined, log: NonNullable<Trouble["log"]>) {

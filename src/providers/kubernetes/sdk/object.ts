@@ -126,6 +126,10 @@ function checkedOutline(name: string, inputs: unknown, site: Site): Attributes {
   }
   const mistyped = ["name", "generateName", "namespace"].find((key) => /number|boolean|bigint/.test(typeof field(key)));
   if (mistyped) throw invalid(`needs text for metadata.${mistyped}`, "Put it in quotes.");
+  const namespace = field("namespace");
+  if (typeof namespace === "string" && !/^[a-z0-9-]{0,63}$/.test(namespace)) {
+    throw invalid(`cannot be in a namespace called "${namespace}"`, "Use lower-case letters, digits and dashes.");
+  }
   return manifest;
 }
 
