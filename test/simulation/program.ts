@@ -53,7 +53,7 @@ export function layOut(nodes) {
   return laid;
 }
 
-/** A conditional scope declares its resource only while what it is on has an even revision number. */
+/** A conditional scope declares its resource only while what it is on has an odd revision number. */
 export const conditionHolds = (revision) => Number(revision.split("#")[1]) % 2 === 1;
 
 export function programOf(laid, { formerAddresses, importIds, witness }) {

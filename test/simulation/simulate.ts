@@ -146,6 +146,8 @@ async function converge(world, nodes) {
 }
 
 function expectEmpty(world, invariant) {
+  const left = world.cloud.live().filter((object) => !world.mayBeUnmanaged(object));
+  expect(left.length === 0, invariant, `after destroy, ${left[0]?.id} exists`);
   expect(
     world.records.size === 0,
     invariant,

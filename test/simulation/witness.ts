@@ -96,6 +96,7 @@ export class Witness {
     const record = this.world.recordOf(object);
     this.check(!declared?.protect || record?.deposed || !record?.options.protect, "protect", `deleted ${address}`);
 
+    this.#checkPlumbing(object);
     for (const user of this.cloud.live()) {
       if (!referencesOf(user).includes(object.id) || !this.world.isManaged(user)) continue;
       if (user.deleting && user.inputs.parent === object.id) continue;
@@ -107,9 +108,27 @@ export class Witness {
     }
   }
 
+  /** Plumbing outlives its host's other users. Only a destroy of a graph without other plumbing has no excuse. */
+  #checkPlumbing(object) {
+    const host = object.inputs.host;
+    const others = this.cloud.live().filter((other) => other !== object && this.world.isManaged(other));
+    const simple = others.every((other) => other.kind !== "Plumbing") && this.world.recordOf(object)?.attachedTo;
+    if (!host || !simple || this.step.command !== "destroy" || this.step.target !== undefined) return;
+    const needs = this.world.usedBy(this.world.recordOf(object));
+    for (const user of others.filter((other) => referencesOf(other).includes(host))) {
+      const record = this.world.recordOf(user);
+      const going = this.#stepsAt(record.address).some(({ action }) => action === "delete");
+      this.check(
+        !going || needs.has(record.uid) || record.status !== "ready",
+        "plumbing",
+        `${object.id} went before ${user.id}`,
+      );
+    }
+  }
+
   /** A user outlives what it uses only where the order was asked for, or the run said that it could not be helped. */
   #mayOutlive(user, object, address) {
-    if (this.surprised || this.world.dangling.has(user.id)) return true;
+    if (this.surprised) return true;
     const warned = this.events.some((event) => event.code === "deleted-before-user");
     const record = this.world.recordOf(user);
     const userSteps = this.#stepsAt(record?.address);

@@ -21,8 +21,6 @@ export class World {
   records = new Map();
   /** Objects that the program let go of on purpose. */
   released = new Set();
-  /** Objects whose references were broken from outside. */
-  dangling = new Set();
   importIds = new Map();
   trace: ((line: string) => void) | undefined;
   writes = 0;
@@ -41,8 +39,23 @@ export class World {
     return this.resources().find(({ object: { id }, uid }) => id === object.id || (id === "" && uid === object.token));
   }
 
+  /** The uids of all that a record uses, however indirectly. */
+  usedBy(record) {
+    const nodes = new Set(record.dependencies);
+    for (const node of nodes) {
+      for (const dependency of this.records.get(node)?.dependencies ?? []) nodes.add(dependency);
+      for (const member of this.resources()) if (member.groups?.includes(node)) nodes.add(member.uid);
+    }
+    return nodes;
+  }
+
   isManaged(object) {
     return this.recordOf(object) !== undefined && !this.recordOf(object).options.retainOnDelete;
+  }
+
+  /** A repeatable object may be left over from a create that was done again. */
+  mayBeUnmanaged(object) {
+    return ((object.kind === "Token" || object.foreign) && !object.recorded) || this.released.has(object.id);
   }
 
   commit({ put = [], remove = [] }) {
@@ -52,14 +65,18 @@ export class World {
       if (record?.options?.retainOnDelete || declared?.retainOnDelete) this.released.add(record.object.id);
       this.records.delete(uid);
     }
-    for (const record of put) this.records.set(record.uid, record);
+    for (const record of put) {
+      this.records.set(record.uid, record);
+      const object = this.cloud.objects.get(record.object?.id);
+      if (object) object.recorded = true;
+    }
   }
 
   /** At this point of the journal, a crash would hide nothing. */
   checkJournal(witness) {
     const tokens = new Set();
     for (const object of this.cloud.live()) {
-      if (object.kind === "Token" || object.foreign || this.released.has(object.id)) continue;
+      if (this.mayBeUnmanaged(object)) continue;
       witness.check(this.recordOf(object), "orphan", `${object.id} is in neither state nor doubt`);
       witness.check(!object.token || !tokens.has(object.token), "duplicate", `${object.id} was made twice`);
       tokens.add(object.token);

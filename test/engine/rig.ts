@@ -1,0 +1,139 @@
+// The real engine and SDK on a virtual clock, over a scripted cloud that logs every call that changes something.
+import assert from "node:assert/strict";
+import { run } from "../../src/engine/run.ts";
+import { UnreachableError } from "../../src/model/errors.ts";
+import { VirtualClock } from "../../src/model/virtual-clock.ts";
+import { createEvaluator } from "../../src/program/evaluator.ts";
+import { defineProvider } from "../../src/providers/kit/index.ts";
+import { Masker } from "../../src/secrets/masker.ts";
+import { MemoryStore } from "../../src/state/memory-store.ts";
+
+export class Rig {
+  clock = new VirtualClock();
+  store = new MemoryStore();
+  /** By id. Each has `inputs`, `account`, `readyAt` and `goneAt`. */
+  objects = new Map();
+  /** `create a`, `ready a`, `update a`, `delete a` and `gone a`, as they happened in the last run. */
+  calls = [];
+  validTokens = new Set(["t1", "t2"]);
+  config = new Map();
+  #ids = 0;
+
+  #provider = defineProvider<any, any>({
+    name: "cloud",
+    locatedBy: ["account"],
+    connect: (config) => config,
+    identity: (client) => this.#authorize(client).account ?? "main",
+  });
+  Provider = this.#provider.Provider;
+
+  #authorize(client) {
+    if (client.token && !this.validTokens.has(client.token)) throw new UnreachableError("401: the token has expired");
+    return client;
+  }
+
+  /** `startup` and `linger` are how long its objects take. Each operation in `more` is given the plain one to call. */
+  type(name, { startup = 0, linger = 0, ...more }: any = {}) {
+    const { objects, clock } = this;
+    const nameIn = (context) => context.address.split(":").at(-1);
+    const log = (what, context) => this.calls.push(`${what} ${nameIn(context)}`);
+    const plain = {
+      create: (inputs, context) => {
+        log("create", context);
+        const id = `${nameIn(context)}-${++this.#ids}`;
+        const { account } = this.#authorize(context.client);
+        objects.set(id, {
+          id,
+          inputs,
+          account,
+          token: context.token,
+          readyAt: clock.now() + startup,
+          goneAt: Infinity,
+        });
+        return { id, outputs: { revision: 1 } };
+      },
+      observe: ({ id }, context) => {
+        const object = objects.get(id);
+        if (!object || object.goneAt <= clock.now() || object.account !== this.#authorize(context.client).account) {
+          if (context.purpose === "gone") log("gone", context);
+          return { status: "gone" };
+        }
+        if (object.goneAt < Infinity) return { status: "pending", detail: "terminating" };
+        if (object.readyAt > clock.now()) return { status: "pending", detail: "starting" };
+        if (context.purpose === "ready") log("ready", context);
+        return { status: "ready", inputs: object.inputs };
+      },
+      update: ({ id, outputs }, inputs, context) => {
+        log("update", context);
+        Object.assign(objects.get(id), { inputs, readyAt: clock.now() + startup });
+        return { outputs: { revision: outputs.revision + 1 } };
+      },
+      delete: ({ id }, context) => {
+        log("delete", context);
+        if (objects.has(id)) objects.get(id).goneAt = Math.min(objects.get(id).goneAt, clock.now() + linger);
+      },
+    };
+    const scripted = Object.entries(more).map(([key, value]: any) => [
+      key,
+      plain[key] && value ? (...args) => value(() => plain[key](...args), ...args) : value,
+    ]);
+    const definition = { type: `cloud.${name}`, replaceOn: ["zone", "on"], readLag: "0s", ...plain };
+    return this.#provider.resource({ ...definition, ...Object.fromEntries(scripted) });
+  }
+
+  get live() {
+    return [...this.objects.values()].filter((object) => object.goneAt > this.clock.now()).map((object) => object.id);
+  }
+
+  get records() {
+    return this.store.current().filter((record) => record.kind === "resource");
+  }
+
+  /** The calls of the last run that start with one of these words. */
+  only(...words) {
+    return this.calls.filter((call) => words.includes(call.split(" ")[0]));
+  }
+
+  async run(command, program, { signal, approve, approveUnplanned, store, onEvent, ...options }: any = {}) {
+    this.calls = [];
+    this.store = this.store.reopen();
+    const events = [];
+    const project = { projectDir: process.cwd(), stack: "test", env: {} };
+    const evaluator = createEvaluator({
+      ...project,
+      program,
+      config: this.config,
+      readStackOutput: async () => undefined,
+      loadPackage: async () => this.#provider.providerPackage,
+    });
+    const result = await run({
+      ...{ command, options, evaluator, project, signal, approveUnplanned },
+      store: store?.(this.store) ?? this.store,
+      clock: this.clock,
+      secrets: new Masker(),
+      emit: (event) => {
+        events.push(event);
+        onEvent?.(event);
+      },
+      approve: async (plan) => (await approve?.(plan)) ?? true,
+    });
+    evaluator.close();
+    const steps = result.plan?.steps ?? [];
+    return {
+      ...result,
+      events,
+      step: (name) => steps.find(({ address }) => address.endsWith(`:${name}`)),
+      actions: steps.map(({ action, address }) => `${action} ${address.split(":").at(-1)}`).sort(),
+      codes: result.diagnostics.map(({ code }) => code),
+    };
+  }
+
+  async up(program, options?) {
+    const result = await this.run("up", program, options);
+    assert.deepEqual(
+      result.diagnostics.filter(({ severity }) => severity === "error"),
+      [],
+    );
+    return result;
+  }
+}
