@@ -118,7 +118,7 @@ export class Executor implements Stage, Owners {
     const converging = this.#resources.of(resource);
     return task.need(
       converging,
-      converging.ended || property === undefined ? undefined : this.#usable.when(resource, property),
+      converging.ended || property === undefined ? undefined : this.#usable.when(resource, property, task),
     );
   }
 

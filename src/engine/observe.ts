@@ -135,7 +135,7 @@ export class Observer {
     const object = await reading(this.run, record.address, (attempt) =>
       search(this.run, attempt, record, type, this.#began + lag).catch(unasked(record)),
     );
-    if (!object) return { gone: true, record, reason: "an interrupted create made nothing" };
+    if (!object) return { gone: true, record, reason: whyUnmade(record, type) };
     const visibleBy = this.run.clock.now() + lag;
     return this.look({ ...record, status: "unready", replaces: undefined, object, visibleBy }, type);
   }
@@ -215,4 +215,9 @@ function unasked(record: ResourceRecord): (error: unknown) => never {
 
 function whyGone({ status }: ResourceRecord): string {
   return status === "deleting" || status === "departing" ? "an earlier run deleted it" : "deleted outside Settle";
+}
+
+function whyUnmade({ key }: ResourceRecord, type: ResourceType): string {
+  if (type.find) return "an interrupted create made nothing";
+  return `its create was interrupted, and is harmless to repeat${key === undefined ? "" : `; "${key}" may exist`}`;
 }

@@ -28,31 +28,38 @@ export async function checkSchedule(run: Run, schedule: Schedule, routes: Routes
   }
 
   const going = condemned(schedule);
-  const recordOf = (uid: string): ResourceRecord | undefined => observer.sightings.of(uid).value?.record;
   await Promise.all(
     [...going].map(async (uid) => {
-      const record = run.ledger.resources.has(uid) ? recordOf(uid) : undefined;
-      const route = record && routes.to(record.provider).value;
-      if (!record || !route) return;
+      const record = observer.sightings.started.get(uid)?.value?.record;
+      if (!record) return;
       try {
-        if (schedule.fates.has(uid) && shielded(run, record, "protect"))
+        if (schedule.fates.has(uid) && shielded(run, record, "protect")) {
           throw protectedFromDelete(record, created.get(record.type));
-        const type = await observer.typeOf(record, route);
-        if (!type.vetoDelete || shielded(run, record, "retainOnDelete")) return;
-        const others = [...run.ledger.resources.values()].flatMap((other): Neighbour[] => {
-          const seen = observer.sightings.of(other.uid).value;
-          if (other.uid === uid || other.provider !== record.provider || seen?.gone) return [];
-          return [{ type: other.type, object: (seen?.record ?? other).object, stays: !going.has(other.uid) }];
-        });
-        const problem = await ask(run, record.address, async (context) =>
-          type.vetoDelete?.(record.object, others, context),
-        );
-        if (problem) throw new SettleError(problem);
+        }
+        if (!shielded(run, record, "retainOnDelete")) await askForVeto(run, record, going, routes, observer);
       } catch (error) {
         refuse(record, error);
       }
     }),
   );
+}
+
+async function askForVeto(
+  run: Run,
+  record: ResourceRecord,
+  going: ReadonlySet<string>,
+  routes: Routes,
+  observer: Observer,
+): Promise<void> {
+  const type = await observer.typeOf(record, await routes.to(record.provider).result);
+  if (!type.vetoDelete) return;
+  const others = [...run.ledger.resources.values()].flatMap((other): Neighbour[] => {
+    const seen = observer.sightings.of(other.uid).value;
+    if (other.uid === record.uid || other.provider !== record.provider || seen?.gone) return [];
+    return [{ type: other.type, object: (seen?.record ?? other).object, stays: !going.has(other.uid) }];
+  });
+  const problem = await ask(run, record.address, async (context) => type.vetoDelete?.(record.object, others, context));
+  if (problem) throw new SettleError(problem);
 }
 
 export function protectedFromReplace({ address }: ResourceDeclaration, decision: Decision): SettleError {

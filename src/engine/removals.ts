@@ -154,7 +154,9 @@ export class Removals {
       if (converged && run.claims.ownerOf(uid) && !this.tasks.started.has(uid)) return;
       // It cannot move on before this is deleted. If it is to be replaced anyway, it goes first.
       if (!converged && !(approval.covers(uid) && (await this.#isToBeReplaced(owner, leaving, task)))) {
-        return this.#warnOfUser(user, leaving);
+        // A user that outlives a delete-first replacement is what that order means, and needs no word.
+        if (earlyAs === undefined) this.#warnOfUser(user, leaving);
+        return;
       }
     }
     const accepted = user.containers?.includes(leaving.node) ? this.#acceptance(uid).promise : undefined;
@@ -168,10 +170,8 @@ export class Removals {
     return (await task.prefer(owners.mustBeReplaced(owner), Strength.formerUser)) !== false;
   }
 
-  // A user that outlives a delete-first replacement is what that order means, and needs no word.
-  #warnOfUser(user: ResourceRecord, { node, earlyAs }: Leaving): void {
+  #warnOfUser(user: ResourceRecord, { node }: Leaving): void {
     const { run } = this.parts;
-    if (earlyAs !== undefined) return;
     run.reporter.warn({
       code: "deleted-before-user",
       address: run.ledger.resources.get(node)?.address ?? node,

@@ -43,7 +43,11 @@ export function orderReplacements(run: Run, planner: Planner, schedule: Schedule
   }
   for (const node of early) {
     const owner = claims.ownerOf(node);
-    if (owner) schedule.createFirst.delete(owner);
+    const cause = owner && schedule.createFirst.get(owner);
+    if (owner && cause) {
+      schedule.createFirst.delete(owner);
+      schedule.overruled.set(owner, cause);
+    }
     for (const group of ledger.resources.get(node)?.groups ?? []) early.add(group);
     for (const user of edges.usersOf(node)) if (isGoing(run, schedule, user)) early.add(user.uid);
   }

@@ -1,4 +1,4 @@
-import type { Counts, Plan } from "../model/plan.ts";
+import { type Counts, NO_COUNTS, type Plan } from "../model/plan.ts";
 import { INTERRUPTED } from "./blocked.ts";
 import type { Proposal } from "./command.ts";
 import { Run } from "./context.ts";
@@ -6,7 +6,7 @@ import { proposeDestroy } from "./destroy.ts";
 import { outputChanges, showOutputs, storedOutputs } from "./outputs.ts";
 import { proposeRefresh } from "./refresh.ts";
 import type { RunRequest, RunResult } from "./request.ts";
-import { countOf, NO_COUNTS, tally } from "./steps.ts";
+import { countOf, tally } from "./steps.ts";
 import { proposeUp } from "./up.ts";
 
 const PROPOSERS = { up: proposeUp, refresh: proposeRefresh, destroy: proposeDestroy };

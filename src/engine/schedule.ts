@@ -23,10 +23,12 @@ export interface Schedule {
   readonly fates: Map<string, Fate>;
   /** Those whose replacement is created before the old one is deleted, each with what made it so. */
   readonly createFirst: Map<ResourceDeclaration, Address>;
+  /** Those that should have created first, for that reason, and cannot. */
+  readonly overruled: Map<ResourceDeclaration, Address>;
 }
 
 export function emptySchedule(): Schedule {
-  return { planned: new Map(), holds: new Map(), fates: new Map(), createFirst: new Map() };
+  return { planned: new Map(), holds: new Map(), fates: new Map(), createFirst: new Map(), overruled: new Map() };
 }
 
 export function replacedRecord(planned: Planned | undefined): ResourceRecord | undefined {

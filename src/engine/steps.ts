@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { ResourceDeclaration, ScopeDeclaration } from "../model/declaration.ts";
 import type { Change } from "../model/diff.ts";
 import type { Path } from "../model/path.ts";
-import type { Action, Counts, Hold, PlanStep, ShownChange } from "../model/plan.ts";
+import { type Action, type Counts, type Hold, NO_COUNTS, type PlanStep, type ShownChange } from "../model/plan.ts";
 import { showChange } from "../model/show.ts";
 import type { ResourceRecord } from "../model/state.ts";
 import { Blocked } from "./blocked.ts";
@@ -78,7 +78,7 @@ function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclara
   }
   const { action, sighting } = planned;
   const cause = action === "replace" ? schedule.createFirst.get(declaration) : undefined;
-  const notes = notesOn(planned, cause);
+  const notes = notesOn(planned, schedule);
   const drift = planned.prior?.presence?.drift;
   return masked(run, {
     ...decisionStep(run, planned.resolved, planned),
@@ -93,15 +93,19 @@ function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclara
 
 function notesOn(
   { resolved: { declaration, view }, plan, provisional, action }: Planned,
-  createFirstCause?: Address,
+  schedule: Schedule,
 ): string[] {
   const notes = [...(plan?.notes ?? [])];
   if (provisional && action !== "same") notes.push(`checked again once ${view.declaration.address} can be configured`);
-  if (createFirstCause && createFirstCause !== declaration.address) {
-    notes.push(`created before the old one is deleted, which ${createFirstCause} still needs`);
+  if (action !== "replace") return notes;
+  const [neededBy, overruled] = [schedule.createFirst.get(declaration), schedule.overruled.get(declaration)];
+  if (neededBy && neededBy !== declaration.address) {
+    notes.push(`created before the old one is deleted, which ${neededBy} still needs`);
   }
-  if (action === "replace" && declaration.createBeforeDelete && !createFirstCause) {
-    notes.push("deleted first despite createBeforeDelete: it, or something it uses, keeps its physical name");
+  if (overruled) {
+    const despite =
+      overruled === declaration.address ? "despite createBeforeDelete" : `although ${overruled} still needs it`;
+    notes.push(`deleted first ${despite}: it, or something it uses, keeps its physical name`);
   }
   return notes;
 }
@@ -170,17 +174,6 @@ export function recordStep(run: Run, record: ResourceRecord, fate: Fate, whyDele
 function causesOf(run: Run, scope: ScopeDeclaration): Address[] {
   return [...(run.catalog.deferrals.get(scope) ?? [scope.address])];
 }
-
-export const NO_COUNTS: Counts = {
-  create: 0,
-  update: 0,
-  replace: 0,
-  delete: 0,
-  same: 0,
-  deferred: 0,
-  failed: 0,
-  held: 0,
-};
 
 export function countOf({ kind, action, hold }: Pick<PlanStep, "kind" | "action" | "hold">): keyof Counts | undefined {
   if (action === "deferred") return action;

@@ -1,29 +1,37 @@
 import type { ResourceDeclaration } from "../model/declaration.ts";
+import { Blocked } from "./blocked.ts";
+import { MultiMap } from "./multimap.ts";
 import type { Reading } from "./pass.ts";
-import { type Latch, latch } from "./tasks.ts";
+import { type Latch, latch, type Task } from "./tasks.ts";
+
+interface Reader {
+  readonly task: Task;
+  readonly property: string;
+  readonly released: Latch<Reading>;
+}
 
 /** The outputs that are final although their resource is not ready yet. */
 export class UsableOutputs {
-  readonly #latches = new Map<ResourceDeclaration, Map<string, Latch<Reading>>>();
-  readonly #latest = new Map<ResourceDeclaration, Reading>();
+  readonly #readers = new MultiMap<ResourceDeclaration, Reader>();
+  readonly #published = new Map<ResourceDeclaration, { properties: readonly string[]; reading: Reading }>();
 
+  /** Throws once all who started early have failed: they were the ones to make the resource ready. */
   readonly publish = (resource: ResourceDeclaration, properties: readonly string[], reading: Reading): void => {
-    this.#latest.set(resource, reading);
-    for (const property of properties) this.#latch(resource, property).resolve(reading);
+    this.#published.set(resource, { properties, reading });
+    const early = this.#readers.get(resource).filter(({ property }) => properties.includes(property));
+    for (const { released } of early) released.resolve(reading);
+    if (early[0] && early.every(({ task }) => task.error instanceof Blocked)) throw early[0].task.error;
   };
 
-  when(resource: ResourceDeclaration, property: string): Promise<Reading> {
-    return this.#latch(resource, property).promise;
+  when(resource: ResourceDeclaration, property: string, task: Task): Promise<Reading> {
+    const released = latch<Reading>();
+    const published = this.#published.get(resource);
+    if (published?.properties.includes(property)) released.resolve(published.reading);
+    this.#readers.add(resource, { task, property, released });
+    return released.promise;
   }
 
   latest(resource: ResourceDeclaration): Reading | undefined {
-    return this.#latest.get(resource);
-  }
-
-  #latch(resource: ResourceDeclaration, property: string): Latch<Reading> {
-    const latches = this.#latches.get(resource) ?? new Map<string, Latch<Reading>>();
-    const found = latches.get(property) ?? latch<Reading>();
-    this.#latches.set(resource, latches.set(property, found));
-    return found;
+    return this.#published.get(resource)?.reading;
   }
 }

@@ -84,7 +84,8 @@ test("renaming something protected is refused with the alias that makes it a mov
 
   const { step } = await rig.up(() => void new Thing("new", {}, { protect: true, aliases: ["old"] }));
   assert.deepEqual([step("new").movedFrom, rig.calls], ["cloud.Thing:old", []]);
-  assert.deepEqual((await rig.run("destroy", () => {})).codes, ["protected"]);
+  for (const refresh of [true, false])
+    assert.deepEqual((await rig.run("destroy", () => {}, { refresh })).codes, ["protected"]);
 });
 
 test("physical names that shift from one address to the next are moves", async () => {

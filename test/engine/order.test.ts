@@ -38,6 +38,14 @@ test("a usable output lets its readers start, while everything else waits for re
   ]);
 });
 
+test("the wait for something usable ends once all that could have made it ready have failed", async () => {
+  const rig = new Rig();
+  const Pool = rig.type("Pool", { create: () => assert.fail("no such flavour") });
+  const Cluster = rig.type("Cluster", { observe: () => ({ status: "pending", usable: ["id"] }) });
+  const { codes, counts } = await rig.run("up", () => void new Pool("pool", { on: new Cluster("cluster", {}).id }));
+  assert.deepEqual([codes, counts.held, rig.records[0].status], [["operation-failed"], 1, "unready"]);
+});
+
 test("a removed resource goes after its former user was updated", async () => {
   const rig = new Rig();
   const Thing = rig.type("Thing", { startup: 5000 });

@@ -39,6 +39,13 @@ export class Cloud {
     return this.exists(id) && !object.deleting && this.clock.now() >= object.readyAt;
   }
 
+  /** It sees past lagging reads, and parks deletes that would otherwise fail. */
+  rule = {
+    ready: ({ id }) => ({ status: this.isReady(id) ? "ready" : "pending" }),
+    gone: ({ id }) => ({ status: this.exists(id) ? "pending" : "gone" }),
+    inUse: (message) => message === "quota exceeded",
+  };
+
   add(kind, realm, inputs, token?) {
     const now = this.clock.now();
     const object = {

@@ -19,6 +19,7 @@ let failed = 0;
 for (let seed = first; seed < first + count; seed++) {
   const violation = await violationOf(scenarioOf(seed));
   if (violation) failed++;
+  if ((seed - first + 1) % 5000 === 0) console.error(`… ${seed - first + 1} done`);
   if (violation) console.log(values.seed ? await explain(seed, violation) : `${seed} ${violation}`);
 }
 console.log(`${count - failed} passed, ${failed} failed`);

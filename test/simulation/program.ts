@@ -102,6 +102,7 @@ export function programOf(laid, { formerAddresses, importIds, witness }) {
         retainOnDelete: node.retainOnDelete,
         ignoreChanges: node.ignoreSize ? ["size"] : [],
         replaceOnChanges: node.replaceOnSize ? ["size"] : [],
+        rule: node.rule && witness.cloud.rule,
         import: importIds.get(node.who),
         timeouts: node.timeouts || witness.impatient ? { create: "20s", update: "20s", delete: "30s" } : undefined,
       });

@@ -41,6 +41,7 @@ const FIELDS = {
   replaceOnSize: flag(15),
   imported: flag(20),
   timeouts: flag(5),
+  rule: flag(8),
 };
 
 const edit = fc.record({

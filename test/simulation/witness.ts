@@ -129,15 +129,17 @@ export class Witness {
   /** A user outlives what it uses only where the order was asked for, or the run said that it could not be helped. */
   #mayOutlive(user, object, address) {
     if (this.surprised) return true;
-    const warned = this.events.some((event) => event.code === "deleted-before-user");
     const record = this.world.recordOf(user);
+    const warned = this.events.some(
+      (event) =>
+        event.code === "deleted-before-user" && event.address === address && event.summary.includes(record.address),
+    );
     const userSteps = this.#stepsAt(record?.address);
     const userGoes = record?.deposed || userSteps.some((step) => step.action === "delete");
     const deleteFirst = this.#stepsAt(address).some((step) => step.action === "replace" && !step.createBeforeDelete);
     const cannotMove =
       ["pins", "parent", "host"].some((input) => user.inputs[input] === object.id) || user.realm === object.id;
-    const undecided = userSteps.every((step) => step.action === "deferred");
     const nameWanted = object.kind === "Named" && this.laid.some((node) => node.name === object.inputs.name);
-    return warned || (deleteFirst && !userGoes && !cannotMove) || (nameWanted && (undecided || !deleteFirst));
+    return warned || (deleteFirst && !userGoes && !cannotMove) || (nameWanted && !deleteFirst);
   }
 }
