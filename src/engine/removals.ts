@@ -113,17 +113,16 @@ export class Removals {
     for (const guard of (record.groups ?? []).flatMap((group) => run.catalog.guards.get(group))) {
       if (owners && guard !== run.claims.ownerOf(uid)) await task.prefer(owners.converge(guard), Strength.formerUser);
     }
-    if (!shielded(run, record, "retainOnDelete")) {
-      const evicted = schedule.fates.get(uid)?.kind === "evict" ? record.address : undefined;
-      const earlyAs = run.claims.ownerOf(uid)?.address ?? evicted;
-      const groups = (record.groups ?? []).filter((group) => this.edges.usersOf(group).length > 0);
-      const table = this.#groupsReleased[earlyAs ? "early" : "late"];
-      await Promise.all([
-        this.#release({ node: uid, earlyAs }, task),
-        ...groups.map((group) => task.prefer(table.of(group), Strength.user)),
-      ]);
-      await this.#awaitHostsUsers(record, task);
-    }
+    // A retained record waits its turn too: it is all that orders its users before what it uses.
+    const evicted = schedule.fates.get(uid)?.kind === "evict" ? record.address : undefined;
+    const earlyAs = run.claims.ownerOf(uid)?.address ?? evicted;
+    const groups = (record.groups ?? []).filter((group) => this.edges.usersOf(group).length > 0);
+    const table = this.#groupsReleased[earlyAs ? "early" : "late"];
+    await Promise.all([
+      this.#release({ node: uid, earlyAs }, task),
+      ...groups.map((group) => task.prefer(table.of(group), Strength.user)),
+    ]);
+    await this.#awaitHostsUsers(record, task);
     if (!approval.covers(uid) && shielded(run, record, "protect")) throw protectedFromDelete(record);
     await approval.require(uid, () => recordStep(run, record, { kind: "delete" }, "no longer in the program"));
     await this.#delete(run.ledger.resources.get(uid) ?? record, task);
