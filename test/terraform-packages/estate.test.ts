@@ -62,17 +62,17 @@ describe("300 resources that OpenTofu made", needs("tofu", "moto", ...PROVIDERS)
     assert.equal(moto.log().slice(heard), "");
     assertReadable(project);
     assert.deepEqual(await typeErrors(project, "infra.ts"), []);
-    assert.deepEqual(await settlePlans(project), []);
+    // An up also stores what it reads, so that the export is Settle's own and no copy of the import.
+    const { ok, plan } = await (await project.open()).up({ approve: () => false });
+    assert.deepEqual([ok, plan!.pending, plan!.counts.same], [true, false, resources]);
     assert.notEqual(moto.log().slice(heard), "");
-
-    // An up stores what it reads, so that the export is Settle's and no copy of the import.
-    assert.ok((await (await project.open()).up()).ok);
     assert.deepEqual(await moveOut(project, tofu), []);
   });
 
   test("move in from the state alone, and plan nothing once the provider has its settings", async () => {
     const project = new Project({ "terraform.tfstate": JSON.stringify(written) });
     await moveIn(project, "terraform.tfstate");
+    project.remove("terraform.tfstate");
     assertReadable(project);
 
     const guessed =
