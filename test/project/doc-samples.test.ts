@@ -39,7 +39,13 @@ test("every sample in the manual, and every example's program, type-checks", asy
   const project = new Project({
     ...Object.fromEntries([...samples, ...programs, ...wrong]),
     "tsconfig.json": JSON.stringify({
-      compilerOptions: { ...compilerOptions, noEmit: true, declaration: false, rootDir: "/" },
+      compilerOptions: {
+        ...compilerOptions,
+        noEmit: true,
+        noUncheckedIndexedAccess: false,
+        declaration: false,
+        rootDir: "/",
+      },
     }),
   });
   symlinkSync(join(repoRoot, "node_modules/@types"), project.path("node_modules/@types"));

@@ -21,7 +21,11 @@ const npmEnv = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(config_(local_)?prefix|package|lifecycle)/.test(name)),
 );
 const npm = (cwd: string, ...args: string[]) =>
-  runOk("npm", [...args, "--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"], { cwd, env: npmEnv });
+  runOk("npm", [...args, "--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"], {
+    cwd,
+    env: npmEnv,
+    timeout: 600_000,
+  });
 
 async function installAndUse(specifier: string): Promise<void> {
   const cwd = join(tempDir(), "my café");

@@ -83,39 +83,28 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
 
   const chartDigest = pin && pin === remembered?.pin ? remembered.chartDigest : (await obtain()).digest;
   const inputsDigest = createHash("sha256").update(encode({ chartDigest, values, skipHooks })).digest("hex");
-  const [identity = null, kubeVersion = "", apiVersions = []] = await Promise.all([
-    cluster?.uid(),
-    cluster?.serverVersion(),
-    cluster?.capabilities(),
-  ]);
-  const capabilities = { kubeVersion, apiVersions };
-  const templateFor = async (isUpgrade: boolean): Promise<Template> => {
-    return {
-      project,
-      scratch,
-      archive: (await obtain()).path,
-      releaseName,
-      namespace,
-      values,
-      capabilities,
-      isUpgrade,
-      skipHooks,
-    };
+  const identity = (await cluster?.uid()) ?? null;
+  const templateFor = async (capabilities: Capabilities, isUpgrade: boolean): Promise<Template> => {
+    const { path } = await obtain();
+    return { project, scratch, archive: path, releaseName, namespace, values, capabilities, isUpgrade, skipHooks };
   };
 
   const isSamePlace = equal([remembered?.name ?? null, remembered?.namespace ?? null], [releaseName, namespace]);
   const earlier = isSamePlace && remembered?.cluster === identity ? remembered : undefined;
   if (earlier?.inputsDigest === inputsDigest) {
+    const capabilities = await capabilitiesOf(cluster);
     // Any operator's install changes the capabilities, and should not upgrade every chart in the cluster.
     const stands =
       equal(earlier.capabilities, capabilities) ||
-      !(await dependsOnChange(await templateFor(earlier.isUpgrade), earlier.capabilities));
+      !(await dependsOnChange(await templateFor(capabilities, earlier.isUpgrade), earlier.capabilities));
     if (stands) return { ...earlier, pin, capabilities };
   }
   if (context.early && (await obtain()).readsCluster) return undefined;
 
+  // What this run has done since it planned may have brought new kinds.
+  cluster?.discovery.forget();
   const isUpgrade = earlier !== undefined && (!cluster || (await isInstalled(earlier, cluster)));
-  const rendered = await render(await templateFor(isUpgrade), secretPaths, cluster);
+  const rendered = await render(await templateFor(await capabilitiesOf(cluster), isUpgrade), secretPaths, cluster);
   if (isUpgrade && rendered.unstable.length > 0) context.warn(unstableFields(rendered.unstable));
   const { objects } = rendered;
   const placed = await Promise.all(objects.map((object) => place(object, namespace, objects, cluster)));
@@ -133,6 +122,11 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
     objects: placed.filter((object) => !isHook(object)),
     hooks: hookSetsOf(placed, revision, isUpgrade, earlier?.hooks ?? {}),
   };
+}
+
+async function capabilitiesOf(cluster: Cluster | undefined): Promise<Capabilities> {
+  const [kubeVersion = "", apiVersions = []] = await Promise.all([cluster?.serverVersion(), cluster?.capabilities()]);
+  return { kubeVersion, apiVersions };
 }
 
 /** A remembered render says only that an install was begun. It may have stopped at its first hook. */
