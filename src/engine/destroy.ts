@@ -1,20 +1,20 @@
 import type { Counts } from "../model/plan.ts";
 import type { ResourceRecord } from "../model/state.ts";
-import { Approval } from "./approval.ts";
-import { dropUnusedProviders, recordSightings } from "./bookkeeping.ts";
 import { NO_BASIS, type Proposal } from "./command.ts";
-import type { Run } from "./context.ts";
-import { notTargeted, spreadHolds } from "./holds.ts";
-import { Outcomes } from "./outcomes.ts";
-import { saveOutputs, storedOutputs } from "./outputs.ts";
-import { checkSchedule } from "./refusals.ts";
-import { Removals } from "./removals.ts";
-import { condemned, emptySchedule, fateBySighting } from "./schedule.ts";
-import { Selection } from "./selection.ts";
-import { recordStep } from "./steps.ts";
-import { StoredEdges } from "./stored-edges.ts";
-import { Survey } from "./survey.ts";
-import { drain } from "./tasks.ts";
+import { saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
+import { Approval } from "./execute/approval.ts";
+import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
+import { Outcomes } from "./execute/outcomes.ts";
+import { Removals } from "./execute/removals.ts";
+import { Survey } from "./observe/survey.ts";
+import { notTargeted, spreadHolds } from "./plan/holds.ts";
+import { checkSchedule } from "./plan/refusals.ts";
+import { condemned, emptySchedule, fateBySighting } from "./plan/schedule.ts";
+import { Selection } from "./plan/selection.ts";
+import { recordStep } from "./plan/steps.ts";
+import type { Run } from "./runtime/context.ts";
+import { StoredEdges } from "./runtime/stored-edges.ts";
+import { drain } from "./runtime/tasks.ts";
 
 const NO_OUTPUTS = { value: {}, secretPaths: [] };
 

@@ -1,15 +1,15 @@
 import type { Counts, PlanStep } from "../model/plan.ts";
 import type { ResourceRecord } from "../model/state.ts";
-import { dropUnusedProviders, recordSightings } from "./bookkeeping.ts";
 import { NO_BASIS, type Proposal } from "./command.ts";
-import type { Run } from "./context.ts";
-import { notTargeted } from "./holds.ts";
-import { evaluateOutputs, saveOutputs, storedOutputs } from "./outputs.ts";
-import { fateBySighting } from "./schedule.ts";
-import { secretPathsOf } from "./secrecy.ts";
-import { Selection } from "./selection.ts";
-import { countOf, recordStep, showAll, storedStep, tally } from "./steps.ts";
-import { Survey } from "./survey.ts";
+import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
+import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
+import { Survey } from "./observe/survey.ts";
+import { notTargeted } from "./plan/holds.ts";
+import { fateBySighting } from "./plan/schedule.ts";
+import { Selection } from "./plan/selection.ts";
+import { countOf, recordStep, showAll, storedStep, tally } from "./plan/steps.ts";
+import type { Run } from "./runtime/context.ts";
+import { secretPathsOf } from "./runtime/secrecy.ts";
 
 /** Makes state say what is there. Nothing outside is changed. */
 export async function proposeRefresh(run: Run): Promise<Proposal> {

@@ -1,12 +1,12 @@
 import { type Counts, NO_COUNTS, type Plan } from "../model/plan.ts";
-import { INTERRUPTED } from "./blocked.ts";
 import type { Proposal } from "./command.ts";
-import { Run } from "./context.ts";
 import { proposeDestroy } from "./destroy.ts";
-import { outputChanges, showOutputs, storedOutputs } from "./outputs.ts";
+import { outputChanges, showOutputs, storedOutputs } from "./evaluate/outputs.ts";
+import { countOf, tally } from "./plan/steps.ts";
 import { proposeRefresh } from "./refresh.ts";
 import type { RunRequest, RunResult } from "./request.ts";
-import { countOf, tally } from "./steps.ts";
+import { INTERRUPTED } from "./runtime/blocked.ts";
+import { Run } from "./runtime/context.ts";
 import { proposeUp } from "./up.ts";
 
 const PROPOSERS = { up: proposeUp, refresh: proposeRefresh, destroy: proposeDestroy };

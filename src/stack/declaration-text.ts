@@ -1,5 +1,5 @@
 import { unescape as decodeName } from "node:querystring";
-import { secretPathsOf } from "../engine/secrecy.ts";
+import { secretPathsOf } from "../engine/runtime/secrecy.ts";
 import { type Address, parseAddress } from "../model/address.ts";
 import { type Path, relativeTo } from "../model/path.ts";
 import { isAttributes, isList, type Value } from "../model/value.ts";

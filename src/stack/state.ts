@@ -1,4 +1,4 @@
-import { learnSecrets, secretPathsOf } from "../engine/secrecy.ts";
+import { learnSecrets, secretPathsOf } from "../engine/runtime/secrecy.ts";
 import type { Address } from "../model/address.ts";
 import { matchAddress } from "../model/address-match.ts";
 import { SettleError } from "../model/diagnostic.ts";

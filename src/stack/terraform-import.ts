@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { secretPathsOf } from "../engine/secrecy.ts";
+import { secretPathsOf } from "../engine/runtime/secrecy.ts";
 import { messageOf, SettleError } from "../model/diagnostic.ts";
 import type { ProviderRecord, ResourceRecord, StateStore } from "../model/state.ts";
 import { readLock } from "../providers/terraform/install/lock.ts";

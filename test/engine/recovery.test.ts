@@ -168,6 +168,23 @@ test("a replacement that is interrupted while its old object is going comes back
   assert.deepEqual(rig.live, ["a-2"]);
 });
 
+test("a delete that was refused does not condemn the object", async () => {
+  const rig = new Rig();
+  const Guarded = rig.type("Guarded", { delete: () => assert.fail("deletion protection is on") });
+  const program = () => void new Guarded("db", {});
+  await rig.up(program);
+  assert.equal((await rig.run("destroy", program)).outcome, "failed");
+  assert.deepEqual([rig.records[0].status, (await rig.up(program)).actions], ["ready", ["same db"]]);
+});
+
+test("an object that is imported while it is still starting is waited for", async () => {
+  const rig = new Rig();
+  const Slow = rig.type("Slow");
+  rig.objects.set("db", { id: "db", inputs: {}, readyAt: rig.clock.now() + 60_000, goneAt: Infinity });
+  await rig.up(() => void new Slow("user", { on: new Slow("db", {}, { import: "db" }).id }));
+  assert.deepEqual(rig.calls, ["ready db", "create user", "ready user"]);
+});
+
 test("what did not change is not written, but a changed option is", async () => {
   const rig = new Rig();
   const Thing = rig.type("Thing");

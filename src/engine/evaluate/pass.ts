@@ -1,0 +1,278 @@
+import { type Address, childPrefix } from "../../model/address.ts";
+import type {
+  Declaration,
+  Dependency,
+  Entries,
+  Expansion,
+  Expression,
+  Group,
+  LookupDeclaration,
+  ProviderDeclaration,
+  ResourceDeclaration,
+  ScopeDeclaration,
+} from "../../model/declaration.ts";
+import { SettleError } from "../../model/diagnostic.ts";
+import type { Marked } from "../../model/provider.ts";
+import { type Attributes, equal, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
+import type { ProviderView } from "../observe/placement.ts";
+import { ask } from "../runtime/attempt.ts";
+import { INTERRUPTED } from "../runtime/blocked.ts";
+import type { Opener } from "../runtime/catalog.ts";
+import type { Run } from "../runtime/context.ts";
+import { learnSecrets, withEchoes } from "../runtime/secrecy.ts";
+import type { Task, TaskTable } from "../runtime/tasks.ts";
+import { assemble, type Evaluated, evaluate, type Leaves, Trace, WHOLE } from "./expressions.ts";
+
+/** A resource as those who depend on it see it. */
+export interface Reading extends Marked {
+  readonly change: "none" | "update" | "new";
+  /** The uid of the object that it takes the place of, and whether it is certain to. */
+  readonly replaces?: { readonly uid: string; readonly certain: boolean };
+}
+
+/** What differs between planning, executing and merely reading state. */
+export interface Stage {
+  /** Whether resources are read after their change rather than before it. */
+  readonly final: boolean;
+  /** With a `property`, may resolve as soon as that one is usable. */
+  read(resource: ResourceDeclaration, task: Task, property?: string): Promise<Reading>;
+  /** Told of what a scope or callback declared, before anything reads it. */
+  enter(declarations: readonly Declaration[], scope?: ScopeDeclaration): void | Promise<void>;
+}
+
+export interface Opened {
+  readonly trace: Trace;
+  readonly secret: boolean;
+  /** Absent while deferred. */
+  readonly expansion?: Expansion;
+}
+
+export interface Computed extends Evaluated {
+  readonly trace: Trace;
+  readonly deferred: boolean;
+}
+
+/** An object, with the trace of each entry that is not a literal. */
+export interface Traced extends Marked<Attributes> {
+  readonly traces: ReadonlyMap<string, Trace>;
+}
+
+/** One traversal of the declarations. It decides when callbacks, lookups, scopes and providers may run. */
+export class Pass {
+  readonly opened: TaskTable<Opener, Opened>;
+  readonly computed: TaskTable<Opener | LookupDeclaration, Computed>;
+  readonly providers: TaskTable<ProviderDeclaration, ProviderView>;
+  readonly #groups: TaskTable<Group, Reading["change"]>;
+
+  constructor(
+    private readonly run: Run,
+    private readonly stage: Stage,
+  ) {
+    this.opened = run.table((node: Opener, task) => this.#open(node, task));
+    this.computed = run.table((node: Opener | LookupDeclaration, task) =>
+      node.kind === "lookup" ? this.#lookUp(node, task) : this.#result(node, task),
+    );
+    this.providers = run.table((provider: ProviderDeclaration, task) => this.#configure(provider, task));
+    this.#groups = run.table((group: Group, task) => this.#awaitMembers(group, task));
+  }
+
+  evaluate(expression: Expression, task: Task, trace: Trace): Promise<Evaluated> {
+    const leaves: Leaves = {
+      secrets: this.run.secrets,
+      resource: (resource, into, property) => this.#read(resource, task, into, property),
+      computed: async (node, into) => {
+        const computed = await task.need(this.computed.of(node));
+        into.add(computed.trace);
+        return computed;
+      },
+    };
+    return evaluate(expression, leaves, trace);
+  }
+
+  async evaluateEntries(entries: Entries, task: Task, trace: Trace): Promise<Traced> {
+    const traces = new Map<string, Trace>();
+    const marked = await assemble(entries, async (name, expression) => {
+      const own = new Trace();
+      traces.set(name, own);
+      try {
+        return await this.evaluate(expression, task, own);
+      } finally {
+        trace.add(own);
+      }
+    });
+    return { ...marked, traces };
+  }
+
+  /** Waits until everything named is ready as a whole, and not merely usable. */
+  async awaitReady(dependencies: Iterable<Dependency>, task: Task, trace: Trace): Promise<void> {
+    for (const dependency of dependencies) {
+      if (dependency.kind === "resource") await this.#read(dependency, task, trace);
+      else if (dependency.kind === "component" || dependency.kind === "scope") {
+        trace.uses.add(dependency);
+        note(trace, dependency.address, await task.need(this.#groups.of(dependency)));
+      } else {
+        const sources = new Trace();
+        await this.evaluate(dependency, task, sources);
+        trace.add(sources);
+        await this.awaitReady(sources.uses, task, trace);
+      }
+    }
+  }
+
+  /** What a scope or callback declares was made from its value, and so depends on where that came from. */
+  async inherit(declaration: Declaration, task: Task, trace: Trace): Promise<Opened | undefined> {
+    const origin = this.run.catalog.origins.get(declaration);
+    const opened = origin && (await task.need(this.opened.of(origin)));
+    if (opened) trace.add(opened.trace);
+    return opened;
+  }
+
+  async #read(resource: ResourceDeclaration, task: Task, trace: Trace, property?: string): Promise<Reading> {
+    trace.uses.add(resource);
+    const reading = await this.stage.read(resource, task, property);
+    note(trace, resource.address, reading.change);
+    return reading;
+  }
+
+  async #awaitMembers(group: Group, task: Task): Promise<Reading["change"]> {
+    const trace = new Trace();
+    const isClosed = async (scope: ScopeDeclaration): Promise<boolean> =>
+      !(await task.need(this.opened.of(scope))).expansion;
+    if (group.kind === "scope" && (await isClosed(group))) return "update";
+    for (const member of this.run.catalog.members.get(group)) {
+      if (member.kind === "resource") await this.#read(member, task, trace);
+      else if (await isClosed(member)) trace.changing.add(member.address);
+    }
+    if (trace.fromNew) return "new";
+    return trace.changing.size > 0 ? "update" : "none";
+  }
+
+  async #open(node: Opener, task: Task): Promise<Opened> {
+    const { catalog, claims } = this.run;
+    const scope = node.kind === "scope" ? node : undefined;
+    const trace = new Trace();
+    const input = await this.evaluate(node.input, task, trace);
+    // A name may be known before its object exists, and user code given the name will go looking for the object.
+    const premature = trace.fromNew && !this.stage.final && !scope?.builtIn;
+    const outer = await this.inherit(node, task, trace);
+    const secret = !scope?.builtIn && (input.secretPaths.length > 0 || (scope !== undefined && outer?.secret === true));
+    const view = scope?.provider && (await task.need(this.providers.of(scope.provider)));
+    if (view) trace.add(view.trace);
+    const awaited = new Trace();
+    if (scope?.dependsOn) await this.awaitReady(scope.dependsOn, task, awaited);
+    const defer = (): Opened => {
+      trace.add(awaited);
+      if (scope) catalog.deferrals.set(scope, trace.changing);
+      return { trace, secret };
+    };
+    if (premature || !isKnown(input.value) || (view && !view.connection)) return defer();
+
+    const earlier = catalog.expansions.get(node);
+    let expansion = earlier && equal(earlier.input, input.value) ? earlier.expansion : undefined;
+    if (!expansion) {
+      if (earlier && scope) throw scopeMoved();
+      if (this.run.stopped) throw INTERRUPTED;
+      expansion = await (node.kind === "callback"
+        ? node.call(input.value)
+        : node.expand(input.value, {
+            provider: view?.connection?.provider,
+            secretPaths: input.secretPaths,
+            early: awaited.changing.size > 0 && !this.stage.final,
+            memo: this.#memoOf(node),
+            warn: (problem) => this.run.reporter.warn({ address: node.address, ...problem }),
+          }));
+      if (!expansion) return defer();
+      catalog.expansions.set(node, { input: input.value, expansion });
+      catalog.add(expansion.declarations, node);
+      claims.byAddress(expansion.declarations);
+    }
+    await this.stage.enter(expansion.declarations, scope);
+    return { trace, secret, expansion };
+  }
+
+  #memoOf({ address, aliases }: ScopeDeclaration): Value | undefined {
+    const stored = [address, ...aliases].map((each) => this.run.ledger.memos.get(each)).find(Boolean);
+    return this.run.request.memos?.get(address) ?? stored?.value;
+  }
+
+  async #result(node: Opener, task: Task): Promise<Computed> {
+    const { expansion, secret, trace: inputTrace } = await task.need(this.opened.of(node));
+    const trace = new Trace();
+    trace.add(inputTrace);
+    if (!expansion && node.kind === "scope") trace.changing.add(node.address);
+    const result = expansion ? await this.evaluate(expansion.result, task, trace) : { value: UNKNOWN, secretPaths: [] };
+    if (secret) learnSecrets(this.run.secrets, result.value, WHOLE);
+    return { value: result.value, secretPaths: secret ? WHOLE : result.secretPaths, trace, deferred: !expansion };
+  }
+
+  async #lookUp(lookup: LookupDeclaration, task: Task): Promise<Computed> {
+    const { catalog, secrets } = this.run;
+    const trace = new Trace();
+    await this.inherit(lookup, task, trace);
+    const args = await this.evaluateEntries(lookup.args, task, trace);
+    await this.awaitReady([...trace.uses, ...lookup.dependsOn], task, trace);
+    const sourcesChange = trace.changing.size > 0;
+    const view = await task.need(this.providers.of(lookup.provider));
+    trace.add(view.trace);
+    const provider = view.connection?.provider;
+    if (!provider || !isKnown(args.value) || (sourcesChange && !this.stage.final)) {
+      return { value: UNKNOWN, secretPaths: [], trace, deferred: true };
+    }
+
+    const earlier = catalog.answers.get(lookup);
+    const answer =
+      earlier && !sourcesChange && equal(earlier.args, args.value)
+        ? earlier.answer
+        : await ask(this.run, lookup.address, (context) => provider.lookup(lookup.type, args.value, context));
+    catalog.answers.set(lookup, { args: args.value, answer });
+    const secretPaths = withEchoes(secrets, answer.value, answer.secretPaths);
+    return {
+      value: answer.value,
+      secretPaths: args.secretPaths.length > 0 ? WHOLE : secretPaths,
+      trace,
+      deferred: false,
+    };
+  }
+
+  async #configure(declaration: ProviderDeclaration, task: Task): Promise<ProviderView> {
+    const { catalog, claims, connections } = this.run;
+    const trace = new Trace();
+    // A default provider belongs to the whole program, wherever it was first needed.
+    const origin = catalog.origins.get(declaration);
+    if (origin?.kind === "scope" && declaration.address.startsWith(childPrefix(origin.address))) {
+      await this.inherit(declaration, task, trace);
+    }
+    const inherited = [...trace.uses];
+    const config = await this.evaluateEntries(declaration.config, task, trace);
+    await this.awaitReady(declaration.dependsOn, task, trace);
+
+    const locating = declaration.package.locatedBy?.(config.value) ?? [];
+    const hosts: (string | undefined)[] = [];
+    for (const host of new Set([
+      ...inherited,
+      ...locating.flatMap((key) => [...(config.traces.get(key)?.uses ?? [])]),
+    ])) {
+      if (host.kind !== "resource") continue;
+      const unborn = !this.stage.final && (await this.stage.read(host, task)).change === "new";
+      hosts.push(unborn ? undefined : claims.uidOf(host));
+    }
+    const view = { declaration, trace, config, locating, hosts };
+    if (!isKnown(config.value) || (trace.fromNew && !this.stage.final)) return view;
+    const open = trace.fromNew ? connections.reopen : connections.open;
+    return { ...view, connection: await open.call(connections, declaration.address, declaration.package, config) };
+  }
+}
+
+function note(trace: Trace, address: Address, change: Reading["change"]): void {
+  if (change !== "none") trace.changing.add(address);
+  if (change === "new") trace.fromNew = true;
+}
+
+function scopeMoved(): SettleError {
+  return new SettleError({
+    code: "scope-input-changed",
+    summary: "The value that this scope was planned from changed during the run",
+    detail: "What it declares has been left as it was.",
+    next: { text: "Plan it again from the new value:", commands: ["settle up"] },
+  });
+}

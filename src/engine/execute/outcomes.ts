@@ -1,0 +1,57 @@
+import type { Address } from "../../model/address.ts";
+import type { Done, Operation } from "../../model/events.ts";
+import type { Counts, PlanStep } from "../../model/plan.ts";
+import type { Evidence } from "../../model/provider.ts";
+import { countOf, tally } from "../plan/steps.ts";
+import type { Blocked } from "../runtime/blocked.ts";
+import type { Run } from "../runtime/context.ts";
+
+/** What really happened at each address: said as it happens, and counted at the end. */
+export class Outcomes {
+  readonly #results = new Map<Address, keyof Counts>();
+  /** Old halves of earlier replacements, which share their address with something else. */
+  readonly #leftovers = new Map<string, keyof Counts>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly steps: readonly PlanStep[],
+  ) {}
+
+  done(
+    address: Address,
+    operation: Operation,
+    outcome: Done["outcome"],
+    more?: { evidence?: Evidence; detail?: string },
+  ): void {
+    this.run.reporter.emit({ type: "done", address, operation, outcome, ...more });
+  }
+
+  count(address: Address, result: keyof Counts, leftover?: string): void {
+    if (leftover !== undefined) return void this.#leftovers.set(leftover, result);
+    const earlier = this.#results.get(address);
+    if (earlier === "failed" || (result === "held" && earlier === "replace")) return;
+    const halves = [earlier, result];
+    const replaced = earlier === "replace" || (halves.includes("create") && halves.includes("delete"));
+    this.#results.set(address, replaced && result !== "failed" ? "replace" : result);
+  }
+
+  /** A record was dropped because its object was gone already. */
+  forgot({ address, reason, deposed }: PlanStep): void {
+    this.done(address, "delete", "unneeded", { detail: reason });
+    this.count(address, "delete", deposed ? `${address} ${this.#leftovers.size}` : undefined);
+  }
+
+  /** Reports the root of a failure once, and what it meant for the step at `address`. */
+  blocked(address: Address, operation: Operation, blocked: Blocked): keyof Counts {
+    this.run.fail(blocked);
+    const failed = blocked.address === address && (blocked.cause === "error" || blocked.cause === "in-doubt");
+    const outcome = blocked.cause === "interrupted" ? "interrupted" : failed ? "failed" : "held";
+    this.done(address, operation, outcome, { detail: blocked.reasonFor(address) });
+    return failed ? "failed" : "held";
+  }
+
+  get counts(): Counts {
+    const untouched = this.steps.filter((step) => step.action === "held" && !this.#results.has(step.address));
+    return tally([...this.#results.values(), ...this.#leftovers.values(), ...untouched.map(countOf)]);
+  }
+}

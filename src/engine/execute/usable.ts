@@ -1,0 +1,37 @@
+import type { ResourceDeclaration } from "../../model/declaration.ts";
+import type { Reading } from "../evaluate/pass.ts";
+import { Blocked } from "../runtime/blocked.ts";
+import { MultiMap } from "../runtime/multimap.ts";
+import { type Latch, latch, type Task } from "../runtime/tasks.ts";
+
+interface Reader {
+  readonly task: Task;
+  readonly property: string;
+  readonly released: Latch<Reading>;
+}
+
+/** The outputs that are final although their resource is not ready yet. */
+export class UsableOutputs {
+  readonly #readers = new MultiMap<ResourceDeclaration, Reader>();
+  readonly #published = new Map<ResourceDeclaration, { properties: readonly string[]; reading: Reading }>();
+
+  /** Throws once all who started early have failed: they were the ones to make the resource ready. */
+  readonly publish = (resource: ResourceDeclaration, properties: readonly string[], reading: Reading): void => {
+    this.#published.set(resource, { properties, reading });
+    const early = this.#readers.get(resource).filter(({ property }) => properties.includes(property));
+    for (const { released } of early) released.resolve(reading);
+    if (early[0] && early.every(({ task }) => task.error instanceof Blocked)) throw early[0].task.error;
+  };
+
+  when(resource: ResourceDeclaration, property: string, task: Task): Promise<Reading> {
+    const released = latch<Reading>();
+    const published = this.#published.get(resource);
+    if (published?.properties.includes(property)) released.resolve(published.reading);
+    this.#readers.add(resource, { task, property, released });
+    return released.promise;
+  }
+
+  latest(resource: ResourceDeclaration): Reading | undefined {
+    return this.#published.get(resource)?.reading;
+  }
+}

@@ -1,0 +1,223 @@
+import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import type { LiveObject, Presence, ResourceType } from "../../model/provider.ts";
+import type { ResourceRecord } from "../../model/state.ts";
+import { type Attempt, reading } from "../runtime/attempt.ts";
+import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
+import type { Run } from "../runtime/context.ts";
+import { learnSecrets, secretPathsOf } from "../runtime/secrecy.ts";
+import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
+import type { Route, Routes } from "./routes.ts";
+
+/** What became of a record's object. When that cannot be told, the task rejects instead. */
+export type Sighting = Seen | Missing;
+
+export interface Seen {
+  readonly gone: false;
+  /** With the object as it is now. */
+  readonly record: ResourceRecord;
+  /** Absent when state was believed, and when something that runs once has finished and been cleared away. */
+  readonly presence?: Presence;
+}
+
+export interface Missing {
+  readonly gone: true;
+  readonly record: ResourceRecord;
+  readonly reason: string;
+  /** Gone because what it lived in is. */
+  readonly takenAlong?: boolean;
+}
+
+/** Checks records against the world, each once, and settles the creates that an earlier run left open. */
+export class Observer {
+  readonly sightings: TaskTable<string, Sighting>;
+  readonly #began: number;
+  #done = 0;
+  #lastReport: number;
+
+  constructor(
+    private readonly run: Run,
+    private readonly routes: Routes,
+  ) {
+    const initial = new Map(run.ledger.resources);
+    this.#began = this.#lastReport = run.clock.now();
+    this.sightings = new TaskTable(
+      run.tasks,
+      (uid) => initial.get(uid)?.address ?? "",
+      async (uid, task) => {
+        const record = initial.get(uid);
+        if (!record) throw new Error(`the state lacks the record ${uid}`);
+        try {
+          return await this.#sight(record, task);
+        } catch (error) {
+          throw run.blame({ address: record.address, site: run.claims.ownerOf(uid)?.site }, error);
+        } finally {
+          this.#count(initial.size);
+        }
+      },
+    );
+  }
+
+  typeOf(record: ResourceRecord, { provider }: Pick<Route, "provider">): Promise<ResourceType> {
+    const declaration = this.run.claims.ownerOf(record.uid) ?? this.run.catalog.resources.get(record.address);
+    return provider.resourceType(record.type, declaration?.rule);
+  }
+
+  /** Asks about an object that is known to have existed. */
+  look(record: ResourceRecord, type: ResourceType): Promise<Sighting> {
+    const { clock, secrets } = this.run;
+    return reading(this.run, record.address, async (attempt) => {
+      for (;;) {
+        const context = attempt.context({ purpose: "refresh" as const, elapsed: 0 });
+        const asked = clock.now();
+        const observation = await attempt
+          .readPatiently(() => type.observe(record.object, context))
+          .catch(unasked(record));
+        if (observation.status !== "gone") {
+          const seen = { ...record, object: observation.object ?? record.object };
+          for (const side of [seen.object.inputs, seen.object.outputs])
+            learnSecrets(secrets, side, secretPathsOf(seen));
+          return { gone: false, record: seen, presence: observation };
+        }
+        if (record.options.runsOnce && record.status === "ready") return { gone: false, record };
+        const lagging = record.status === "departing" ? 0 : (record.visibleBy ?? 0) - asked;
+        // Another machine's clock wrote `visibleBy`.
+        if (lagging <= 0 || lagging > 2 * (record.options.readLag ?? 0))
+          return { gone: true, record, reason: whyGone(record) };
+        await attempt.pause(lagging);
+      }
+    });
+  }
+
+  async #sight(record: ResourceRecord, task: Task): Promise<Sighting> {
+    const settled = record.status === "ready" || record.status === "tainted";
+    if (settled && this.run.options.refresh === false) return { gone: false, record };
+    const takenAlong = (container: Sighting): Missing => ({
+      gone: true,
+      record,
+      reason: `went with ${container.record.address}`,
+      takenAlong: true,
+    });
+
+    const lostContainer = async (): Promise<Sighting | undefined> =>
+      (await this.#sightAll(record.containers ?? [], task)).find((container) => container?.gone);
+    try {
+      const type = await this.typeOf(record, await task.need(this.routes.to(record.provider)));
+      const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.look(record, type));
+      // Only an object that is seen alive and well is believed over the loss of its container.
+      const lost = !own.gone && own.presence?.status === "ready" ? undefined : await lostContainer();
+      return lost ? takenAlong(lost) : own;
+    } catch (error) {
+      const blocked = this.run.blame(record, error);
+      const lost = blocked.cause === "interrupted" ? undefined : await lostContainer();
+      if (lost) return takenAlong(lost);
+      if (blocked.cause !== "could-not-ask") throw error;
+      const hosts = await this.#sightAll(this.routes.recordOf(record.provider).hosts, task);
+      if (hosts[0] && hosts.every((host) => host?.gone)) return takenAlong(hosts[0]);
+      throw this.#withWayOut(blocked, record);
+    }
+  }
+
+  /** Undefined for each that could not be told. */
+  #sightAll(uids: readonly string[], task: Task): Promise<(Sighting | undefined)[]> {
+    return Promise.all(
+      uids.map(async (uid) => {
+        if (!this.run.ledger.resources.has(uid)) return undefined;
+        const sighting = await task.prefer(this.sightings.of(uid), Strength.courtesy).catch(() => undefined);
+        return sighting === SKIPPED ? undefined : sighting;
+      }),
+    );
+  }
+
+  async #settleCreate(record: ResourceRecord, type: ResourceType): Promise<Sighting> {
+    if (!type.find && !record.options.repeatable)
+      throw inDoubt(record, "An earlier run was cut off while creating it.");
+    const lag = record.options.readLag ?? 0;
+    const object = await reading(this.run, record.address, (attempt) =>
+      search(this.run, attempt, record, type, this.#began + lag).catch(unasked(record)),
+    );
+    if (!object) return { gone: true, record, reason: whyUnmade(record, type) };
+    const visibleBy = this.run.clock.now() + lag;
+    return this.look({ ...record, status: "unready", replaces: undefined, object, visibleBy }, type);
+  }
+
+  #withWayOut(blocked: Blocked, record: ResourceRecord): Blocked {
+    const provider = this.routes.recordOf(record.provider);
+    const { address } = provider;
+    const next =
+      provider.package === "program"
+        ? {
+            text: "Its record is kept. If it is gone for good, forget it:",
+            commands: [`settle state rm ${record.address}`],
+          }
+        : {
+            text: `${
+              this.run.catalog.providers.has(address)
+                ? "Its records are kept."
+                : `Only the stored config of ${address} is left: declare that provider again, with current credentials.`
+            } If what it points at is gone for good, forget its resources:`,
+            commands: [`settle state rm --provider ${address}`],
+          };
+    return new Blocked(
+      blocked.cause,
+      record.address,
+      blocked.diagnostics.map((diagnostic) => ({ ...diagnostic, next: diagnostic.next ?? next })),
+    );
+  }
+
+  #count(total: number): void {
+    const now = this.run.clock.now();
+    this.#done++;
+    if (now - this.#lastReport < 250) return;
+    this.#lastReport = now;
+    this.run.reporter.emit({ type: "observing", done: this.#done, total });
+  }
+}
+
+/** Looks for what an open create made, until reads can no longer be lagging behind it. */
+export async function search(
+  run: Run,
+  attempt: Attempt,
+  intent: ResourceRecord,
+  type: ResourceType,
+  until: number,
+): Promise<LiveObject | undefined> {
+  const context = attempt.context({ token: intent.uid, checkpoint: async () => {} });
+  while (type.find) {
+    const remaining = until - run.clock.now();
+    const found = await attempt.readPatiently(async () => type.find?.(intent.object.inputs, context));
+    if (found || remaining <= 0) return found;
+    await attempt.pause(remaining);
+  }
+  return undefined;
+}
+
+export function inDoubt({ address, type }: ResourceRecord, what: string): Blocked {
+  return new Blocked("in-doubt", address, [
+    {
+      severity: "error",
+      code: "in-doubt",
+      address,
+      summary: `${address} is in doubt: it may or may not exist`,
+      detail: `${what} Nothing can look for a ${type} without its id, so it is not created again.`,
+      next: {
+        text: "Look for it. Adopt it if it exists, or else forget it:",
+        commands: [`settle import ${address} ID`, `settle state rm ${address}`],
+      },
+    },
+  ]);
+}
+
+function unasked(record: ResourceRecord): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof SettleError || error instanceof Blocked ? error : couldNotAsk(record, messageOf(error));
+  };
+}
+
+function whyGone({ status }: ResourceRecord): string {
+  return status === "deleting" || status === "departing" ? "an earlier run deleted it" : "deleted outside Settle";
+}
+
+function whyUnmade({ key }: ResourceRecord, type: ResourceType): string {
+  if (type.find) return "an interrupted create made nothing";
+  return `its create was interrupted, and is harmless to repeat${key === undefined ? "" : `; "${key}" may exist`}`;
+}

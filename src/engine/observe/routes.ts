@@ -1,0 +1,95 @@
+import { matchAddress } from "../../model/address-match.ts";
+import type { ProviderRecord } from "../../model/state.ts";
+import type { Pass } from "../evaluate/pass.ts";
+import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
+import type { Connection } from "../runtime/connections.ts";
+import type { Run } from "../runtime/context.ts";
+import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
+import { identityChanged, isSameInstance, type Placement, type ProviderView, placement } from "./placement.ts";
+
+export interface Route extends Connection {
+  /** Through the config in state, because the program's is unknown, absent, or leads somewhere new. */
+  readonly stored: boolean;
+}
+
+/** How to reach what each stored provider made: by today's config wherever that still leads there. */
+export class Routes {
+  readonly #routes: TaskTable<string, Route>;
+  readonly #rebound: ReadonlySet<string>;
+
+  constructor(
+    private readonly run: Run,
+    private readonly pass: Pass,
+  ) {
+    const addresses = [...run.ledger.providers.values()].map((record) => record.address);
+    this.#rebound = new Set(run.options.rebind?.map((text) => matchAddress(text, addresses)));
+    this.#routes = new TaskTable(
+      run.tasks,
+      (uid) => this.recordOf(uid).address,
+      (uid, task) => run.on(this.recordOf(uid), () => this.#find(this.recordOf(uid), task)),
+    );
+  }
+
+  to(providerUid: string): Task<Route> {
+    return this.#routes.of(providerUid);
+  }
+
+  recordOf(providerUid: string): ProviderRecord {
+    const record = this.run.ledger.providers.get(providerUid);
+    if (!record) throw new Error(`the state lacks the provider record ${providerUid}`);
+    return record;
+  }
+
+  placement(stored: ProviderRecord, view: ProviderView): Exclude<Placement, "astray"> {
+    const found = placement(stored, view);
+    if (found !== "astray") return found;
+    if (this.#rebound.has(stored.address)) return "here";
+    throw identityChanged(stored, view.connection?.identity);
+  }
+
+  /** The stored providers whose identity the user allowed to change, with what they reach now. */
+  async rebound(): Promise<ProviderRecord[]> {
+    const records: ProviderRecord[] = [];
+    for (const [uid, task] of this.#routes.started) {
+      const record = this.run.ledger.providers.get(uid);
+      const route = record && this.#rebound.has(record.address) && (await task.result.catch(() => undefined));
+      if (route) records.push({ ...record, identity: route.identity });
+    }
+    return records;
+  }
+
+  async #find(stored: ProviderRecord, task: Task): Promise<Route> {
+    const { catalog, connections, request } = this.run;
+    const declared = catalog.providers.get(stored.address);
+    const view = declared && isSameInstance(stored, declared) ? await this.#viewOf(declared, task) : undefined;
+    if (view?.connection && this.placement(stored, view) === "here") return { ...view.connection, stored: false };
+
+    const fresh = declared || stored.superseded ? undefined : request.evaluator.configFor(stored.address);
+    const source =
+      declared?.package.name === stored.package
+        ? declared.package
+        : await request.evaluator.loadPackage(stored.package);
+    const connection = await connections.open(stored.address, source, {
+      value: { ...stored.config, ...fresh?.value },
+      secretPaths: [...stored.secretPaths, ...(fresh?.secretPaths ?? [])],
+    });
+    const { identity } = connection;
+    if (stored.identity !== undefined && identity !== undefined && identity !== stored.identity) {
+      if (stored.superseded || view?.connection)
+        throw couldNotAsk(stored, `its stored config now leads to ${identity}`);
+      if (!this.#rebound.has(stored.address)) throw identityChanged(stored, identity);
+    }
+    return { ...connection, stored: true };
+  }
+
+  async #viewOf(declared: ProviderView["declaration"], task: Task): Promise<ProviderView | undefined> {
+    try {
+      const view = await task.prefer(this.pass.providers.of(declared), Strength.user);
+      return view === SKIPPED ? undefined : view;
+    } catch (error) {
+      // If today's config itself fails, yesterday's must not stand in for it.
+      if (error instanceof Blocked && error.address !== declared.address) return undefined;
+      throw error;
+    }
+  }
+}

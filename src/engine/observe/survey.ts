@@ -1,0 +1,65 @@
+import type { Declaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
+import { UNKNOWN } from "../../model/value.ts";
+import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
+import { Blocked } from "../runtime/blocked.ts";
+import type { Run } from "../runtime/context.ts";
+import { readRecord } from "../runtime/secrecy.ts";
+import { drain, type Task } from "../runtime/tasks.ts";
+import { Observer } from "./observer.ts";
+import { Routes } from "./routes.ts";
+
+/**
+ * Observes the whole state for a refresh or a destroy. The program only supplies today's credentials and the code of
+ * its own types, so its resources read as they are, and it may be broken.
+ */
+export class Survey implements Stage {
+  readonly final = false;
+  readonly pass: Pass;
+  readonly routes: Routes;
+  readonly observer: Observer;
+  program: Program | undefined;
+
+  constructor(private readonly run: Run) {
+    this.pass = new Pass(run, this);
+    this.routes = new Routes(run, this.pass);
+    this.observer = new Observer(run, this.routes);
+  }
+
+  async observeAll(): Promise<void> {
+    const { run } = this;
+    try {
+      this.program = await run.request.evaluator.evaluate();
+      run.catalog.add(this.program.declarations);
+      run.claims.byAddress(this.program.declarations);
+      this.enter(this.program.declarations);
+    } catch (error) {
+      this.tolerate(run.blame({}, error));
+    }
+    await drain(this.pass.opened);
+    for (const { error } of this.pass.opened.started.values()) if (error instanceof Blocked) this.tolerate(error);
+    for (const uid of run.ledger.resources.keys()) this.observer.sightings.of(uid);
+    await drain(this.observer.sightings);
+  }
+
+  /** Turns a fault of the program into a warning. */
+  tolerate({ cause, diagnostics }: Blocked): void {
+    if (cause !== "error") return;
+    for (const diagnostic of diagnostics) {
+      const detail = [diagnostic.detail, "Going on with what state holds."].filter(Boolean).join("\n");
+      this.run.reporter.warn({ ...diagnostic, detail });
+    }
+  }
+
+  enter(declarations: readonly Declaration[]): void {
+    for (const declaration of declarations) {
+      if (declaration.kind === "scope" && !declaration.builtIn) this.pass.opened.of(declaration);
+    }
+  }
+
+  async read(resource: ResourceDeclaration, task: Task): Promise<Reading> {
+    const uid = this.run.claims.uidOf(resource);
+    const sighting = uid === undefined ? undefined : await task.need(this.observer.sightings.of(uid));
+    if (!sighting || sighting.gone) return { value: UNKNOWN, secretPaths: [], change: "new" };
+    return { ...readRecord(this.run.secrets, sighting.record), change: "none" };
+  }
+}

@@ -1,0 +1,59 @@
+import type { ResourceDeclaration } from "../../model/declaration.ts";
+import type { ResourceRecord } from "../../model/state.ts";
+import type { Resolved } from "../evaluate/resolve.ts";
+import type { Observer, Sighting } from "../observe/observer.ts";
+import type { Routes } from "../observe/routes.ts";
+import type { Run } from "../runtime/context.ts";
+import type { Task } from "../runtime/tasks.ts";
+
+/** Settles which record a declaration stands for: its physical name counts for more than its address. */
+export class Matcher {
+  constructor(
+    private readonly run: Run,
+    private readonly routes: Routes,
+    private readonly observer: Observer,
+  ) {}
+
+  /** Announces the declaration's key. True if that leaves no doubt about its record. */
+  announce({ declaration, key }: Resolved): boolean {
+    const { claims } = this.run;
+    const own = claims.recordOf(declaration);
+    if (key !== undefined) claims.want(declaration, key);
+    if (key !== undefined && own?.key !== key) return !own && claims.holdersOf(declaration.type, key).length === 0;
+    if (own) claims.confirm(declaration, own.uid);
+    return true;
+  }
+
+  /** Call once the other declarations of its type have announced their keys, as far as they can. */
+  async settle(resolved: Resolved, task: Task, isFree: (uid: string) => boolean): Promise<void> {
+    const { claims } = this.run;
+    const { declaration } = resolved;
+    for (const holder of this.holders(resolved)) {
+      if (claims.isConfirmed(holder.uid) || (await task.need(this.observer.sightings.of(holder.uid))).gone) continue;
+      if (!claims.isConfirmed(holder.uid) && isFree(holder.uid)) return claims.confirm(declaration, holder.uid);
+    }
+    const own = claims.recordOf(declaration);
+    const wanter = own?.key === undefined ? undefined : claims.wanterOf(declaration, own.key);
+    if (own && wanter && wanter !== declaration) claims.release(declaration);
+    else if (own) claims.confirm(declaration, own.uid);
+  }
+
+  /** The records that have this declaration's physical name, in the place where its provider points. */
+  holders({ declaration, key, view }: Resolved): ResourceRecord[] {
+    if (key === undefined) return [];
+    return this.run.claims
+      .holdersOf(declaration.type, key)
+      .filter((holder) => this.routes.placement(this.routes.recordOf(holder.provider), view) === "here");
+  }
+
+  /** What became of the declaration's record. If its create made nothing, the object that it deposed is back. */
+  async sight(declaration: ResourceDeclaration, task: Task): Promise<Sighting | undefined> {
+    const { claims, ledger } = this.run;
+    const uid = claims.recordOf(declaration)?.uid;
+    const sighting = uid === undefined ? undefined : await task.need(this.observer.sightings.of(uid));
+    const deposed = sighting?.gone ? sighting.record.replaces : undefined;
+    if (deposed === undefined || !ledger.resources.has(deposed) || claims.isConfirmed(deposed)) return sighting;
+    claims.confirm(declaration, deposed);
+    return task.need(this.observer.sightings.of(deposed));
+  }
+}

@@ -1,0 +1,143 @@
+import type { Declaration, EffectDeclaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
+import { SettleError } from "../../model/diagnostic.ts";
+import { Trace } from "../evaluate/expressions.ts";
+import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
+import { type Resolved, resolve } from "../evaluate/resolve.ts";
+import { Observer, type Sighting } from "../observe/observer.ts";
+import { Routes } from "../observe/routes.ts";
+import { Blocked } from "../runtime/blocked.ts";
+import type { Run } from "../runtime/context.ts";
+import { secretPathsOf, withEchoes } from "../runtime/secrecy.ts";
+import { drain, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
+import { Decider, type Decision } from "./decide.ts";
+import { Matcher } from "./match.ts";
+import type { Selection } from "./selection.ts";
+
+export interface Planned extends Decision {
+  readonly resolved: Resolved;
+  readonly sighting: Sighting | undefined;
+  readonly importId?: string;
+  readonly reading: Reading;
+}
+
+/** Decides about every declared resource, each as soon as those it reads are decided. It changes nothing. */
+export class Planner implements Stage {
+  readonly final = false;
+  readonly pass: Pass;
+  readonly routes: Routes;
+  readonly observer: Observer;
+  readonly matcher: Matcher;
+  readonly decider: Decider;
+  readonly plans: TaskTable<ResourceDeclaration, Planned>;
+  readonly effects: TaskTable<EffectDeclaration, Trace>;
+  readonly #resolved: TaskTable<ResourceDeclaration, { resolved: Resolved; matched: boolean }>;
+  readonly #keysOfType: TaskTable<string, unknown>;
+
+  constructor(
+    private readonly run: Run,
+    selection: Selection,
+  ) {
+    this.pass = new Pass(run, this);
+    this.routes = new Routes(run, this.pass);
+    this.observer = new Observer(run, this.routes);
+    this.matcher = new Matcher(run, this.routes, this.observer);
+    this.decider = new Decider(run, this.routes, this.observer, selection);
+    this.plans = run.table((resource: ResourceDeclaration, task) => this.#plan(resource, task));
+    this.effects = run.table(async (effect: EffectDeclaration, task) => {
+      const trace = new Trace();
+      await this.pass.inherit(effect, task, trace);
+      await this.pass.evaluate(effect.input, task, trace);
+      return trace;
+    });
+    this.#resolved = run.table(async (resource: ResourceDeclaration, task) => {
+      const resolved = await resolve(resource, this.pass, task, (container) => this.read(container, task));
+      return { resolved, matched: this.matcher.announce(resolved) };
+    });
+    this.#keysOfType = new TaskTable(run.tasks, String, (type, task) =>
+      Promise.allSettled(
+        run.catalog.ofType(type).map((other) => task.prefer(this.#resolved.of(other), Strength.courtesy)),
+      ),
+    );
+  }
+
+  async planAll(program: Program): Promise<void> {
+    this.enter(program.declarations);
+    await drain(this.plans, this.effects, this.pass.computed);
+    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.of(uid);
+    await drain(this.observer.sightings);
+  }
+
+  enter(declarations: readonly Declaration[]): void {
+    for (const declaration of declarations) {
+      switch (declaration.kind) {
+        case "resource": {
+          // Observing needs no inputs, so a chain is observed all at once.
+          const uid = this.run.claims.uidOf(declaration);
+          if (uid !== undefined) this.observer.sightings.of(uid);
+          this.plans.of(declaration);
+          break;
+        }
+        case "effect":
+          this.effects.of(declaration);
+          break;
+        case "callback":
+        case "lookup":
+        case "scope":
+          this.pass.computed.of(declaration);
+          break;
+      }
+    }
+  }
+
+  async read(resource: ResourceDeclaration, task: Task): Promise<Reading> {
+    return (await task.need(this.plans.of(resource))).reading;
+  }
+
+  async #plan(declaration: ResourceDeclaration, task: Task): Promise<Planned> {
+    const { claims, clock, options } = this.run;
+    const { resolved, matched } = await task.need(this.#resolved.of(declaration));
+    if (!matched) {
+      await task.prefer(this.#keysOfType.of(declaration.type), Strength.user);
+      await this.matcher.settle(resolved, task, () => true);
+    }
+    const asked = options.imports?.get(declaration.address);
+    const sighting = await this.matcher.sight(declaration, task).catch((error: unknown) => {
+      if (error instanceof Blocked && error.cause === "in-doubt" && (asked ?? declaration.importId)) return undefined;
+      throw error;
+    });
+    const importId = asked ?? (sighting ? undefined : declaration.importId);
+    let prior = sighting?.gone ? undefined : sighting;
+    if (importId !== undefined) {
+      refuseSecondImport(sighting);
+      prior = await this.decider.adopt(resolved, importId, claims.uidOf(declaration) ?? clock.uniqueId());
+    }
+    const decision = await this.decider.decide(resolved, prior, task);
+    return { ...decision, resolved, sighting, importId, reading: readingOf(this.run, resolved, decision) };
+  }
+}
+
+function refuseSecondImport(sighting: Sighting | undefined): void {
+  if (!sighting || sighting.gone || sighting.record.status === "tainted") return;
+  const { address, object } = sighting.record;
+  throw new SettleError({
+    code: "already-managed",
+    summary: `${address} is in state already, with the id "${object.id}"`,
+    next: {
+      text: "To adopt another object in its place, forget that one first:",
+      commands: [`settle state rm ${address}`],
+    },
+  });
+}
+
+const CHANGE = { same: "none", update: "update", resume: "update", create: "new", replace: "new" } as const;
+
+function readingOf(run: Run, { inputs }: Resolved, decision: Decision): Reading {
+  const { action, attributes, plan, prior, forcedBy } = decision;
+  const kept = prior && action !== "replace" ? secretPathsOf(prior.record) : [];
+  return {
+    value: attributes,
+    secretPaths: withEchoes(run.secrets, attributes, [...inputs.secretPaths, ...(plan?.secretPaths ?? []), ...kept]),
+    change: CHANGE[action],
+    replaces: action === "replace" && prior ? { uid: prior.record.uid, certain: !forcedBy } : undefined,
+  };
+}

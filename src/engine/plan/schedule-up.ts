@@ -1,0 +1,107 @@
+import type { ResourceRecord } from "../../model/state.ts";
+import { isSameInstance } from "../observe/placement.ts";
+import { Blocked } from "../runtime/blocked.ts";
+import type { Run } from "../runtime/context.ts";
+import { StoredEdges } from "../runtime/stored-edges.ts";
+import { notTargeted, spreadHolds } from "./holds.ts";
+import { narrow } from "./narrow.ts";
+import type { Planner } from "./planner.ts";
+import { checkSchedule } from "./refusals.ts";
+import { orderReplacements } from "./replacement-order.ts";
+import { emptySchedule, type Fate, fateBySighting, replacedRecord, type Schedule } from "./schedule.ts";
+import type { Selection } from "./selection.ts";
+
+/** Turns the decisions about single resources into a schedule for the whole stack, and reports what is wrong with it. */
+export async function scheduleUp(run: Run, planner: Planner, selection: Selection): Promise<Schedule> {
+  const schedule = emptySchedule();
+  const { planned, holds, fates } = schedule;
+  for (const [declaration, { value, error }] of planner.plans.started) {
+    if (value) planned.set(declaration, value);
+    if (error instanceof Blocked) holds.set(declaration, error);
+  }
+  for (const [node, { error }] of planner.pass.opened.started) {
+    if (node.kind === "scope" && error instanceof Blocked) holds.set(node, error);
+  }
+  narrow(run, planner, schedule, selection);
+  decideFates(run, planner, schedule, selection);
+  const edges = new StoredEdges(run.ledger.resources.values());
+  orderReplacements(run, planner, schedule, edges);
+  spreadHolds(run, schedule, edges, selection);
+
+  for (const blocked of holds.values()) run.fail(blocked);
+  for (const fate of fates.values()) if (fate.kind === "held") run.fail(fate.blocked);
+  for (const table of selection.narrowed ? [] : [planner.pass.computed, planner.effects]) {
+    for (const { error } of table.started.values()) {
+      if (error instanceof Blocked && !(error.address && selection.excludes(error.address))) run.fail(error);
+    }
+  }
+  warnOfUnhealthy(run, schedule);
+  await checkSchedule(run, schedule, planner.routes, planner.observer);
+  return schedule;
+}
+
+/** What becomes of each record that no declaration claims. */
+function decideFates(run: Run, planner: Planner, schedule: Schedule, selection: Selection): void {
+  // A declaration whose key could not be worked out might be any keyed record of its type, under a new address.
+  const unmatched = new Map<string, Blocked>();
+  for (const [node, blocked] of schedule.holds) {
+    if (node.kind === "resource" && node.traits.key && !schedule.planned.has(node)) unmatched.set(node.type, blocked);
+  }
+  const holdOn = ({ address, key, deposed, type }: ResourceRecord, fate: Fate): Blocked | undefined => {
+    // A record under a scope that is to be expanded is targeted through it.
+    const targeted = "scope" in fate || selection.targets(address);
+    if (!targeted || selection.excludes(address)) return notTargeted(address);
+    return fate.kind === "delete" && key !== undefined && !deposed ? unmatched.get(type) : undefined;
+  };
+  for (const record of run.ledger.resources.values()) {
+    if (run.claims.ownerOf(record.uid)) continue;
+    const fate = fateOf(run, planner, schedule, record);
+    const blocked = holdOn(record, fate);
+    schedule.fates.set(record.uid, blocked ? { kind: "held", blocked } : fate);
+  }
+}
+
+function fateOf(run: Run, planner: Planner, schedule: Schedule, record: ResourceRecord): Fate {
+  const sighted = fateBySighting(planner.observer, record.uid);
+  const scope = record.deposed ? undefined : run.catalog.closedScopeOver(record);
+  if (sighted || !scope) return sighted ?? { kind: "delete" };
+  const blocked = schedule.holds.get(scope);
+  if (blocked) return { kind: "held", blocked };
+  const reason = eviction(run, planner, schedule, record);
+  return reason ? { kind: "evict", reason, scope } : { kind: "deferred", scope };
+}
+
+function eviction(run: Run, planner: Planner, schedule: Schedule, record: ResourceRecord): string | undefined {
+  const stored = planner.routes.recordOf(record.provider);
+  const declared = run.catalog.providers.get(stored.address);
+  const pointsElsewhere = declared && !isSameInstance(stored, declared);
+  for (const uid of [...(record.containers ?? []), ...stored.hosts]) {
+    const owner = run.claims.ownerOf(uid);
+    if (owner && !schedule.holds.has(owner) && replacedRecord(schedule.planned.get(owner))) {
+      return `it lives in ${owner.address}, which is replaced`;
+    }
+  }
+  const view = declared && planner.pass.providers.started.get(declared)?.value;
+  const moved = pointsElsewhere || (view && planner.routes.placement(stored, view) !== "here");
+  return moved ? `what ${stored.address} points at is replaced` : undefined;
+}
+
+// Blocking on these would let an outage stand in the way of its own fix.
+function warnOfUnhealthy(run: Run, { planned }: Schedule): void {
+  for (const [{ address, site }, { action, prior }] of planned) {
+    const presence = prior?.presence;
+    if (action !== "same" || !presence) continue;
+    if (presence.status !== "ready") {
+      const summary = `Unchanged, but ${presence.status === "failed" ? "failing" : "not ready"}: ${presence.detail ?? "no reason given"}`;
+      run.reporter.warn({ code: "unhealthy", summary, address, position: site() });
+    } else if (prior.record.status === "deleting" && presence.evidence === "provider's word") {
+      run.reporter.warn({
+        code: "delete-cut-off",
+        summary: "A delete of it was cut off. Its provider says that it is still there, so it is kept",
+        address,
+        position: site(),
+        next: { text: "If the delete did it harm, make it afresh:", commands: [`settle up --replace ${address}`] },
+      });
+    }
+  }
+}

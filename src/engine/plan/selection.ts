@@ -1,0 +1,71 @@
+import { type Address, childPrefix, parseAddress, prefixesOf } from "../../model/address.ts";
+import { matchAddress } from "../../model/address-match.ts";
+import type { Run } from "../runtime/context.ts";
+import type { Overrides } from "./decide.ts";
+
+type Flag = "targets" | "excludes" | "replace" | "keep";
+
+/** What the user's flags name. A component or scope stands for everything under it. */
+export class Selection implements Overrides {
+  readonly #texts: Readonly<Record<Flag, readonly string[]>>;
+  readonly #named = new Map<Flag, ReadonlySet<string>>();
+
+  constructor(private readonly run: Run) {
+    const { imports, targets = [], excludes = [], replace = [], keep = [] } = run.options;
+    this.#texts = { targets: imports ? [...imports.keys()] : targets, excludes, replace, keep };
+  }
+
+  /** Throws if a flag names nothing. Call it once the scopes that can be expanded have been. */
+  check(): void {
+    for (const flag of ["targets", "excludes", "replace", "keep"] as const) this.#resolve(flag);
+  }
+
+  /** Whether the run is limited to targets. */
+  get narrowed(): boolean {
+    return this.#texts.targets.length > 0;
+  }
+
+  /** The targets that are single addresses. */
+  get named(): Address[] {
+    return [...this.#resolve("targets")].filter((target) => !target.endsWith("/"));
+  }
+
+  targets(address: Address): boolean {
+    return !this.narrowed || this.#covers("targets", address);
+  }
+
+  excludes(address: Address): boolean {
+    return this.#covers("excludes", address);
+  }
+
+  replaces(address: Address): boolean {
+    return this.#covers("replace", address);
+  }
+
+  keeps(address: Address): boolean {
+    return this.#covers("keep", address);
+  }
+
+  #covers(flag: Flag, address: Address): boolean {
+    if (this.#texts[flag].length === 0) return false;
+    const named = this.#resolve(flag);
+    return named.has(address) || prefixesOf(address).some((prefix) => named.has(prefix));
+  }
+
+  #resolve(flag: Flag): ReadonlySet<string> {
+    const named = this.#named.get(flag) ?? new Set(this.#texts[flag].flatMap((text) => this.#match(text)));
+    this.#named.set(flag, named);
+    return named;
+  }
+
+  #match(text: string): string[] {
+    const { catalog, ledger } = this.run;
+    const records = [...ledger.resources.values()];
+    const resources = new Set([...catalog.resources.keys(), ...records.map((record) => record.address)]);
+    const groups = new Set([...catalog.groups.keys(), ...records.flatMap((record) => record.groups ?? [])]);
+    // A scope that is not expanded yet may still declare it.
+    const declaredLater = parseAddress(text).type !== "" && catalog.closedScopeOver({ address: text });
+    const address = declaredLater ? text : matchAddress(text, [...resources, ...groups]);
+    return groups.has(address) ? [address, childPrefix(address)] : [address];
+  }
+}
