@@ -1,5 +1,5 @@
 import type { CtyType } from "../cty/type.ts";
-import { membersOf } from "../schema/members.ts";
+import { type Members, membersOf } from "../schema/members.ts";
 import type { Field } from "../schema/types.ts";
 import { isReadOnly } from "../schema/walk.ts";
 import { type Names, pascalCase } from "./names.ts";
@@ -13,6 +13,7 @@ export type Side = "Args" | "Attributes";
  */
 export class Shapes {
   private readonly nested = new Map<string, string>();
+  private readonly visited = { Args: new Map<object, string>(), Attributes: new Map<object, string>() };
   private pending: string[] = [];
 
   constructor(private readonly names: Names) {}
@@ -36,7 +37,7 @@ export class Shapes {
     const lines = [...fields]
       .filter((field) => (side === "Args" ? !isReadOnly(field) : !field.writeOnly))
       .map((field) => {
-        const type = this.fieldType(stem + pascalCase(field.name), side, field);
+        const type = this.fieldType(stem, side, field);
         const name = /^[A-Za-z_]\w*$/.test(field.name) ? field.name : JSON.stringify(field.name);
         const member = isAlwaysThere(field, side) ? `: ${type}` : `${side === "Args" ? "?" : ""}: ${type} | null`;
         const notes = [field.sensitive && "Secret.", field.writeOnly && "Write-only: sent, and never stored."];
@@ -46,24 +47,32 @@ export class Shapes {
     return `{\n${lines.join("") || (side === "Args" ? "  [name: string]: never;\n" : "")}}`;
   }
 
-  private fieldType(stem: string, side: Side, field: Field): string {
+  private fieldType(owner: string, side: Side, field: Field): string {
     const members = membersOf(field);
     if (!members) return plainType(field.type, side);
+    const name = this.visited[side].get(members.fields) ?? this.nestedInterface(owner, side, field, members);
+    if (members.single) return name;
+    if (field.type[0] === "map") return `{ [key: string]: ${name} }`;
+    if (side === "Attributes") return `${name}[]`;
+    return field.isBlock ? `${name} | readonly ${name}[]` : `readonly ${name}[]`;
+  }
+
+  private nestedInterface(owner: string, side: Side, field: Field, { fields }: Members): string {
+    const stem = owner + pascalCase(field.name);
     // The schema does not say which members of a plain object may be null, and most never are.
-    const fields = [...members.fields.values()].map((member) =>
-      field.nested ? member : { ...member, computed: true },
+    const body = this.body(
+      stem,
+      side,
+      [...fields.values()].map((member) => (field.nested ? member : { ...member, computed: true })),
     );
-    const body = this.body(stem, side, fields);
     let name = this.nested.get(side + body);
     if (name === undefined) {
       name = this.names.take(side === "Args" ? `${stem}Args` : stem);
       this.nested.set(side + body, name);
       this.pending.push(`export interface ${name} ${body}`);
     }
-    if (members.single) return name;
-    if (field.type[0] === "map") return `{ [key: string]: ${name} }`;
-    if (side === "Attributes") return `${name}[]`;
-    return field.isBlock ? `${name} | readonly ${name}[]` : `readonly ${name}[]`;
+    this.visited[side].set(fields, name);
+    return name;
   }
 }
 
@@ -91,6 +100,7 @@ function plainType(type: CtyType, side: Side): string {
 
 /** Empty if there is nothing to say. A provider's text cannot end the comment. */
 export function docComment(paragraphs: (string | false | undefined)[], deprecated?: string, margin = ""): string {
+  if (deprecated === undefined && !paragraphs.some(Boolean)) return "";
   const parts = [...paragraphs, deprecated !== undefined && `@deprecated ${deprecated}`];
   const text = parts
     .flatMap((part) => (part ? part.trim() : []))

@@ -9,7 +9,7 @@ const PLAIN = { computed: false, sensitive: false, writeOnly: false, isBlock: fa
 
 export function decodeSchema(bytes: Uint8Array, protocol: Protocol): Schema {
   const { version = 0, block = NOTHING } = decodeMessage(SCHEMA, bytes);
-  return { version, block: decodeBlock(block, protocol) };
+  return { version, block: decodeBlock(block, protocol, new Map()) };
 }
 
 export function decodeIdentitySchema(bytes: Uint8Array): Schema {
@@ -24,12 +24,16 @@ export function decodeIdentitySchema(bytes: Uint8Array): Schema {
   return { version, block: blockOf(fields) };
 }
 
-function decodeBlock(bytes: Uint8Array, protocol: Protocol): Block {
+/** `seen` has the blocks decoded so far, by their bytes: some aws types nest the same few thousands of times. */
+function decodeBlock(bytes: Uint8Array, protocol: Protocol, seen: Map<string, Block>): Block {
   const { attributes = [], block_types = [], ...about } = decodeMessage(BLOCK, bytes);
   const blocks = block_types.map(
     ({ type_name = "", block = NOTHING, nesting, min_items = 0, max_items = 0 }): Field => {
-      const nested = nestedOf(decodeBlock(block, protocol), nesting);
-      const { nesting: mode, block: inner } = nested;
+      const key = Buffer.from(block.buffer, block.byteOffset, block.length).toString("latin1");
+      const inner = seen.get(key) ?? decodeBlock(block, protocol, seen);
+      seen.set(key, inner);
+      const nested = nestedOf(inner, nesting);
+      const mode = nested.nesting;
       return {
         ...PLAIN,
         name: type_name,
