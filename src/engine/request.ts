@@ -26,8 +26,8 @@ export interface RunOptions {
   readonly previewOf?: "up" | "refresh" | "destroy";
   /** Give unchanged steps their position too. */
   readonly positions?: boolean;
-  /** Adopts objects by import id, as the `import` option would: address to id. Settles creates that are in doubt. */
-  readonly imports?: ReadonlyMap<Address, string>;
+  /** For `up`: do nothing but adopt the object with this import id. Settles a create that is in doubt. */
+  readonly adopt?: { readonly address: Address; readonly id: string };
 }
 
 /** What a plan was made from, in the clear. A saved plan pins it. */

@@ -2,6 +2,7 @@ import { type Counts, NO_COUNTS, type Plan } from "../model/plan.ts";
 import type { Proposal } from "./command.ts";
 import { proposeDestroy } from "./destroy.ts";
 import { outputChanges, showOutputs, storedOutputs } from "./evaluate/outputs.ts";
+import { proposeImport } from "./import.ts";
 import { countOf, tally } from "./plan/steps.ts";
 import { proposeRefresh } from "./refresh.ts";
 import type { RunRequest, RunResult } from "./request.ts";
@@ -9,11 +10,9 @@ import { INTERRUPTED } from "./runtime/blocked.ts";
 import { Run } from "./runtime/context.ts";
 import { proposeUp } from "./up.ts";
 
-const PROPOSERS = { up: proposeUp, refresh: proposeRefresh, destroy: proposeDestroy };
-
 /** Observes, plans, asks for approval and executes. */
 export async function run(request: RunRequest): Promise<RunResult> {
-  const { command, options } = request;
+  const { command } = request;
   const context = new Run(request);
   const { reporter } = context;
   let proposal: Proposal | undefined;
@@ -21,7 +20,7 @@ export async function run(request: RunRequest): Promise<RunResult> {
   let counts: Counts = NO_COUNTS;
   let declined = false;
   try {
-    proposal = await PROPOSERS[command === "preview" ? (options.previewOf ?? "up") : command](context);
+    proposal = await propose(context, request);
     if (context.stopped) throw INTERRUPTED;
     plan = planOf(context, proposal);
     reporter.emit({ type: "plan", ...plan });
@@ -51,6 +50,12 @@ export async function run(request: RunRequest): Promise<RunResult> {
     plan,
     basis: proposal?.basis,
   };
+}
+
+function propose(context: Run, { command, options }: RunRequest): Promise<Proposal> {
+  if (options.adopt) return proposeImport(context, options.adopt.address, options.adopt.id);
+  const proposers = { up: proposeUp, refresh: proposeRefresh, destroy: proposeDestroy };
+  return proposers[command === "preview" ? (options.previewOf ?? "up") : command](context);
 }
 
 function planOf(context: Run, { steps, outputs: next }: Proposal): Plan {

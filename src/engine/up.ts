@@ -1,26 +1,23 @@
 import type { Address } from "../model/address.ts";
 import type { Program } from "../model/declaration.ts";
-import { SettleError } from "../model/diagnostic.ts";
-import type { Counts, PlanStep } from "../model/plan.ts";
+import type { Counts } from "../model/plan.ts";
 import type { Attributes, Value } from "../model/value.ts";
 import type { Proposal } from "./command.ts";
-import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
-import { bindProvider, describe, dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
+import { evaluateOutputs, saveOutputs } from "./evaluate/outputs.ts";
+import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
 import { Executor } from "./execute/executor.ts";
 import { Outcomes } from "./execute/outcomes.ts";
 import { Planner } from "./plan/planner.ts";
 import type { Schedule } from "./plan/schedule.ts";
 import { scheduleUp } from "./plan/schedule-up.ts";
 import { Selection } from "./plan/selection.ts";
-import { countOf, describeUp, tally } from "./plan/steps.ts";
+import { describeUp } from "./plan/steps.ts";
 import type { PlanBasis } from "./request.ts";
 import { Blocked } from "./runtime/blocked.ts";
 import type { Run } from "./runtime/context.ts";
 
 export async function proposeUp(run: Run): Promise<Proposal> {
-  const program = await run.request.evaluator.evaluate();
-  run.catalog.add(program.declarations);
-  run.claims.byAddress(program.declarations);
+  const program = await run.evaluateProgram();
   const selection = new Selection(run);
   const planner = new Planner(run, selection);
   await planner.planAll(program);
@@ -29,7 +26,6 @@ export async function proposeUp(run: Run): Promise<Proposal> {
   const schedule = await scheduleUp(run, planner, selection);
   const basis = basisOf(run, planner, schedule);
   const steps = describeUp(run, planner, schedule);
-  if (run.options.imports) return proposeImport(run, planner, schedule, steps);
 
   const failed = (blocked: Blocked): void => {
     if (!selection.narrowed && !(blocked.address && selection.excludes(blocked.address))) run.fail(blocked);
@@ -52,31 +48,6 @@ export async function proposeUp(run: Run): Promise<Proposal> {
     return outcomes.counts;
   };
   return { steps, outputs, basis, carryOut };
-}
-
-/** Adopts objects into state, and does nothing else. */
-function proposeImport(run: Run, planner: Planner, schedule: Schedule, all: readonly PlanStep[]): Proposal {
-  const steps = all.filter((step) => run.options.imports?.has(step.address) && !step.deposed);
-  const carryOut = async (): Promise<Counts> => {
-    for (const [declaration, { resolved, prior }] of schedule.planned) {
-      if (!run.options.imports?.has(declaration.address)) continue;
-      if (!prior) throw providerNotReady(declaration.address);
-      run.claims.confirm(declaration, prior.record.uid);
-      const provider = await bindProvider(run, planner.routes, resolved.view);
-      await run.ledger.write({ put: [{ ...prior.record, ...describe(run, resolved, provider) }] });
-    }
-    return tally(steps.map((step) => (step.action === "held" ? countOf(step) : "same")));
-  };
-  return { steps, outputs: storedOutputs(run), basis: basisOf(run, planner, schedule), carryOut };
-}
-
-function providerNotReady(address: Address): SettleError {
-  return new SettleError({
-    code: "provider-unknown",
-    address,
-    summary: "Its provider's config depends on something that does not exist yet",
-    next: { text: "Give the resource the `import` option instead, and run `settle up`." },
-  });
 }
 
 function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): PlanBasis {

@@ -42,7 +42,7 @@ export async function importObject(target: Target, options: ImportOptions): Prom
     // What the program lacks is declared for it, with no inputs, so that the engine treats both cases alike.
     const added = declared ? [] : await standIn(address, program.declarations, opened, options.provider);
     const { ok } = await opened.runEngine({
-      options: { imports: new Map([[address, options.id]]) },
+      options: { adopt: { address, id: options.id } },
       approve: approvalOf(options),
       evaluator: {
         ...opened.evaluator,

@@ -119,7 +119,7 @@ describe("a create whose result could not be saved", () => {
     const { outcome, diagnostics } = await rig.run("up", program);
     assert.deepEqual([outcome, rig.calls], ["failed", []]);
     assert.deepEqual(diagnostics[0].next.commands, ["settle import cloud.Thing:a ID", "settle state rm cloud.Thing:a"]);
-    await rig.up(program, { imports: new Map([["cloud.Thing:a", "a-1"]]) });
+    await rig.up(() => {}, { adopt: { address: "cloud.Thing:a", id: "a-1" } });
     await rig.up(program);
     assert.deepEqual(rig.live, ["a-1", "user-2"]);
   });

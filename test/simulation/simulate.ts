@@ -97,12 +97,10 @@ async function tidy(world, nodes) {
     const object = world.cloud.live().find((each) => each.token === record.uid);
     const named = preview.diagnostics.some(({ code, address }) => code === "in-doubt" && address === record.address);
     expect(named || !object, "doubt", `${record.address} was not reported`);
-    const adopted = object && {
-      ...record,
-      status: "unready",
-      object: { ...record.object, id: object.id, outputs: outputsOf(object) },
-    };
-    world.commit(adopted ? { put: [adopted] } : { remove: [record.uid] });
+    if (!object) world.commit({ remove: [record.uid] });
+    const adopt = object && { address: record.address, id: object.id };
+    const imported = adopt && (await world.run(nodes, { command: "up" }, { adopt }));
+    expect(!imported || imported.ok, "doubt", `import failed: ${imported?.diagnostics.at(-1)?.summary}`);
   }
   world.commit({
     put: world.resources().map((record) => ({ ...record, options: { ...record.options, protect: undefined } })),

@@ -26,19 +26,21 @@ export class Survey implements Stage {
   }
 
   async observeAll(): Promise<void> {
+    await this.readProgram();
+    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.of(uid);
+    await drain(this.observer.sightings);
+  }
+
+  async readProgram(): Promise<void> {
     const { run } = this;
     try {
-      this.program = await run.request.evaluator.evaluate();
-      run.catalog.add(this.program.declarations);
-      run.claims.byAddress(this.program.declarations);
+      this.program = await run.evaluateProgram();
       this.enter(this.program.declarations);
     } catch (error) {
       this.tolerate(run.blame({}, error));
     }
     await drain(this.pass.opened);
     for (const { error } of this.pass.opened.started.values()) if (error instanceof Blocked) this.tolerate(error);
-    for (const uid of run.ledger.resources.keys()) this.observer.sightings.of(uid);
-    await drain(this.observer.sightings);
   }
 
   /** Turns a fault of the program into a warning. */

@@ -1,10 +1,11 @@
 import type { Address } from "../../model/address.ts";
-import { SettleError } from "../../model/diagnostic.ts";
 import { type Change, diff } from "../../model/diff.ts";
-import { overlaps, valueAt } from "../../model/path.ts";
+import { overlaps } from "../../model/path.ts";
 import type { PlanRequest, ResourceType, TypePlan } from "../../model/provider.ts";
+import type { ResourceRecord } from "../../model/state.ts";
 import { isKnown, UNKNOWN, type Value } from "../../model/value.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
+import { adopt } from "../observe/adopt.ts";
 import type { Observer, Seen } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import { ask } from "../runtime/attempt.ts";
@@ -111,46 +112,27 @@ export class Decider {
     };
   }
 
-  /** Reads the object that a declaration adopts, as a record that is not yet in state. */
+  /** Reads the object that a declaration adopts. Undefined while its provider's config is unknown. */
   async adopt({ declaration, inputs, view }: Resolved, id: string, uid: string): Promise<Seen | undefined> {
     const type = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     if (!type) return undefined;
-    const known = Object.fromEntries(
-      Object.keys(inputs.value).flatMap((name) => {
-        const value = valueAt(inputs.value, [name]);
-        return value !== undefined && isKnown(value) ? [[name, value]] : [];
-      }),
-    );
-    const { address } = declaration;
-    const object = await ask(this.run, address, (context) => type.import(id, known, context));
-    if (!object) {
-      throw new SettleError({
-        code: "import-not-found",
-        summary: `There is no ${declaration.type} with the id "${id}" to import`,
-        next: { text: "Check the id. To create the resource instead, remove the `import` option." },
-      });
-    }
-    const holder = this.run.ledger
-      .holding(declaration.type, object)
-      .find(
-        (record) =>
-          record.uid !== uid &&
-          !record.options.repeatable &&
-          this.routes.placement(this.routes.recordOf(record.provider), view) === "here",
-      );
-    if (holder) {
-      throw new SettleError({
-        code: "already-managed",
-        summary: `"${id}" is already managed as ${holder.address}`,
-        next: { text: `To rename it, replace \`import\` with \`aliases: ["${holder.address}"]\`.` },
-      });
-    }
-    const blank = { kind: "resource", provider: "", secretPaths: [], dependencies: [], options: {} } as const;
-    const record = { ...blank, uid, address, type: declaration.type, status: "unready", object } as const;
-    const sighting = await this.observer.look(record, type);
-    const presence = sighting.gone ? undefined : sighting.presence;
-    const status = presence?.status === "ready" ? "ready" : "unready";
-    return { gone: false, record: { ...record, status }, presence: presence && { ...presence, drift: undefined } };
+    const known = Object.fromEntries(Object.entries(inputs.value).filter(([, value]) => isKnown(value)));
+    const open = this.run.ledger.resources.get(uid);
+    const blank: ResourceRecord = {
+      kind: "resource",
+      uid,
+      address: declaration.address,
+      type: declaration.type,
+      provider: "",
+      status: "creating",
+      object: { id: "", inputs: known, outputs: {} },
+      secretPaths: [],
+      dependencies: [],
+      options: {},
+    };
+    const isHere = (provider: string): boolean =>
+      this.routes.placement(this.routes.recordOf(provider), view) === "here";
+    return adopt(this.run, this.observer, type, open?.status === "creating" ? open : blank, id, isHere);
   }
 
   #displacement({ view }: Resolved, { record }: Seen): Compulsion | undefined {

@@ -100,9 +100,9 @@ export class Planner implements Stage {
       await task.prefer(this.#keysOfType.of(declaration.type), Strength.user);
       await this.matcher.settle(resolved, task, () => true);
     }
-    const asked = options.imports?.get(declaration.address);
+    const asked = options.adopt?.address === declaration.address ? options.adopt.id : undefined;
     const sighting = await this.matcher.sight(declaration, task).catch((error: unknown) => {
-      if (error instanceof Blocked && error.cause === "in-doubt" && (asked ?? declaration.importId)) return undefined;
+      if (error instanceof Blocked && error.cause === "in-doubt" && declaration.importId) return undefined;
       throw error;
     });
     const importId = asked ?? (sighting ? undefined : declaration.importId);

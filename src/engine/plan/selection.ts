@@ -11,8 +11,8 @@ export class Selection implements Overrides {
   readonly #named = new Map<Flag, ReadonlySet<string>>();
 
   constructor(private readonly run: Run) {
-    const { imports, targets = [], excludes = [], replace = [], keep = [] } = run.options;
-    this.#texts = { targets: imports ? [...imports.keys()] : targets, excludes, replace, keep };
+    const { targets = [], excludes = [], replace = [], keep = [] } = run.options;
+    this.#texts = { targets, excludes, replace, keep };
   }
 
   /** Throws if a flag names nothing. Call it once the scopes that can be expanded have been. */

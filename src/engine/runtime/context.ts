@@ -1,4 +1,5 @@
 import type { Clock } from "../../model/clock.ts";
+import type { Program } from "../../model/declaration.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import type { RunOptions, RunRequest } from "../request.ts";
 import type { Attempt } from "./attempt.ts";
@@ -48,6 +49,13 @@ export class Run {
       learnSecrets(this.secrets, config, secretPaths);
     request.signal?.addEventListener("abort", this.#stop);
     if (request.signal?.aborted) this.#stop();
+  }
+
+  async evaluateProgram(): Promise<Program> {
+    const program = await this.request.evaluator.evaluate();
+    this.catalog.add(program.declarations);
+    this.claims.byAddress(program.declarations);
+    return program;
   }
 
   /** A task for each declaration or record, whose failures are pinned on it. */
