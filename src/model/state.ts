@@ -69,6 +69,8 @@ export interface ProviderRecord {
   readonly identity?: string;
   /** The uids of the resources that it points into. */
   readonly hosts: readonly string[];
+  /** Those of `hosts` that were observed gone, and whose records are no more. */
+  readonly lostHosts?: readonly string[];
 }
 
 export interface MemoRecord {

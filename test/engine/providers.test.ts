@@ -97,6 +97,22 @@ test("a replaced cluster's contents are deleted through the old one first, those
   assert.deepEqual([counts.replace, rig.live.length], [3, 3]);
 });
 
+test("a cluster that is gone takes its contents along, even if that comes out only in a later run", async () => {
+  const { rig, Thing } = prepare();
+  const Inside = rig.type("Inside", {
+    observe: (plain, _, { client }) =>
+      rig.live.includes(client.account) ? plain() : assert.fail("connection refused"),
+  });
+  const program = (size) => () => {
+    const provider = new rig.Provider("p", { account: new Thing("cluster", { size }).id });
+    new Inside("app", {}, { provider });
+  };
+  await rig.up(program(1));
+  await rig.run("up", program(2), { approve: () => void rig.objects.clear() });
+  assert.equal((await rig.up(program(2))).step("app").gone, true);
+  assert.equal(rig.live.length, 2);
+});
+
 test("replacing where a provider's token comes from replaces nothing under it", async () => {
   const { rig, Thing } = prepare();
   const program = (zone) => () => {

@@ -86,12 +86,14 @@ const step = fc.record({
   ),
 });
 
-export const scenarios = fc.record({
-  seed: fc.noShrink(fc.nat()),
-  nodes: fc.array(fc.record({ kind: fc.constantFrom(...KINDS), ...FIELDS }), {
-    minLength: 1,
-    maxLength: SIZE,
-    size: "max",
-  }),
-  steps: fc.array(step, { minLength: 1, maxLength: 5, size: "max" }),
-});
+const node = fc.record({ kind: fc.constantFrom(...KINDS), ...FIELDS });
+
+const sized = (nodes, steps) =>
+  fc.record({
+    seed: fc.noShrink(fc.nat()),
+    nodes: fc.array(node, { minLength: 1, maxLength: nodes, size: "max" }),
+    steps: fc.array(step, { minLength: 1, maxLength: steps, size: "max" }),
+  });
+
+/** Most are small, where edits and faults are likeliest to meet on one resource. */
+export const scenarios = fc.oneof({ weight: 3, arbitrary: sized(4, 3) }, { weight: 1, arbitrary: sized(SIZE, 5) });

@@ -3,8 +3,8 @@ import { test } from "node:test";
 import { explain, scenarioOf, violationOf } from "./explore.ts";
 import { simulate } from "./simulate.ts";
 
-const GENERATED = 500;
-const CRASHED_EVERYWHERE = 12;
+const GENERATED = 1000;
+const CRASHED_EVERYWHERE = 25;
 
 async function expectToHold(seed) {
   const violation = await violationOf(scenarioOf(seed));

@@ -36,7 +36,11 @@ export class World {
   }
 
   recordOf(object) {
-    return this.resources().find(({ object: { id }, uid }) => id === object.id || (id === "" && uid === object.token));
+    for (const record of this.records.values()) {
+      const id = record.object?.id;
+      if (id === object.id || (id === "" && record.uid === object.token)) return record;
+    }
+    return undefined;
   }
 
   /** The uids of all that a record uses, however indirectly. */
@@ -148,7 +152,9 @@ export class World {
     for (const { who, address } of laid) this.#addresses.set(who, new Set([...formerAddresses(who), address]));
 
     witness.check(result !== "stalled", "deadlock", "the run never ended");
-    witness.check(!JSON.stringify(witness.events).includes(CANARY), "secret", "an event shows it");
+    const secretInPlay =
+      nodes.some((node) => node.secret) || this.resources().some((record) => record.secretPaths.length);
+    witness.check(!secretInPlay || !JSON.stringify(witness.events).includes(CANARY), "secret", "an event shows it");
     witness.check(step.command !== "preview" || process.writes === 0, "read-only", "a preview wrote state");
     this.checkJournal(witness);
     this.writes = process.writes;

@@ -18,7 +18,7 @@ import { readRecord } from "../runtime/secrecy.ts";
 import { Strength, type Task } from "../runtime/tasks.ts";
 import type { Approval } from "./approval.ts";
 import { type Description, describe, inFlux } from "./bookkeeping.ts";
-import { create, update, whileSaving } from "./operations.ts";
+import { create, forget, update, whileSaving } from "./operations.ts";
 import type { Outcomes } from "./outcomes.ts";
 import { findPrior } from "./prior.ts";
 import type { Removals } from "./removals.ts";
@@ -201,7 +201,7 @@ export class Convergence {
   }
 
   async #createAgain(vanished: ResourceRecord, task: Task): Promise<Reading> {
-    await this.#run.ledger.write({ remove: [vanished.uid] });
+    await forget(this.#run, [vanished]);
     return this.#create(planOf(await this.parts.planner.decider.decide(this.resolved, undefined, task)), task);
   }
 
@@ -231,7 +231,7 @@ export class Convergence {
       }),
     );
     if (result === "vanished") {
-      await run.ledger.write({ remove: [unready.uid] });
+      await forget(run, [unready]);
       return undefined;
     }
     const record = await this.#save({ ...unready, object: result.object });

@@ -94,7 +94,10 @@ export async function create(call: Call, intent: ResourceRecord, plan: TypePlan)
   throw error;
 }
 
-/** Drops records whose objects do not exist. A create that made nothing gives its address back to what it deposed. */
+/**
+ * Drops records whose objects do not exist. A create that made nothing gives its address back to what it deposed, and
+ * a provider that pointed into one remembers the loss, which may be all that can be learnt of its resources.
+ */
 export function forget({ ledger }: Run, records: readonly ResourceRecord[]): Promise<void> {
   const remove = records.map((record) => record.uid);
   const removed = new Set(remove);
@@ -102,7 +105,11 @@ export function forget({ ledger }: Run, records: readonly ResourceRecord[]): Pro
     const old = replaces === undefined || deposed || removed.has(replaces) ? undefined : ledger.resources.get(replaces);
     return old?.deposed && old.address === address ? [{ ...old, deposed: undefined }] : [];
   });
-  return ledger.write({ remove, put: restored });
+  const bereft = [...ledger.providers.values()].flatMap((provider) => {
+    const lost = provider.hosts.filter((uid) => removed.has(uid));
+    return lost.length > 0 ? { ...provider, lostHosts: [...new Set([...(provider.lostHosts ?? []), ...lost])] } : [];
+  });
+  return ledger.write({ remove, put: [...restored, ...bereft] });
 }
 
 /** `intent` is the record as it was, with both its old and its new edges. */
@@ -156,7 +163,7 @@ export async function remove(call: Call, record: ResourceRecord, departure: Depa
       return departure.containerGone();
     }),
   );
-  await run.ledger.write({ remove: [record.uid] });
+  await forget(run, [record]);
   return evidence;
 }
 

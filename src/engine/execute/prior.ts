@@ -6,6 +6,7 @@ import type { Schedule } from "../plan/schedule.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { describe } from "./bookkeeping.ts";
+import { forget } from "./operations.ts";
 import type { Removals } from "./removals.ts";
 
 interface Parts {
@@ -53,7 +54,7 @@ export async function findPrior(
   let sighting = await planner.matcher.sight(declaration, task);
   if (sighting && isStale(parts, resolved, sighting)) sighting = await planner.observer.look(sighting.record, type);
   if (!sighting?.gone) return { prior: sighting };
-  await run.ledger.write({ remove: [sighting.record.uid] });
+  await forget(run, [sighting.record]);
   return {};
 }
 

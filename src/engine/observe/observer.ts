@@ -91,13 +91,7 @@ export class Observer {
   async #sight(record: ResourceRecord, task: Task): Promise<Sighting> {
     const settled = record.status === "ready" || record.status === "tainted";
     if (settled && this.run.options.refresh === false) return { gone: false, record };
-    const takenAlong = (container: Sighting): Missing => ({
-      gone: true,
-      record,
-      reason: `went with ${container.record.address}`,
-      takenAlong: true,
-    });
-
+    const takenAlong = (by: string): Missing => ({ gone: true, record, reason: `went with ${by}`, takenAlong: true });
     const lostContainer = async (): Promise<Sighting | undefined> =>
       (await this.#sightAll(record.containers ?? [], task)).find((container) => container?.gone);
     try {
@@ -105,14 +99,20 @@ export class Observer {
       const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.look(record, type));
       // Only an object that is seen alive and well is believed over the loss of its container.
       const lost = !own.gone && own.presence?.status === "ready" ? undefined : await lostContainer();
-      return lost ? takenAlong(lost) : own;
+      return lost ? takenAlong(lost.record.address) : own;
     } catch (error) {
       const blocked = this.run.blame(record, error);
       const lost = blocked.cause === "interrupted" ? undefined : await lostContainer();
-      if (lost) return takenAlong(lost);
+      if (lost) return takenAlong(lost.record.address);
       if (blocked.cause !== "could-not-ask") throw error;
-      const hosts = await this.#sightAll(this.routes.recordOf(record.provider).hosts, task);
-      if (hosts[0] && hosts.every((host) => host?.gone)) return takenAlong(hosts[0]);
+      const { address, hosts, lostHosts = [] } = this.routes.recordOf(record.provider);
+      const remaining = await this.#sightAll(
+        hosts.filter((uid) => !lostHosts.includes(uid)),
+        task,
+      );
+      if (hosts.length > 0 && remaining.every((host) => host?.gone)) {
+        return takenAlong(remaining[0]?.record.address ?? `what ${address} pointed at`);
+      }
       throw this.#withWayOut(blocked, record);
     }
   }
