@@ -9,7 +9,7 @@ import { TestStack } from "./rigs/stack.ts";
 
 /*
  * The same resources and edits go through OpenTofu and through Settle. After each step both must have taken the same
- * actions, and hold the same attributes, schema versions, private bytes and identities.
+ * actions, and hold the same attributes, schema versions and private bytes. The lab's OpenTofu keeps no identities.
  */
 
 interface Step {
@@ -30,23 +30,26 @@ interface Scenario {
   reset?(): unknown;
 }
 
+/** Trace logging is most of what OpenTofu's turn would otherwise cost. */
+const QUIET = { TF_LOG_SDK: "off", TF_LOG_SDK_PROTO: "off", TF_LOG_SDK_FRAMEWORK: "off", TF_LOG_SDK_MUX: "off" };
+
 const shortName = (source) => source.split("/")[1];
 
 function stored({ resources }, { volatile, noise }: Scenario) {
   const entries = resources.map(({ type, name, instances: [instance] }) => {
-    const { schema_version, attributes, identity, private: data } = instance;
+    const { schema_version, attributes, private: data } = instance;
     const settled = Object.entries(attributes).map(([key, value]) => [
       key,
       volatile?.test(`${type}.${key}`) ? typeof value : value,
     ]);
-    const kept = { schema_version, identity, private: data && atob(data), attributes: Object.fromEntries(settled) };
+    const kept = { schema_version, private: data && atob(data), attributes: Object.fromEntries(settled) };
     return [`${type}.${name}`, kept];
   });
   return JSON.parse(JSON.stringify(Object.fromEntries(entries)).replace(noise ?? /^$/g, "?"));
 }
 
 async function throughOpenTofu(scenario: Scenario) {
-  const tofu = await openTofu(Object.keys(scenario.providers));
+  const tofu = await openTofu(Object.keys(scenario.providers), {}, QUIET);
   const provider = Object.fromEntries(
     Object.entries(scenario.providers).map(([source, config]) => [shortName(source), config]),
   );
