@@ -1,11 +1,10 @@
-import { crc32 } from "node:zlib";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { CallContext, LiveObject } from "../../model/provider.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, Unknown, type Value } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
 import { mapMembers } from "./cty/dynamic.ts";
 import { parseExactJson, stringifyExactJson } from "./cty/exact-json.ts";
-import { type CtyType, memberType } from "./cty/type.ts";
+import { type CtyType, memberType, typeDigest } from "./cty/type.ts";
 import { type Host, wire } from "./host.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import type { WireValue } from "./plugin/messages.ts";
@@ -25,7 +24,7 @@ export class Instances {
     readonly schema: Schema,
   ) {
     // Not the binary's fingerprint, which differs between machines and would have each rewrite every record.
-    this.writer = `${host.binary.version}/${crc32(JSON.stringify(schema.block.type)).toString(36)}`;
+    this.writer = `${host.binary.version}/${typeDigest(schema.block.type).toString(36)}`;
   }
 
   store(instance: Instance, inputs: Attributes): LiveObject {

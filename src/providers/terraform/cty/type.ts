@@ -1,3 +1,5 @@
+import { crc32 } from "node:zlib";
+
 /** A Terraform type, spelled as the protocol's JSON spells it. */
 export type CtyType =
   | "string"
@@ -37,6 +39,20 @@ export function hasDynamic(type: CtyType): boolean {
     dynamicInside.set(type, answer);
   }
   return answer;
+}
+
+const digests = new WeakMap<object, number>();
+
+/** Changes when the type does. Parts are shared: written out in full, some aws types run to megabytes. */
+export function typeDigest(type: CtyType): number {
+  if (typeof type === "string") return crc32(type);
+  let digest = digests.get(type);
+  if (digest === undefined) {
+    const members = type[0] === "object" || type[0] === "tuple" ? type[1] : [type[1]];
+    digest = crc32(`${type[0]} ${Object.entries(members).map(([name, member]) => `${name} ${typeDigest(member)}`)}`);
+    digests.set(type, digest);
+  }
+  return digest;
 }
 
 /** For messages: `a list of strings`. */

@@ -122,11 +122,12 @@ export function checkRule(rule: unknown, type: string): Rule {
 
 /** Later rules win, except that lists of inputs and in-use errors add up. */
 export function mergeRules(rules: readonly (Rule | undefined)[]): Rule {
-  return rules.reduce(extend, {});
+  const [first = {}, ...later] = rules.filter((rule) => rule !== undefined);
+  return later.reduce(extend, first);
 }
 
-function extend(base: Rule, rule: Rule | undefined): Rule {
-  if (!rule || rule.extends === false) return rule ?? base;
+function extend(base: Rule, rule: Rule): Rule {
+  if (rule.extends === false) return rule;
   return {
     ...base,
     ...Object.fromEntries(Object.entries(rule).filter(([, value]) => value !== undefined)),
