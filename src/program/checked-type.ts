@@ -1,9 +1,8 @@
 import type { Site } from "../model/diagnostic.ts";
 import type { Path } from "../model/path.ts";
 import type { ConnectContext, ProviderPackage, Traits } from "../model/provider.ts";
-import { type Attributes, isKnown } from "../model/value.ts";
+import type { Attributes } from "../model/value.ts";
 import type { LookupDefinition, NativeDefinition, UntypedObject } from "./definition.ts";
-import { copyOf } from "./expression.ts";
 import { misuse } from "./frame.ts";
 import { OptionReader } from "./options.ts";
 import type { Untyped } from "./output-types.ts";
@@ -62,7 +61,7 @@ export function checkType(given: object, site: Site, extras: readonly string[] =
     stable: reader.texts("stable"),
     secretPaths: reader.paths("secrets"),
     traits: {
-      key: definition.key && ((inputs) => definition.key?.(onlyKnown(inputs))),
+      key: definition.key?.bind(definition),
       containedBy: reader.texts("containedBy"),
       attachedTo: reader.texts("attachedTo"),
       repeatable: reader.flag("repeatable"),
@@ -95,14 +94,4 @@ function open(definition: unknown, names: readonly string[], site: Site): { type
     });
   }
   return { type, reader: new OptionReader(definition, names, `The definition of ${type}`, site) };
-}
-
-/** Reading an unknown input throws, so that `key` never builds a name from a placeholder. */
-function onlyKnown(inputs: Attributes): UntypedObject {
-  return new Proxy(copyOf(inputs), {
-    get(target, name: string) {
-      if (!isKnown(target[name])) throw new Error(`${name} is not known yet`);
-      return target[name];
-    },
-  });
 }

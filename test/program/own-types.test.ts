@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { defineLookup, defineResource, InUseError, OutcomeUnknownError } from "../../src/index.ts";
 import { defineProvider } from "../../src/providers/kit/index.ts";
-import { failure, ok, stackOf, Thing } from "./world.ts";
+import { File } from "../../src/providers/local/index.ts";
+import { failure, here, ok, stackOf, Thing } from "./world.ts";
 
 /** A program of one pool, whose type keeps its objects in `live`. */
 function pools(changes: object = {}) {
@@ -190,6 +191,50 @@ test("key is never given an unknown, and makes a rename a move", async () => {
   name = "after";
   assert.deepEqual((await ok(stack.up())).order, []);
   assert.deepEqual([...new Set(keys)], ["10.0.0.1"]);
+});
+
+test("a key that is known moves its resource, though other inputs are not", async () => {
+  const Named = defineResource({
+    type: "t.Named",
+    key: ({ names }) => names.sort().join(),
+    create: () => ({ id: "1" }),
+    update() {},
+    delete() {},
+  });
+  const program = (name: string) => () => void new Named(name, { names: ["b", "a"], peer: new Thing(name, {}).id });
+  const stack = stackOf(program("before"), { mocks: { "t.Named": "real" } });
+  await ok(stack.up());
+  assert.deepEqual(stack.resources["t.Named:before"].names, ["b", "a"]);
+  stack.program = program("after");
+  const steps = (await ok(stack.preview())).plan!.steps.filter(({ address }) => address.startsWith("t.Named"));
+  assert.deepEqual(
+    steps.map(({ action, movedFrom }) => [action, movedFrom]),
+    [["update", "t.Named:before"]],
+  );
+});
+
+test("a built-in type names a mistyped input that its key reads", async () => {
+  for (const content of [() => "known", () => new Thing("a", {}).id]) {
+    const program = () => void new File("f", { pth: "a.txt", content: content() } as any);
+    const { text } = await failure(stackOf(program, { mocks: { "local.File": "real" } }).preview());
+    assert.match(text, /no attribute "pth"\nDid you mean "path"/);
+  }
+});
+
+test("a resource that could not be asked about is reported at its line", async () => {
+  const Flaky = defineResource({
+    type: "t.Flaky",
+    create: () => ({ id: "1" }),
+    observe: () => (down ? Promise.reject(new Error("503")) : { status: "ready" }),
+    delete() {},
+  });
+  let down = false;
+  const [line, program] = [here(), () => void new Flaky("f", {})];
+  const stack = stackOf(program, { mocks: { "t.Flaky": "real" } });
+  await ok(stack.up());
+  down = true;
+  const { code, position } = await failure(stack.preview());
+  assert.deepEqual([code, position?.line], ["could-not-ask", line]);
 });
 
 test("a type that the program no longer defines holds its resources, and says how to go on", async () => {

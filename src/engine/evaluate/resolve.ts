@@ -104,16 +104,17 @@ function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick<Resolv
 
 const TOUCHED_UNKNOWN = new Error("the key depends on an unknown value");
 
-/** A copy that throws when an unknown is read, so that `key` never sees one. */
+/** A copy that throws when an unknown is read, so that `key` never sees one. The rest is `key`'s to sort or change. */
 function trapped(value: Value): Value {
-  if (isKnown(value) || !(isList(value) || isAttributes(value))) return value;
+  if (!(isList(value) || isAttributes(value))) return value;
   const copy = isList(value) ? [] : {};
   for (const [name, item] of Object.entries(value)) {
-    const get = (): Value => {
-      if (item instanceof Unknown) throw TOUCHED_UNKNOWN;
-      return trapped(item);
-    };
-    Object.defineProperty(copy, name, { get, enumerable: true });
+    const access = item instanceof Unknown ? { get: touchUnknown } : { value: trapped(item), writable: true };
+    Object.defineProperty(copy, name, { ...access, enumerable: true, configurable: true });
   }
   return copy;
+}
+
+function touchUnknown(): never {
+  throw TOUCHED_UNKNOWN;
 }

@@ -35,7 +35,12 @@ export class Run {
 
   constructor(readonly request: RunRequest) {
     ({ options: this.options, clock: this.clock, secrets: this.secrets } = request);
-    this.reporter = new Reporter((event) => request.emit(event), this.clock, this.secrets);
+    this.reporter = new Reporter(
+      (event) => request.emit(event),
+      this.clock,
+      this.secrets,
+      (address) => (this.catalog.resources.get(address) ?? this.catalog.providers.get(address))?.site(),
+    );
     this.tasks = new TaskGraph(this.clock);
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));
     this.claims = new Claims(this.ledger);

@@ -1,5 +1,6 @@
+import type { Address } from "../../model/address.ts";
 import type { Clock } from "../../model/clock.ts";
-import type { Diagnostic, Problem } from "../../model/diagnostic.ts";
+import type { Diagnostic, Position, Problem } from "../../model/diagnostic.ts";
 import type { EventBody, RunEvent, Summary } from "../../model/events.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import type { Blocked, Cause } from "./blocked.ts";
@@ -17,6 +18,7 @@ export class Reporter {
     private readonly send: (event: RunEvent) => void,
     private readonly clock: Clock,
     private readonly secrets: SecretRegistry,
+    private readonly declaredAt: (address: Address) => Position | undefined,
   ) {}
 
   emit(body: EventBody): void {
@@ -59,6 +61,8 @@ export class Reporter {
     const mask = (words: string): string => this.secrets.mask(words);
     const diagnostic: Diagnostic = {
       ...raw,
+      // What is said of a record knows no line, though the program may still declare it.
+      position: raw.position ?? (raw.address === undefined ? undefined : this.declaredAt(raw.address)),
       summary: mask(raw.summary),
       detail: raw.detail && mask(raw.detail),
       path: raw.path?.map((step) => (typeof step === "string" ? mask(step) : step)),

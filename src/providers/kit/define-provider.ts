@@ -1,5 +1,5 @@
 import { SettleError } from "../../model/diagnostic.ts";
-import type { ConnectContext, Provider, ProviderPackage } from "../../model/provider.ts";
+import type { ConnectContext, Provider, ProviderPackage, Traits } from "../../model/provider.ts";
 import type { Attributes } from "../../model/value.ts";
 import {
   type CheckedLookup,
@@ -97,10 +97,8 @@ export function defineProvider<Config extends object, Client>(
       }
     },
     resource({ inputs: fields, ...given }) {
-      const checked: CheckedType = {
-        ...checkType(given, NO_SITE, NATIVE_EXTRAS),
-        checkShape: fields && ((inputs) => checkFields(given.type, fields, inputs)),
-      };
+      const unchecked = checkType(given, NO_SITE, NATIVE_EXTRAS);
+      const checked = fields ? withFields(unchecked, fields) : unchecked;
       types.set(checked.type, checked);
       return resourceClass(checked, family);
     },
@@ -113,4 +111,18 @@ export function defineProvider<Config extends object, Client>(
       return (args, options) => declareLookup({ type: given.type, provider: family, args, options });
     },
   };
+}
+
+function withFields(type: CheckedType, fields: Fields): CheckedType {
+  const checkShape = (inputs: Attributes): void => checkFields(type.type, fields, inputs);
+  // The engine asks for the key before it plans, so a key can be the first to trip over a mistyped input.
+  const key: Traits["key"] = (inputs) => {
+    try {
+      return type.traits.key?.(inputs);
+    } catch (error) {
+      checkShape(inputs);
+      throw error;
+    }
+  };
+  return { ...type, checkShape, traits: { ...type.traits, key: type.traits.key && key } };
 }
