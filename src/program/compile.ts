@@ -13,8 +13,9 @@ import {
 import { type Problem, SettleError } from "../model/diagnostic.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { readTextFile } from "../model/text-file.ts";
-import { type Compiled, PRELUDE_LINES } from "./bundle.ts";
+import type { Compiled } from "./bundle.ts";
 import type { Ingredients } from "./compile-cache.ts";
+import { toProblem } from "./compile-errors.ts";
 import type { Sources } from "./sources.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -61,6 +62,8 @@ export async function compile(entry: string, sources: Sources, ingredients: Ingr
       legalComments: "none",
       metafile: true,
       logLevel: "silent",
+      // Left as a warning, a mistyped `new aws.Vcp()` would fail as "(void 0) is not a constructor".
+      logOverride: { "import-is-undefined": "error" },
       define: { "import.meta": META, __dirname: `${META}.dirname`, __filename: `${META}.filename` },
       banner: {
         js: `import { createRequire as __settle_require } from "node:module"; const require = __settle_require(${JSON.stringify(entry)});`,
@@ -138,26 +141,4 @@ function sdkUrl(specifier: string): string {
       detail: didYouMean(specifier, known) ?? `There are ${known.join(", ")}.`,
     });
   }
-}
-
-function toProblem({ text, location, detail }: Message, folder: string, sources: Sources): Problem {
-  const position = location
-    ? {
-        file: sources.show(resolve(folder, location.file)),
-        line: location.line - (location.file.endsWith(".json") ? 0 : PRELUDE_LINES),
-        column: Buffer.from(location.lineText).subarray(0, location.column).toString().length + 1,
-      }
-    : undefined;
-  const [own] = detail instanceof SettleError ? detail.diagnostics : [];
-  if (own) return { ...own, position: own.position ?? position };
-  const [, missing] = /^Could not resolve "(.*)"$/.exec(text) ?? [];
-  if (missing === undefined)
-    return { code: "syntax-error", summary: `The program does not compile: ${text}`, position };
-  const [name] = /^(@[\w.-]+\/)?\w[\w.-]*/.exec(missing) ?? [];
-  return {
-    code: "missing-module",
-    summary: `There is no module "${missing}"`,
-    position,
-    next: name ? { text: "If it is a package, install it:", commands: [`npm install ${name}`] } : undefined,
-  };
 }

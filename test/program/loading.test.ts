@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { repoRoot } from "../support/lab.ts";
 import { addresses, evaluator, faultOf, folder, HEADER, lineOf } from "./evaluate.ts";
+import { stackOf } from "./world.ts";
 
 test("every file of the program runs again in every evaluation", async () => {
   const project = folder({
@@ -84,6 +85,16 @@ const broken: Record<string, [source: string | Uint8Array, code: string, says: R
   "a missing package": ['\nimport "@a/b/c";', "missing-module", /npm install @a\/b"/],
   "a misspelt entry point": ['\nimport "settle-iac/kubernets";', "missing-module", /settle-iac\/kubernetes/],
   "a misspelt import": ['\nimport { interpolte } from "settle-iac"; interpolte;', "missing-export", /interpolate/],
+  "a provider that was never added": [
+    '\nimport "../providers/aws.mjs";',
+    "missing-module",
+    /settle add hashicorp\/aws"/,
+  ],
+  "a misspelt member of a module": [
+    'export class Subnet {}\nimport * as aws from "./b.ts"; new aws.Subnt();',
+    "missing-export",
+    /lib\/b\.ts has no export \\"Subnt.*Did you mean \\"Subnet/,
+  ],
   "a throw": ["type A = 1;\n(null as any).x;", "program-failed", /TypeError: Cannot read/],
   "another encoding": [Buffer.from('\n"\xe9";', "latin1"), "bad-encoding", /UTF-8/],
 };
@@ -94,6 +105,24 @@ for (const [name, [source, code, says]] of Object.entries(broken)) {
     assert.match(JSON.stringify(fault), says);
   });
 }
+
+test("a missing property in an export is reported at its line, however it is written", async () => {
+  const exports = [
+    "const a = t.nope",
+    "const { b } = t",
+    "const c = { d: t.net.nope }",
+    "default () => ({ e: t.nope })",
+  ];
+  const { dir } = folder({
+    "infra.ts": `${HEADER} const t = new Thing("t", {});\nexport ${exports.join(";\nexport ")};`,
+  });
+  const first = HEADER.split("\n").length + 1;
+  const { diagnostics } = await stackOf("infra.ts", { cwd: dir }).up();
+  assert.deepEqual(
+    diagnostics.map((each) => `${each.code} ${lineOf(each)}`).sort(),
+    exports.map((_, index) => `missing-property infra.ts:${first + index}`),
+  );
+});
 
 test("an import that cannot be followed does not print the program", async () => {
   const fault = await faultOf(folder({ "infra.ts": 'await import(["./a", "js"].join("."));' }).evaluate());
