@@ -42,8 +42,6 @@ export type FlagName = keyof typeof FLAGS;
 
 export const GLOBAL_FLAGS: readonly FlagName[] = ["stack", "cwd", "yes", "help"];
 
-export const DEFAULT_STACK = "dev";
-
 export type Flags = {
   readonly [Name in FlagName]?: (typeof FLAGS)[Name] extends { repeats: true }
     ? readonly string[]

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { messageOf } from "../model/diagnostic.ts";
+import { DEFAULT_STACK } from "../stack/stack-name.ts";
 import { checkedFlags, has, split, unknownCommand, usageError } from "./arguments.ts";
-import { DEFAULT_STACK } from "./flags.ts";
 import { runToExit } from "./lifetime.ts";
 import { Session } from "./session.ts";
 import { commandsIn } from "./table.ts";

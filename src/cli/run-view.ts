@@ -5,7 +5,7 @@ import type { CommandResult } from "../stack/types.ts";
 import { Board } from "./progress/board.ts";
 import type { Display } from "./progress/display.ts";
 import { LineDisplay } from "./progress/lines.ts";
-import { planLines, section } from "./render/plan.ts";
+import { planLines, section, spoilsPlan } from "./render/plan.ts";
 import { stepLines } from "./render/step.ts";
 import { errorReminder, summaryLines } from "./render/summary.ts";
 import { BLANK, type Line } from "./render/text.ts";
@@ -118,7 +118,7 @@ export class RunView implements RunInFlight {
 
   #showPlan(plan: Plan): void {
     const hasErrors = this.#planErrors.length > 0;
-    const lines = planLines(plan, this.session.directory, hasErrors);
+    const lines = planLines(plan, this.session.directory, this.#planErrors.some(spoilsPlan));
     this.session.terminal.print(this.command === "preview" && !hasErrors ? lines : [...lines, BLANK]);
     this.#showPlanErrors();
   }

@@ -1,8 +1,9 @@
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { EVENTS_VERSION, type EventBody, type RunEvent, type Summary } from "../model/events.ts";
 import { type Counts, NO_COUNTS } from "../model/plan.ts";
+import { shellWord } from "../model/shell-word.ts";
 import type { Target } from "../stack/operations.ts";
-import { DEFAULT_STACK } from "./flags.ts";
+import { DEFAULT_STACK } from "../stack/stack-name.ts";
 import { diagnosticLines } from "./render/diagnostic.ts";
 import { BLANK } from "./render/text.ts";
 import type { Terminal } from "./terminal.ts";
@@ -97,14 +98,12 @@ export class Session {
   command(text: string): string {
     if (!text.startsWith("settle ") || text.endsWith(" --help")) return text;
     const flags = [
-      this.stack !== DEFAULT_STACK && !/ --stack\b/.test(text) ? ` --stack ${shellWord(this.stack)}` : "",
+      this.stack !== DEFAULT_STACK && !/ --stack\b|^settle stack /.test(text)
+        ? ` --stack ${shellWord(this.stack)}`
+        : "",
       this.cwd !== undefined && !/ --cwd\b/.test(text) ? ` --cwd ${shellWord(this.cwd)}` : "",
     ];
     const end = /^(?:'[^']*'|"[^"]*"|[^'"])*?(?= +(?:[#|<>]|&&|--) |$)/.exec(text)?.[0].length ?? text.length;
     return text.slice(0, end) + flags.join("") + text.slice(end);
   }
-}
-
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -1,4 +1,5 @@
 import type { Site } from "../model/diagnostic.ts";
+import { shellWord } from "../model/shell-word.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { isAttributes, isList, type Value } from "../model/value.ts";
 import { copyOf } from "./expression.ts";
@@ -51,10 +52,10 @@ function asRead(value: Value): Value {
 function missing(key: string, secret: boolean, { stack, config: entries }: RunSettings, site: Site): Error {
   const words = [
     "settle config set",
-    quote(key),
+    shellWord(key),
     "VALUE",
     secret && "--secret",
-    stack !== "dev" && `--stack ${quote(stack)}`,
+    stack !== "dev" && `--stack ${shellWord(stack)}`,
   ];
   return misuse(site, {
     code: "missing-config",
@@ -62,8 +63,4 @@ function missing(key: string, secret: boolean, { stack, config: entries }: RunSe
     detail: didYouMean(key, entries.keys()),
     next: { text: "Set it:", commands: [words.filter(Boolean).join(" ")] },
   });
-}
-
-function quote(word: string): string {
-  return /^[\w.:@/+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -6,7 +6,7 @@ import { Frame, misuse, openFrame } from "./frame.ts";
 import { isThenable, supervise } from "./supervise.ts";
 
 export const EXPRESSION = Symbol("expression");
-export const ABSENT: Expression = { kind: "absent" };
+const ABSENT: Expression = { kind: "absent" };
 const MAX_DEPTH = 100;
 
 /** What an `Output`, a resource or a provider's scope stands for. Undefined for anything else. */

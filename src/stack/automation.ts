@@ -4,6 +4,7 @@ import { SettleError } from "../model/diagnostic.ts";
 import { runCommand } from "./command.ts";
 import { approvalOf, engineOptions } from "./command-options.ts";
 import { plainOutputs } from "./outputs.ts";
+import { DEFAULT_STACK } from "./stack-name.ts";
 import type {
   CommandResult,
   DestroyOptions,
@@ -13,7 +14,6 @@ import type {
   StackOptions,
   UpOptions,
 } from "./types.ts";
-import { DEFAULT_STACK } from "./workspace.ts";
 
 export type { Diagnostic } from "../model/diagnostic.ts";
 export type { RunEvent } from "../model/events.ts";

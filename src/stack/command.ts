@@ -8,8 +8,9 @@ import { createEvaluator } from "../program/evaluator.ts";
 import { Masker } from "../secrets/masker.ts";
 import type { EncryptedStore } from "../state/encrypted-store.ts";
 import { loadPackage } from "./packages.ts";
+import { DEFAULT_STACK } from "./stack-name.ts";
 import type { CommandOptions, CommandResult } from "./types.ts";
-import { type Config, DEFAULT_STACK, STATE_UNREACHABLE, type Target, Workspace } from "./workspace.ts";
+import { type Config, STATE_UNREACHABLE, type Target, Workspace } from "./workspace.ts";
 
 type EngineRequest = Pick<RunRequest, "options" | "approve" | "approveUnplanned" | "memos"> &
   Partial<Pick<RunRequest, "evaluator">>;

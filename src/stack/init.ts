@@ -22,7 +22,8 @@ const SETTINGS = `program: infra.ts
 
 const COMPILER_OPTIONS = {
   target: "es2023",
-  module: "nodenext",
+  // As Settle compiles it: top-level await works whether or not package.json says "type": "module".
+  module: "preserve",
   strict: true,
   noEmit: true,
   allowImportingTsExtensions: true,

@@ -1,4 +1,5 @@
 // What the CLI does besides running a stack. All but `importObject` reject with a `SettleError`.
+export { MAX_ENVELOPE_BYTES } from "../secrets/envelope.ts";
 export { type ConfigEntry, getConfig, listConfig, removeConfig, setConfig } from "./config.ts";
 export { type ImportOptions, type ImportResult, importObject } from "./import-object.ts";
 export { initProject } from "./init.ts";

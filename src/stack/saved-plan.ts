@@ -4,6 +4,7 @@ import type { Address } from "../model/address.ts";
 import { SettleError } from "../model/diagnostic.ts";
 import { formatPath } from "../model/path.ts";
 import type { Plan, PlanStep } from "../model/plan.ts";
+import { shellWord } from "../model/shell-word.ts";
 import { readTextFile } from "../model/text-file.ts";
 import type { Value } from "../model/value.ts";
 import { encode } from "../model/value-codec.ts";
@@ -166,6 +167,6 @@ function stale(file: string, moves: readonly string[]): SettleError {
     code: "stale-plan",
     summary: `The plan in ${file} is stale, so nothing was changed`,
     detail: [...moves.slice(0, MOVES_SHOWN), ...more].join("\n"),
-    next: { text: "Make and review a new one:", commands: ["settle preview --out FILE"] },
+    next: { text: "Make and review a new one:", commands: [`settle preview --out ${shellWord(file)}`] },
   });
 }

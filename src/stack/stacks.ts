@@ -2,7 +2,8 @@ import { readdirSync } from "node:fs";
 import { SettleError } from "../model/diagnostic.ts";
 import { describeHolder } from "../state/backend.ts";
 import { resourcesIn } from "./records.ts";
-import { STACK_NAME, type Target, Workspace } from "./workspace.ts";
+import { STACK_NAME } from "./stack-name.ts";
+import { type Target, Workspace } from "./workspace.ts";
 
 export interface StackSummary {
   readonly name: string;

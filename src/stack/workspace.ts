@@ -13,11 +13,8 @@ import { EncryptedStore, storedKeyring } from "../state/encrypted-store.ts";
 import { openBackend } from "../state/open-backend.ts";
 import { ConfigFile } from "./config-file.ts";
 import { PROJECT_FILE, type ProjectFile, readProjectFile } from "./project-file.ts";
+import { DEFAULT_STACK, STACK_NAME } from "./stack-name.ts";
 import type { StackOptions } from "./types.ts";
-
-export const DEFAULT_STACK = "dev";
-/** A name becomes part of file names and object keys. */
-export const STACK_NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
 export interface Target extends StackOptions {
   /** Told of what is not an error, such as a key that was just made and needs backing up. */

@@ -47,6 +47,7 @@ describe("the command", { concurrency: 3 }, () => {
     project.write({ down: "" });
     const blind = await check();
     assert.equal(blind.code, 3);
+    assert.doesNotMatch(blind.stdout, /The plan has errors/);
     assert.match(blind.stderr, /connection refused/);
     assert.doesNotMatch(blind.stdout, /unchanged|No changes/);
   });

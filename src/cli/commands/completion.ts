@@ -1,5 +1,6 @@
+import { DEFAULT_STACK } from "../../stack/stack-name.ts";
 import { type CommandLine, operandsOf, split, usageError } from "../arguments.ts";
-import { DEFAULT_STACK, flagNamed, GLOBAL_FLAGS, isFlagName } from "../flags.ts";
+import { flagNamed, GLOBAL_FLAGS, isFlagName } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { COMMANDS, commandsIn, type Handler } from "../table.ts";
 

@@ -1,12 +1,13 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Command } from "../../model/events.ts";
+import { shellWord } from "../../model/shell-word.ts";
 import { Stack } from "../../stack/automation.ts";
 import type { Approval, PlanOptions } from "../../stack/types.ts";
 import { usageError } from "../arguments.ts";
 import type { Flags } from "../flags.ts";
 import { checkReports } from "../report/files.ts";
 import { RunView } from "../run-view.ts";
-import { EXIT_CODES, type Session, shellWord } from "../session.ts";
+import { EXIT_CODES, type Session } from "../session.ts";
 import type { Handler } from "../table.ts";
 
 export const preview: Handler = async (session, _, flags) => {

@@ -10,9 +10,10 @@ import { plainJson } from "../render/value.ts";
 import { EXIT_CODES } from "../session.ts";
 import type { Handler } from "../table.ts";
 
-export const list: Handler = async ({ terminal, target }, _, flags) => {
+export const list: Handler = async ({ terminal, target, stack }, _, flags) => {
   const resources = await operations.listState(target);
   if (flags.json) terminal.json(resources, 2);
+  else if (resources.length === 0) terminal.tell([[`Stack ${stack} holds no resources.`]]);
   else terminal.print([...new Set(resources.map(({ address }) => address))].map((address) => [address]));
 };
 
@@ -90,7 +91,7 @@ export const exportCommand: Handler = async ({ terminal, target }, _, flags) => 
 
 export const importCommand: Handler = async ({ terminal, target, signal, stack }, [file = "-"], { force }) => {
   if (file === "-" && terminal.canAsk) throw usageError("state import", "Name the exported file, or pipe it in");
-  const source = file === "-" ? { text: await readStdin(signal, 500) } : { file };
+  const source = file === "-" ? { text: await readStdin(signal, operations.MAX_ENVELOPE_BYTES / 2 ** 20) } : { file };
   const { resources } = await operations.importState(target, source, { force });
   terminal.print([[`Imported ${plural(resources, "resource")} into stack ${stack}.`]]);
 };

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../../model/diagnostic.ts";
 import type { Summary } from "../../model/events.ts";
 import type { Counts, Plan, PlanStep } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
@@ -106,4 +107,9 @@ function breakdown(counts: Counts, steps: readonly PlanStep[]): Counts & Record<
 
 function phrases(counted: readonly (readonly [number, string])[]): string[] {
   return counted.filter(([count]) => count > 0).map(([count, words]) => `${count} ${words}`);
+}
+
+/** What could not be asked, or is in doubt, is only held: the rest of such a plan is whole, and is carried out. */
+export function spoilsPlan({ severity, code }: Diagnostic): boolean {
+  return severity === "error" && code !== "could-not-ask" && code !== "in-doubt";
 }
