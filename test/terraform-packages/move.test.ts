@@ -23,6 +23,7 @@ provider "random" {
 resource "random_pet" "name" {
   provider  = random.second
   separator = ""
+  prefix    = "app"
 }
 resource "random_id" "keyed" {
   for_each    = toset(["a b", "a/b", "é"])
@@ -48,6 +49,9 @@ resource "random_string" "sized" {
 resource "time_static" "at" {
   depends_on = [random_string.sized]
   triggers   = { unmarked = "postgres://app:${CANARY.toUpperCase()}@db", text = "two\\n\`lines\` $\${x} \\\\ \\r\\n\\u202e\\n" }
+}
+resource "null_resource" "login" {
+  triggers = { json = jsonencode({ password = var.token, user = random_pet.name.id }) }
 }
 resource "terraform_data" "note" {
   input = "kept"
@@ -99,6 +103,7 @@ describe("moving in and out", { concurrency: true, ...needs("tofu", ...PROVIDERS
     const program = project.read("infra.ts");
 
     assert.deepEqual((await listState(targetOf(project))).map(({ address }) => address).sort(), [
+      "null_resource:login",
       "outer-0/inner/tls_cert_request:this",
       "outer-0/inner/tls_private_key:this",
       "outer-1/inner/tls_cert_request:this",
@@ -114,6 +119,7 @@ describe("moving in and out", { concurrency: true, ...needs("tofu", ...PROVIDERS
     ]);
     assert.match(program, /url: interpolate`https:\/\/\$\{namePet\.id\}\.example\.test`/);
     assert.match(program, /length: sizeInteger\.result/);
+    assert.match(program, /json: all\(\{\s+password: config\.requireSecret\(.*\),\s+user: namePet\.id/);
     assert.match(program, /\{ protect: true, ignoreChanges: \["keepers"\] \}/);
     assert.match(program, /\{ dependsOn: \[sizedString\] \}/);
     assert.match(program, /\{ provider: randomSecond \}/);
@@ -145,7 +151,7 @@ describe("moving in and out", { concurrency: true, ...needs("tofu", ...PROVIDERS
     const { notes } = await moveIn(project, "old état/prod.tfstate", "src/main.ts");
 
     assert.match(notes.join("\n"), /settle\.yaml now names src\/main\.ts/);
-    assert.match(project.read("src/main.ts"), /new random\.Pet\("name", \{ separator: "" \}/);
+    assert.match(project.read("src/main.ts"), /new random\.Pet\("name", \{\s+prefix: "app",\s+separator: "",\s+\}/);
     assert.doesNotMatch(project.read("src/main.ts"), /rsa_bits|min_lower|numeric|upper|\u202e/);
     assert.deepEqual(project.filesHolding(CANARY), []);
     assert.deepEqual(await settlePlans(project), []);
@@ -160,9 +166,7 @@ describe("moving in and out", { concurrency: true, ...needs("tofu", ...PROVIDERS
     assert.deepEqual([project.read("infra.ts"), project.exists("third.ts")], ["// mine", false]);
 
     const failing = new Project({
-      "in.tfstate": tfstate
-        .replace(/"schema_version":\s*3/, '"schema_version": 99')
-        .replace('"random_pet"', '"random_pet_rock"'),
+      "in.tfstate": tfstate.replace('"random_pet"', '"random_pet_rock"'),
     });
     await refused(moveIn(failing, "in.tfstate"), "unknown-type", /random_pet_rock\.name cannot be imported/);
     assert.deepEqual([failing.exists("infra.ts"), await listState(targetOf(failing)).catch(() => [])], [false, []]);

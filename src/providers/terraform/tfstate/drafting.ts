@@ -93,7 +93,8 @@ export function draftValue<T extends Referent>(
     const parts = references.split(value, readerAt(path));
     const [first] = parts;
     if (parts.length === 1 && typeof first === "object") return code(refer(first, path));
-    const parsed = marked ? undefined : compactJson(value);
+    // A secret document is opened only to keep its references. Its other values stay secret, one by one.
+    const parsed = marked && parts.length === 1 ? undefined : compactJson(value);
     if (parsed) {
       const before = outputs;
       const inner = visit(parsed, path);

@@ -86,7 +86,7 @@ export class Examiner {
 
     const all = new Arguments(block, object.outputs, source);
     const isNoise = ({ key, field }: Slot): boolean =>
-      (field.computed && key === "arn") ||
+      (field.computed && (key === "arn" || key === "etag")) ||
       (field.computed && typeof this.settings[key] === "string" && this.settings[key] === object.outputs[key]) ||
       ((field.computed || field.isBlock) && [...dependents].some((dependent) => manages(dependent, type, key)));
     const choose = (plans: boolean): Promise<Choice> =>
