@@ -50,10 +50,10 @@ export async function removeFromState(
       const { records } = store;
       const resources = resourcesIn(records);
       const named = addresses.flatMap((text) => select(text, resources).records);
-      // Discarding a create that is in doubt gives its address back to the object that it was to replace.
-      const spared = new Set(named.filter(isOpenCreate).map(({ replaces }) => replaces));
+      // Discarding a create that is in doubt spares the real objects that are waiting at its address to be deleted.
+      const inDoubt = new Set(named.filter(isOpenCreate).map(({ address }) => address));
       const providers = new Set(provider === undefined ? [] : providerUids(provider, records));
-      const chosen = new Set(named.filter(({ uid }) => !spared.has(uid)));
+      const chosen = new Set(named.filter((record) => isOpenCreate(record) || !inDoubt.has(record.address)));
       const leaving = resources.filter((record) => chosen.has(record) || providers.has(record.provider));
       const { put, remove } = forgetting(records, leaving);
       if (!dryRun)

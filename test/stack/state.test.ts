@@ -193,3 +193,14 @@ test("a create in doubt is settled by import, or discarded by state rm", async (
   assert.equal((await removeFromState(target(), { addresses: ["a"] })).removed.length, 1);
   await unchanged(await open(version(1)));
 });
+
+test("discarding a create in doubt keeps the old objects that still wait at its address to be deleted", async () => {
+  const cloud = newCloud({ create: ({ zone }) => zone === 3 && Promise.reject(new OutcomeUnknownError("lost")) });
+  const { open, target } = newProject();
+  const version = (zone) =>
+    cloud.program((thing) => void thing("user", { uses: thing("a", { zone }, { createBeforeDelete: true }).id }));
+  await (await open(version(1))).up();
+  for (const zone of [2, 3]) await (await open(version(zone))).up({ targets: ["a"] });
+  await removeFromState(target(), { addresses: ["a"] });
+  assert.deepEqual((await listState(target())).map(({ id }) => id).sort(), ["thing-1", "thing-2", "thing-3"]);
+});
