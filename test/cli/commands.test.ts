@@ -27,6 +27,8 @@ describe("the command", { concurrency: 3 }, () => {
     assert.match(applied.stdout, /: 1 updated, 1 replaced\.\n$/);
     assert.match(project.read("run.html"), /class="lane critical"/);
 
+    const mistyped = await project.ok(["destroy", "--yes", "--stack", "deb"]);
+    assert.match(mistyped.stderr, /"deb" has no state, so nothing was done\n {2}These do: dev\./);
     assert.equal((await project.ok(["destroy", "--yes", "--json"])).summary.counts.delete, 2);
     assert.ok(!project.exists("cloud/db.json"));
   });
