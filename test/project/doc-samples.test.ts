@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { Project, repoRoot, run } from "../support/index.ts";
 
@@ -11,6 +11,12 @@ const filesUnder = (folder: string, ending: RegExp) =>
     .map((file) => join(folder, String(file)))
     .filter((file) => ending.test(file));
 
+const read = (file: string) => readFileSync(join(repoRoot, file), "utf8");
+const pages = [
+  ...readdirSync(repoRoot).filter((file) => file.endsWith(".md")),
+  ...["docs", "examples", "test/support"].flatMap((folder) => filesUnder(folder, /\.md$/)),
+];
+
 /** Each sample as a module of its own, padded so that the compiler's line numbers are the page's. */
 function samplesOf(page: string, text: string): [string, string][] {
   return [...text.matchAll(FENCE)].map((match, index) => {
@@ -20,13 +26,7 @@ function samplesOf(page: string, text: string): [string, string][] {
 }
 
 test("every sample in the manual, and every example's program, type-checks", async () => {
-  const read = (file: string) => readFileSync(join(repoRoot, file), "utf8");
-  const pages = [
-    ...readdirSync(repoRoot).filter((file) => file.endsWith(".md")),
-    ...filesUnder("docs", /\.md$/),
-    ...filesUnder("examples", /\.md$/),
-  ];
-  const samples = pages.flatMap((page) => samplesOf(page, read(page)));
+  const samples = pages.filter((page) => !page.startsWith("test/")).flatMap((page) => samplesOf(page, read(page)));
   const programs = filesUnder("examples", /(?<!\/run)\.ts$/).map((file) => [file, read(file)]);
   assert.ok(samples.length > 0);
 
@@ -57,4 +57,40 @@ test("every sample in the manual, and every example's program, type-checks", asy
     [],
   );
   assert.equal(errors.length, 1);
+});
+
+const withoutCode = (text: string) => text.replace(/^( *)```[\s\S]*?^\1```/gm, "");
+
+/** As GitHub names them. */
+const anchorsOf = (page: string) =>
+  [...withoutCode(read(page)).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title!
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+function brokenLinks(page: string, text: string): string[] {
+  const links = [
+    ...withoutCode(text)
+      .replace(/`[^`\n]*`/g, "")
+      .matchAll(/\]\((?!https?:)([^)\s]+)\)/g),
+  ];
+  return links.flatMap(([, link]) => {
+    const [path, anchor] = link!.split("#");
+    const file = path ? join(dirname(page), path) : page;
+    const resolves = existsSync(join(repoRoot, file)) && (!anchor || anchorsOf(file).includes(anchor));
+    return resolves ? [] : [`${page}: ${link}`];
+  });
+}
+
+test("every link in the manual leads to a file, and to a heading in it", () => {
+  assert.deepEqual(brokenLinks("docs/cli.md", "[a](#json) [b](#xml) [c](../LICENSE) [d](nope.md)"), [
+    "docs/cli.md: #xml",
+    "docs/cli.md: nope.md",
+  ]);
+  assert.deepEqual(
+    pages.flatMap((page) => brokenLinks(page, read(page))),
+    [],
+  );
 });
