@@ -85,10 +85,10 @@ function cursor<Key, Item>(map: Map<Key, Item>): () => Generator<[Key, Item]> {
   };
 }
 
-function refuseHalfTarget({ address }: ResourceRecord, blocked: Blocked, selection: Selection): void {
+function refuseHalfTarget({ address, deposed }: ResourceRecord, blocked: Blocked, selection: Selection): void {
   const user = blocked.address;
   if (blocked.cause !== "not-targeted" || !selection.narrowed || !user) return;
-  if (!selection.targets(address) || selection.excludes(user)) return;
+  if (deposed || !selection.targets(address) || selection.excludes(user)) return;
   throw new SettleError({
     code: "dependents-remain",
     address,
