@@ -38,7 +38,9 @@ async function measure(name: string, port: number, envFor: (port: number, run: s
     }
   }
   const [fast = 0, slow = 0] = [...seconds.values()].map((times) => times.sort((a, b) => a - b)[ROUNDS >> 1]);
-  console.log(`${name}: ${fast.toFixed(1)} s, and ${slow.toFixed(1)} s with ${LATENCY} ms (${(slow / fast).toFixed(2)}x)`);
+  console.log(
+    `${name}: ${fast.toFixed(1)} s, and ${slow.toFixed(1)} s with ${LATENCY} ms (${(slow / fast).toFixed(2)}x)`,
+  );
 }
 
 requireLab("postgres", "s3", "hashicorp/random");
