@@ -1,8 +1,8 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:http2";
 import { connect as connectPlain } from "node:net";
-import { connect as connectTls } from "node:tls";
+import { connect as connectTls, type TLSSocket } from "node:tls";
 import { messageOf } from "../../../model/diagnostic.ts";
-import type { KeyPair } from "./certificate.ts";
+import { type KeyPair, toPem } from "./certificate.ts";
 import type { Handshake } from "./process.ts";
 
 export const UNIMPLEMENTED = 12;
@@ -28,9 +28,8 @@ export class Channel {
   private failure: unknown;
 
   constructor({ endpoint, certificate }: Handshake, own: KeyPair) {
-    const tls = { ...own, ca: certificate, servername: "localhost", ALPNProtocols: ["h2"], rejectUnauthorized: true };
     this.session = connect(certificate ? "https://localhost" : "http://localhost", {
-      createConnection: () => (certificate ? connectTls({ ...endpoint, ...tls }) : connectPlain(endpoint)),
+      createConnection: () => (certificate ? this.connectPinned(endpoint, certificate, own) : connectPlain(endpoint)),
       settings: { initialWindowSize: WINDOW },
       maxSessionMemory: 1024,
     });
@@ -71,6 +70,21 @@ export class Channel {
 
   close(): void {
     this.session.destroy();
+  }
+
+  /**
+   * Mutual TLS with a peer that must show exactly this certificate. Naming it as an authority would do as well, but
+   * Node then parses all its built-in roots, which takes longer than starting a provider.
+   */
+  private connectPinned(endpoint: Handshake["endpoint"], certificate: string, own: KeyPair): TLSSocket {
+    const socket = connectTls({ ...endpoint, ...own, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] });
+    // This listener comes before the session's own, so nothing has been sent yet.
+    return socket.once("secureConnect", () => {
+      const shown = socket.getPeerX509Certificate()?.raw;
+      if (shown && toPem(shown) === certificate) return;
+      this.failure = new Error("it showed another certificate than it announced");
+      this.session.destroy();
+    });
   }
 
   private send(path: string, message: Uint8Array): ClientHttp2Stream {

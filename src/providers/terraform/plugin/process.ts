@@ -160,6 +160,8 @@ function environment(binary: Binary, env: Surroundings["env"], socketDir: string
     // Providers log at trace level unless told not to, which costs them more than their work does.
     ...Object.fromEntries(logs.map((log) => [`TF_LOG_${log}`, "off"])),
     CHECKPOINT_DISABLE: "1",
+    // Most have a heap of a few megabytes, which Go by default collects so often that it takes a third of their time.
+    GOGC: "300",
     ...env,
     TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
     PLUGIN_PROTOCOL_VERSIONS: "5,6",
