@@ -1,27 +1,77 @@
-// Bundles every entry point into dist/. Shared code goes to chunks, so the SDK exists once.
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+// Builds dist/: all the code as one script, and a few lines for each entry point. src/cli/launch says why.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
-const entryPoints = Object.values(manifest.exports)
+const publicEntries = Object.values(manifest.exports)
   .filter((target) => typeof target === "object")
-  .map((target) => ({ in: target["settle-source"], out: basename(target.default, ".js") }))
-  .concat({ in: "./src/cli/main.ts", out: "cli" })
-  .filter((entry) => existsSync(entry.in));
+  .map((target) => ({ in: target["settle-source"], out: basename(target.default, ".js") }));
+
+/** Most commands load these, and as packages they are a hundred files. */
+const INLINED = ["@bufbuild/protobuf", "get-east-asian-width", "semver", "yaml"];
+
+const common = { bundle: true, platform: "node", target: "node20.19", outdir: "dist", logLevel: "warning" };
+const substitute = (filter, contents) => ({
+  name: "substitute",
+  setup: (plugin) => plugin.onLoad({ filter }, () => ({ contents })),
+});
+
+function buildBundle() {
+  const loaders = [...publicEntries, { in: "./src/cli/main.ts", out: "cli" }].map(
+    (entry) => `${entry.out}: () => require("${entry.in}")`,
+  );
+  return build({
+    ...common,
+    stdin: { contents: `export const entries = { ${loaders.join(", ")} };`, resolveDir: "." },
+    outdir: undefined,
+    outfile: "dist/bundle.cjs",
+    format: "iife",
+    globalName: "bundle",
+    // The function is both the module's export and the script's value.
+    banner: {
+      js: '(typeof module === "object" ? module : {}).exports = (require, $meta, $importModule) => {\n"use strict";',
+    },
+    footer: { js: "return bundle.entries;\n};" },
+    define: { "import.meta": "$meta" },
+    supported: { "dynamic-import": false },
+    external: Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name)),
+    plugins: [substitute(/[\\/]import-module\.ts$/, "export const importModule = $importModule;")],
+  });
+}
+
+async function buildEntryPoints() {
+  const esm = { ...common, format: "esm" };
+  const sharedLoader = {
+    name: "shared-loader",
+    setup: (plugin) =>
+      plugin.onResolve({ filter: /^\.\/entries\.ts$/ }, () => ({ path: "./entries.js", external: true })),
+  };
+  await build({ ...esm, entryPoints: ["src/cli/launch/cli.ts", "src/cli/launch/entries.ts"], plugins: [sharedLoader] });
+  chmodSync("dist/cli.js", 0o755);
+
+  const survey = { ...esm, entryPoints: publicEntries, packages: "external", write: false, metafile: true };
+  const { outputs } = (await build({ ...survey, splitting: true })).metafile;
+  for (const { out } of publicEntries) {
+    const names = outputs[`dist/${out}.js`].exports.join(", ");
+    const code = `import { entryPoint } from "./entries.js";\nexport const { ${names} } = entryPoint("${out}");\n`;
+    writeFileSync(`dist/${out}.js`, code);
+  }
+}
+
+function writeNotices() {
+  const notices = INLINED.map((name) => {
+    const folder = join("node_modules", name);
+    const { version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    const text = file ? readFileSync(join(folder, file), "utf8") : "The notices are in that package, a dependency.\n";
+    return `${name} ${version}, ${license}\n\n${text}`;
+  });
+  writeFileSync("dist/NOTICES.txt", `bundle.cjs includes code from these packages.\n\n${notices.join("\n\n")}`);
+}
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints,
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  packages: "external",
-  logLevel: "warning",
-});
-if (existsSync("dist/cli.js")) chmodSync("dist/cli.js", 0o755);
+await Promise.all([buildBundle(), buildEntryPoints()]);
+writeNotices();

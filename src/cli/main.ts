@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { messageOf } from "../model/diagnostic.ts";
 import { DEFAULT_STACK } from "../stack/stack-name.ts";
 import { checkedFlags, has, split, unknownCommand, usageError } from "./arguments.ts";

@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { SourceMap } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Position, SettleError } from "../model/diagnostic.ts";
+import { importModule } from "../model/import-module.ts";
 import { didYouMean } from "../model/suggest.ts";
 import type { Sources } from "./sources.ts";
 
@@ -20,7 +22,7 @@ export interface Compiled {
 /** A compiled program, ready to be run once. */
 export class Bundle {
   /** What stack traces call it. Being unique, it also keeps Node from answering the import from its cache. */
-  readonly name = `settle-program-${crypto.randomUUID()}`;
+  readonly name = `settle-program-${randomUUID()}`;
   #map?: SourceMap;
 
   constructor(
@@ -34,7 +36,7 @@ export class Bundle {
     const source = Buffer.from(`${this.compiled.code}\n//# sourceURL=${this.name}\n`).toString("base64");
     const url = `data:text/javascript;base64,${source}`;
     try {
-      return await import(url);
+      return await importModule(url);
     } catch (error) {
       throw (error instanceof Error && (await this.#explain(error, url))) || error;
     }
@@ -55,7 +57,7 @@ export class Bundle {
     const { url, name } = (MISSING_EXPORT.exec(message) ?? MISSING_COMMONJS_EXPORT.exec(message))?.groups ?? {};
     const position = url && name ? this.#importOf(name, url) : undefined;
     if (position && url && name) {
-      const exported = await import(url).then(Object.keys, () => []);
+      const exported = await importModule(url).then(Object.keys, () => []);
       const hint = MISSING_EXPORT.test(message) ? undefined : "It is a CommonJS module: import its default export.";
       return new SettleError({
         code: "missing-export",

@@ -1,8 +1,9 @@
 import { createDecipheriv, createPrivateKey, createPublicKey, diffieHellman, hkdfSync } from "node:crypto";
 import { SettleError } from "../model/diagnostic.ts";
+import { importModule } from "../model/import-module.ts";
 
 // Importing the library takes longer than a small preview, so the one thing that every run does has a short cut.
-const library = () => import("age-encryption");
+const library = () => importModule<typeof import("age-encryption")>("age-encryption");
 
 export async function generateIdentity(): Promise<string> {
   return (await library()).generateX25519Identity();
