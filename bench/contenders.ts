@@ -39,14 +39,15 @@ export function settleCommand({ dir, env }: Project, step: Step): Command {
   return { file: process.execPath, args: [cliPath, ...args[step]], cwd: dir, env };
 }
 
-/** One preview fills the caches, as `init` prepares a folder for OpenTofu. */
-export async function settle(source: string, env: Env = {}): Promise<Contender & { project: Project }> {
+/** `add` and one preview prepare the folder and the caches, as `init` does for OpenTofu. */
+export async function settle(source: string, { provider, env }: { provider?: string; env?: Env }) {
   const project = new Project({ "infra.ts": source }, { env });
+  if (provider) await project.ok(["add", provider]);
   await project.ok(["preview"]);
   return {
     name: SETTLE,
     project,
-    command: (step) => settleCommand(project, step),
+    command: (step: Step) => settleCommand(project, step),
     count: async () => (await project.ok(["state", "list"])).stdout.split("\n").length - 1,
   };
 }

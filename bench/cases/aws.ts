@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
-import { UNKNOWN } from "../../src/model/value.ts";
 import { requireLab, startMoto } from "../../test/support/index.ts";
-import { type Contender, interleaved, settle, tofu } from "../contenders.ts";
+import { interleaved, settle, tofu } from "../contenders.ts";
 import { measure } from "../measure.ts";
 import type { Results } from "../results.ts";
 import { terraformFloor } from "../terraform-job.ts";
 
 const SOURCE = "hashicorp/aws";
-const REFERENCE = /^\$\{(\w+)\.(\w+)\.id\}$/;
+const REFERENCE = /^\$\{\w+\.(\w+)\.id\}$/;
 const TRUST = JSON.stringify({
   Version: "2012-10-17",
   Statement: [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }],
@@ -47,40 +46,32 @@ export async function aws(results: Results, runs: number): Promise<void> {
     const inputs = JSON.stringify(config).replace(/"\$\{\w+\.(\w+\.id)\}"/g, "$1");
     return `const ${name} = aws.resource("${type}", "${name}", ${inputs});`;
   });
-  const ours = await settle(`import { terraform } from "settle-iac/terraform";
+  const ours = await settle(
+    `import { terraform } from "settle-iac/terraform";
 const aws = terraform("${SOURCE}", ${JSON.stringify(moto.awsConfig)});
-${declarations.join("\n")}`);
+${declarations.join("\n")}`,
+    { provider: SOURCE },
+  );
   const resources = estate("tofu");
   const resource = resources.map(([type, name, config]) => ({ [type]: { [name]: config } }));
   const theirs = await tofu(SOURCE, { "provider.tf": moto.awsHcl, "main.tf.json": JSON.stringify({ resource }) });
 
-  /** The floor plans OpenTofu's objects. */
-  const floorOver = (stored: any[]) => {
-    const instanceOf = (name: string) => stored.find((entry) => entry.name === name)?.instances[0];
-    const resolve = (text: string) => {
-      const name = REFERENCE.exec(text)?.[2];
-      return name ? (instanceOf(name)?.attributes.id ?? UNKNOWN) : text;
-    };
-    const declared = resources.map(([type, name, config]) => ({
-      type,
-      config: Object.fromEntries(Object.entries(config).map(([key, text]) => [key, resolve(text)])),
-      instance: instanceOf(name),
-    }));
-    return terraformFloor(SOURCE, moto.awsConfig, declared);
-  };
-  const plan = async (row: string, floor: Contender, exitCode: number) => {
-    for (const contender of interleaved([ours, ...theirs.variants, floor], runs)) {
-      results.add(
-        `20 aws resources: ${row}`,
-        contender.name,
-        (await measure(contender.command("plan"), exitCode)).cost,
-      );
-    }
-  };
-
-  await plan("plan to create", await floorOver([]), 2);
   await Promise.all([ours.project.ok(["up", "--yes"]), theirs.folder.apply()]);
   for (const contender of [ours, ...theirs.variants]) assert.equal(await contender.count(), resources.length);
-  await plan("no-change plan", await floorOver(theirs.folder.state().resources), 0);
+
+  // The floor plans OpenTofu's objects.
+  const stored = theirs.folder.state().resources;
+  const instanceOf = (name: string) => stored.find((entry: any) => entry.name === name).instances[0];
+  const resolve = (text: string) => text.replace(REFERENCE, (_, name) => instanceOf(name).attributes.id);
+  const declared = resources.map(([type, name, config]) => ({
+    type,
+    config: Object.fromEntries(Object.entries(config).map(([key, text]) => [key, resolve(text)])),
+    instance: instanceOf(name),
+  }));
+  const floor = await terraformFloor(SOURCE, moto.awsConfig, declared);
+
+  for (const contender of interleaved([ours, ...theirs.variants, floor], runs)) {
+    results.add("20 aws resources: no-change plan", contender.name, (await measure(contender.command("plan"))).cost);
+  }
   await moto.stop();
 }

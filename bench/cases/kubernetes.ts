@@ -13,7 +13,7 @@ async function contendersOn(kube: Kube, collection: string, objects: KubernetesJ
   const ours = await settle(
     `import * as k8s from "settle-iac/kubernetes";
 for (const object of ${JSON.stringify(objects)}) new k8s.Object(object.metadata.name, object);`,
-    { KUBECONFIG: kube.path },
+    { env: { KUBECONFIG: kube.path } },
   );
   const provider = `provider "kubernetes" {\n  config_path = ${JSON.stringify(kube.path)}\n}\n`;
   const { variants } = await tofu(SOURCE, { "main.tf": provider + hcl });

@@ -16,7 +16,11 @@ async function flat(size: number): Promise<Contender[]> {
   const hcl = `resource "random_id" "id" {\n  count = ${size}\n  byte_length = 8\n}\n`;
   const declared = Array.from({ length: size }, () => ({ type: "random_id", config: { byte_length: 8 } }));
   const { variants } = await tofu(SOURCE, { "main.tf": hcl });
-  return [await settle(flatProgram(size)), ...variants, await terraformFloor(SOURCE, {}, declared)];
+  return [
+    await settle(flatProgram(size), { provider: SOURCE }),
+    ...variants,
+    await terraformFloor(SOURCE, {}, declared),
+  ];
 }
 
 export async function random(results: Results, runs: number): Promise<void> {
@@ -37,7 +41,11 @@ for (let n = 0; n < ${size}; n++) {
 }\n`;
   const declared = links.map((n) => ({ type: "random_id", config: { byte_length: 8, keepers: { previous: `${n}` } } }));
   const { variants } = await tofu(SOURCE, { "main.tf": links.map(block).join("") });
-  const contenders = [await settle(source), ...variants, await terraformFloor(SOURCE, {}, declared, true)];
+  const contenders = [
+    await settle(source, { provider: SOURCE }),
+    ...variants,
+    await terraformFloor(SOURCE, {}, declared, true),
+  ];
   await lifecycle(results, runs, { title: "Chain of 100", size, contenders });
 }
 

@@ -27,7 +27,7 @@ async function slowLink(port: number, delay: number): Promise<number> {
 /** What a slow state store costs: 1,000 creates, with and without a delay on every write. */
 export async function stores(results: Results, runs: number): Promise<void> {
   requireLab("postgres", "s3", "hashicorp/random");
-  const ours = await settle(flatProgram(SIZE));
+  const ours = await settle(flatProgram(SIZE), { provider: "hashicorp/random" });
   let stacks = 0;
   const compare = async (store: string, port: number, envFor: (port: number, place: string) => object) => {
     for (const delay of interleaved(DELAYS, runs)) {

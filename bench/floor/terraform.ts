@@ -55,5 +55,4 @@ const states = await pooled(job.resources, width, async (resource, index) => {
 });
 
 if (step !== "plan") writeMade(states.filter((entry) => entry?.state !== text(NULL.msgpack)));
-else if (made.length === 0) process.exitCode = 2;
 await plugin.close();
