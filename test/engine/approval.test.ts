@@ -157,6 +157,11 @@ describe("targets", () => {
       [(await rig.run("destroy", program, { targets: ["middle"] })).codes, rig.calls],
       [["dependents-remain"], []],
     );
+    const [refusal] = (await rig.run("destroy", program, { targets: ["base"] })).diagnostics;
+    assert.deepEqual(refusal.next.text.match(/(?<=--target )[\w.:]+/g).sort(), [
+      "cloud.Thing:middle",
+      "cloud.Thing:top",
+    ]);
     await rig.run("destroy", program, { targets: ["middle", "top"] });
     assert.deepEqual(rig.only("delete"), ["delete top", "delete middle"]);
   });

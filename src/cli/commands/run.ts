@@ -69,7 +69,7 @@ async function warnOfUnknownStack(session: Session, { ok, plan }: CommandResult)
   if (names.includes(session.stack)) return;
   session.report({
     severity: "warning",
-    code: "no-state",
+    code: "no-such-stack",
     summary: `The stack "${session.stack}" has no state, so nothing was done`,
     detail: names.length > 0 ? `These do: ${listed(names, 20)}.` : undefined,
   });

@@ -8,6 +8,8 @@ import type { StoredEdges } from "../runtime/stored-edges.ts";
 import { type Fate, type Schedule, usedBy } from "./schedule.ts";
 import type { Selection } from "./selection.ts";
 
+const MOST_NAMED = 20;
+
 type Node = ResourceDeclaration | Group;
 type Keeper = Extract<Fate, { kind: "held" | "deferred" }>;
 
@@ -46,7 +48,7 @@ export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, se
     const replacedInPlace =
       owner && planned.get(owner)?.action === "replace" && !createFirst.has(owner) && !holds.has(owner);
     if (kind !== "delete" && !(firm && (replacedInPlace || kind === "evict"))) return;
-    if (keeper.kind === "held") refuseHalfTarget(record, keeper.blocked, selection);
+    if (keeper.kind === "held") refuseHalfTarget(record, keeper.blocked, selection, edges);
     if (owner && keeper.kind === "held") hold(owner, keeper.blocked);
     else fates.set(record.uid, keeper);
     keep(record.uid, keeper, keeper.kind === "held");
@@ -85,15 +87,22 @@ function cursor<Key, Item>(map: Map<Key, Item>): () => Generator<[Key, Item]> {
   };
 }
 
-function refuseHalfTarget({ address, deposed }: ResourceRecord, blocked: Blocked, selection: Selection): void {
+function refuseHalfTarget(record: ResourceRecord, blocked: Blocked, selection: Selection, edges: StoredEdges): void {
+  const { address, deposed } = record;
   const user = blocked.address;
   if (blocked.cause !== "not-targeted" || !selection.narrowed || !user) return;
   if (deposed || !selection.targets(address) || selection.excludes(user)) return;
+  // All of them at once, or each new try would be refused for the next.
+  const users = edges.allUsersOf(record).map((each) => each.address);
+  const flags = [...new Set([user, ...users])]
+    .filter((each) => !selection.targets(each))
+    .map((each) => `--target ${each}`);
+  const more = flags.length > MOST_NAMED ? `, and ${flags.length - MOST_NAMED} more` : "";
   throw new SettleError({
     code: "dependents-remain",
     address,
     summary: `${address} cannot be deleted while ${user} still uses it`,
-    next: { text: `Take that in too, with \`--target ${user}\`.` },
+    next: { text: `Take in what uses it too, with \`${flags.slice(0, MOST_NAMED).join(" ")}\`${more}.` },
   });
 }
 

@@ -17,6 +17,19 @@ export class StoredEdges {
     return this.#users.get(node);
   }
 
+  /** Its users, their users, and so on. */
+  allUsersOf(record: ResourceRecord): ResourceRecord[] {
+    const nodes = new Set([record.uid, ...(record.groups ?? [])]);
+    const users = new Set<ResourceRecord>();
+    for (const node of nodes) {
+      for (const user of this.usersOf(node)) {
+        users.add(user);
+        for (const next of [user.uid, ...(user.groups ?? [])]) nodes.add(next);
+      }
+    }
+    return [...users];
+  }
+
   membersOf(group: string): readonly ResourceRecord[] {
     return this.#members.get(group);
   }
