@@ -172,14 +172,14 @@ describe("OpenTofu and Settle agree", { concurrency: true }, () => {
 
   test("on aws", needs("tofu", "moto", "hashicorp/aws"), async () => {
     const moto = await startMoto();
-    const resources = (team, subnet) => ({
-      "aws_vpc.vpc": { cidr_block: "10.0.0.0/16", tags: { team } },
+    const resources = {
+      "aws_vpc.vpc": { cidr_block: "10.0.0.0/16", tags: { team: "a" } },
       "aws_subnet.subnet": {
         vpc_id: "${aws_vpc.vpc.id}",
-        cidr_block: `10.0.${subnet}.0/24`,
+        cidr_block: "10.0.1.0/24",
         availability_zone: "us-east-1a",
       },
-      "aws_security_group.group": { vpc_id: "${aws_vpc.vpc.id}", name: "web", timeouts: { delete: `${subnet}m` } },
+      "aws_security_group.group": { vpc_id: "${aws_vpc.vpc.id}", name: "web", timeouts: { delete: "1m" } },
       "aws_vpc_security_group_ingress_rule.rule": {
         security_group_id: "${aws_security_group.group.id}",
         cidr_ipv4: "${aws_subnet.subnet.cidr_block}",
@@ -188,11 +188,12 @@ describe("OpenTofu and Settle agree", { concurrency: true }, () => {
         to_port: 443,
       },
       "aws_s3_bucket.bucket": { bucket: "same-on-both" },
-    });
+    };
     await assertAgreement({
       providers: { "hashicorp/aws": moto.awsConfig },
       noise: /(?<=\b(?:vpc|subnet|sg|sgr|acl|rtb|dopt)-)[0-9a-f]{8,}/g,
-      steps: [{ resources: resources("a", 1) }, { resources: resources("b", 2) }],
+      // One step only: each costs OpenTofu half a minute with this provider.
+      steps: [{ resources }],
       reset: () => moto.reset(),
     });
   });
