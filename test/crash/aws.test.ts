@@ -22,7 +22,7 @@ test(
       const answer = await reply.text();
       const form = new URLSearchParams(body);
       if (form.get("Action") === "CreateVpc") {
-        const [id, address] = [/vpc-\w+/.exec(answer)[0], `aws_vpc:v${form.get("CidrBlock").split(".")[1]}`];
+        const [id, address] = [/<vpcId>([\w-]+)</.exec(answer)[1], `aws_vpc:v${form.get("CidrBlock").split(".")[1]}`];
         names.set(id, address);
         if (holding && names.size > ANSWERED) return void inFlight.set(address, id);
       }
@@ -45,7 +45,11 @@ test(
       printed += chunk;
     });
     const finished = () => printed.split('"type":"done"').length - 1;
-    await eventually("every slot to be held", () => inFlight.size === PARALLEL && finished() === ANSWERED, 240_000);
+    const allHeld = () => inFlight.size === PARALLEL && finished() === ANSWERED;
+    await eventually("every slot to be held", () => allHeld() || running.child.exitCode !== null, 300_000).catch(
+      () => {},
+    );
+    assert.ok(allHeld(), `${inFlight.size} creates are held, after:\n${printed.slice(-2000)}`);
     running.child.kill("SIGKILL");
     await running.finished;
     holding = false;

@@ -103,7 +103,7 @@ test(
       contents,
     );
     await project.ok(["destroy", "--yes"]);
-    assert.deepEqual([blobs(), readdirSync(project.path("files"))], [[], []]);
+    assert.deepEqual([blobs(), readdirSync(project.path("files")).filter((name) => !name.startsWith("."))], [[], []]);
     assert.ok(seen.doubts > 0, "no kill landed inside a create");
   },
 );

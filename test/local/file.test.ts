@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { chmodSync, linkSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
+import { latch } from "../../src/engine/runtime/tasks.ts";
 import { secret } from "../../src/index.ts";
 import { File } from "../../src/providers/local/index.ts";
 import { providerPackage } from "../../src/providers/local/package.ts";
@@ -83,17 +84,20 @@ test("secret content is in the file and nowhere else", async () => {
   assert.deepEqual(project.filesHolding("canary-8f3a1c"), [project.path(PATH)]);
 });
 
-test("after a crash, only a file that this very create made is found", async () => {
-  const project = new InlineProject({ [PATH]: "one" });
+test("after a crash, only a file that a create made is found, however often it is looked for", async () => {
+  const project = new InlineProject({ "other.txt": "one" });
   const provider = await providerPackage.connect({}, { projectDir: project.dir, stack: "dev", env: {} });
   const type = await provider.resourceType("local.File");
-  const find = (token) => type.find({ path: PATH, content: "one" }, { token, checkpoint: async () => {} });
+  const find = (path) => type.find({ path, content: "one" }, { token: "t" });
+  assert.equal(await find("other.txt"), undefined);
 
-  project.write({ "my café/.settle-early": "one" });
-  assert.equal(await find("early"), undefined);
-  linkSync(project.path(PATH), project.path("my café/.settle-late"));
-  assert.equal((await find("late")).id, PATH);
-  assert.deepEqual(readdirSync(project.path("my café")), ["note.txt"]);
+  const { promise: crashed, resolve } = latch();
+  const neverSaved = () => new Promise(() => resolve(undefined));
+  type.create({ inputs: { path: PATH, content: "one" } }, { token: "t", checkpoint: neverSaved });
+  await crashed;
+  assert.deepEqual([(await find(PATH)).id, (await find(PATH)).id], [PATH, PATH]);
+  await type.delete(await find(PATH), {});
+  assert.deepEqual(readdirSync(project.path("my café")), []);
 });
 
 test("bad inputs are refused at plan", async () => {

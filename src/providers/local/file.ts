@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { link, lstat, mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { dirname, join, normalize, resolve } from "node:path";
+import { basename, dirname, join, normalize, resolve } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ResourceClass } from "../kit/index.ts";
 import { invalidInput } from "./launch.ts";
@@ -31,9 +32,9 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
     if (typeof mode === "string" && !/^[0-7]{3,4}$/.test(mode)) throw invalidInput("mode", 'octal, such as "0644"');
   },
 
-  async create(inputs, { projectDir, token, checkpoint }) {
+  async create(inputs, { projectDir, checkpoint }) {
     const target = resolve(projectDir, inputs.path);
-    const draft = draftBeside(target, token);
+    const draft = draftBeside(target);
     await mkdir(dirname(target), { recursive: true });
     try {
       await writeDraft(draft, inputs.content, modeOf(inputs));
@@ -46,13 +47,10 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
   },
 
   // Until the checkpoint, the draft is a second name for the file, and that proves who made it.
-  async find({ path }, { projectDir, token, checkpoint }) {
+  async find({ path }, { projectDir }) {
     const target = resolve(projectDir, path);
-    const [file, draft] = await Promise.all([target, draftBeside(target, token)].map(statIfAny));
-    const found = file && file.ino === draft?.ino ? { id: path } : undefined;
-    if (found) await checkpoint(found);
-    await rm(draftBeside(target, token), { force: true });
-    return found;
+    const [file, draft] = await Promise.all([target, draftBeside(target)].map(statIfAny));
+    return file && file.ino === draft?.ino ? { id: path } : undefined;
   },
 
   async observe({ id, inputs }, { projectDir }) {
@@ -75,7 +73,7 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
     const target = resolve(projectDir, id);
     const stats = await statIfAny(target);
     if (stats && !stats.isFile()) throw alreadyThere(id);
-    const draft = draftBeside(target, crypto.randomUUID());
+    const draft = draftBeside(target);
     try {
       await writeDraft(draft, next.content, modeOf(next) ?? (stats && stats.mode & PERMISSIONS), stats);
       await rename(draft, target);
@@ -87,6 +85,7 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
   async delete({ id }, { projectDir }) {
     const target = resolve(projectDir, id);
     if ((await statIfAny(target))?.isFile()) await rm(target, { force: true });
+    if (await statIfAny(draftBeside(target))) await rm(draftBeside(target), { force: true });
   },
 });
 
@@ -94,8 +93,9 @@ function modeOf({ mode }: FileInputs): number | undefined {
   return mode ? Number.parseInt(mode, 8) : undefined;
 }
 
-function draftBeside(target: string, token: string): string {
-  return join(dirname(target), `.settle-${encodeURIComponent(token)}`);
+/** One name for each file, so that its next change clears away a draft that a crash left. */
+function draftBeside(target: string): string {
+  return join(dirname(target), `.settle-${createHash("sha256").update(basename(target)).digest("hex").slice(0, 16)}`);
 }
 
 async function writeDraft(draft: string, content: string, mode: number | undefined, former?: Stats): Promise<void> {
