@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, linkSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { latch } from "../../src/engine/runtime/tasks.ts";
 import { secret } from "../../src/index.ts";
