@@ -24,6 +24,8 @@ export class Transport extends Agent {
   private readonly url: URL;
   private readonly proxy?: URL;
   private readonly secureContext?: SecureContext;
+  /** From a connection that was verified. Resuming it spares the others their signatures, on both sides. */
+  private session?: Buffer;
 
   constructor(
     private readonly target: Target,
@@ -80,9 +82,13 @@ export class Transport extends Agent {
     const secure = connectTls({
       socket: plain,
       secureContext: this.secureContext,
+      session: this.session,
       servername: isIP(name) ? undefined : name,
       rejectUnauthorized: !this.target.insecureSkipTlsVerify,
       checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+    });
+    secure.on("session", (session: Buffer) => {
+      if (secure.authorized) this.session = session;
     });
     return established(secure, "secureConnect");
   }
