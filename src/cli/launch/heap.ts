@@ -1,0 +1,15 @@
+const LONG_RUN = 2000;
+
+/**
+ * On a machine with memory to spare, V8 lets the heap grow to four times what is live, which for a large stack is
+ * gigabytes. Cached bytecode, Node's own too, fits only the flags it was made under: so a short command is left alone,
+ * and the flag is put back before the cache is saved.
+ */
+export function restrainHeapOfLongRun(): void {
+  const restrain = async (): Promise<void> => {
+    const { setFlagsFromString } = await import("node:v8");
+    setFlagsFromString("--heap-growing-percent=50");
+    process.prependOnceListener("exit", () => setFlagsFromString("--heap-growing-percent=0"));
+  };
+  setTimeout(restrain, LONG_RUN).unref();
+}
