@@ -3,7 +3,7 @@ import type { Program } from "../model/declaration.ts";
 import type { Counts } from "../model/plan.ts";
 import type { Attributes, Value } from "../model/value.ts";
 import type { Proposal } from "./command.ts";
-import { evaluateOutputs, saveOutputs } from "./evaluate/outputs.ts";
+import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
 import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
 import { Executor } from "./execute/executor.ts";
 import { Outcomes } from "./execute/outcomes.ts";
@@ -30,7 +30,9 @@ export async function proposeUp(run: Run): Promise<Proposal> {
   const failed = (blocked: Blocked): void => {
     if (!selection.narrowed && !(blocked.address && selection.excludes(blocked.address))) run.fail(blocked);
   };
-  const outputs = await evaluateOutputs(run, planner.pass, program.outputs, { forecast: true, failed });
+  const forecast = await evaluateOutputs(run, planner.pass, program.outputs, { forecast: true, failed });
+  // The forecast takes every planned change for granted, also those that the targets leave out.
+  const outputs = selection.narrowed ? storedOutputs(run) : forecast;
   reportStrayFaults(run, program);
 
   const carryOut = async (): Promise<Counts> => {

@@ -144,6 +144,13 @@ describe("targets", () => {
     assert.deepEqual([actions, counts.held], [["create base", "create middle", "held apart", "held top"], 2]);
   });
 
+  test("promise no output that they leave out", async () => {
+    const { rig, program } = prepare();
+    const Other = rig.type("Other");
+    const exporting = () => ({ none: program(), id: new Other("other", {}).id });
+    assert.deepEqual((await rig.run("preview", exporting, { targets: ["base"] })).plan.outputs, []);
+  });
+
   test("that are excluded hold their dependents", async () => {
     const { rig, program } = prepare();
     await rig.up(program, { excludes: ["middle"] });
