@@ -167,6 +167,8 @@ export interface Traits {
   key?(inputs: Attributes): string | undefined;
   readonly containedBy?: readonly string[];
   readonly attachedTo?: readonly string[];
+  /** Whether to mask an input in a plan that is made while the provider cannot be asked what is secret. */
+  mayBeSecret?(input: string): boolean;
   readonly repeatable?: boolean;
   readonly runsOnce?: boolean;
   /** In a provider's own scope: nothing else in that scope is deleted until this is ready. */

@@ -62,6 +62,7 @@ export function checkType(given: object, site: Site, extras: readonly string[] =
     secretPaths: reader.paths("secrets"),
     traits: {
       key: definition.key?.bind(definition),
+      mayBeSecret: (input) => definition.secrets?.some((path) => path.split(/[.[]/)[0] === input) === true,
       containedBy: reader.texts("containedBy"),
       attachedTo: reader.texts("attachedTo"),
       repeatable: reader.flag("repeatable"),

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { shellWord } from "../../src/cli/session.ts";
+import { shellWord } from "../../src/model/shell-word.ts";
 import { atExit, cliPath, eventually, needs, type Project, program, tempDir, writeFiles } from "../support/index.ts";
 import { boxProject, infra, PAIR } from "./cloud.ts";
 

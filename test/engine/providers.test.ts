@@ -113,6 +113,19 @@ test("a cluster that is gone takes its contents along, even if that comes out on
   assert.equal(rig.live.length, 2);
 });
 
+test("a secret input is masked although its provider cannot be configured yet", async () => {
+  const { rig, Thing } = prepare();
+  const Login = rig.type("Login", { secrets: ["password"] });
+  const { step } = await rig.run("preview", () => {
+    const provider = new rig.Provider("p", { account: new Thing("cluster", {}).id });
+    new Login("admin", { user: "root", password: "hunter22" }, { provider });
+  });
+  assert.deepEqual(
+    step("admin").changes.map(({ after }) => after),
+    ["root", { $secret: true }],
+  );
+});
+
 test("replacing where a provider's token comes from replaces nothing under it", async () => {
   const { rig, Thing } = prepare();
   const program = (zone) => () => {

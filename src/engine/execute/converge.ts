@@ -104,7 +104,7 @@ export class Convergence {
     const declaration = this.#declaration;
     this.operation = "create";
     if (declaration.protect) throw protectedFromReplace(declaration, decision);
-    const unplanned = !approval.covers(old.uid);
+    const unplanned = !approval.covers(old.uid) || !schedule.planned.has(declaration);
     await approval.require(old.uid, () => decisionStep(this.#run, this.resolved, decision));
     this.#replaced = old.uid;
 

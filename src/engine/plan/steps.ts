@@ -135,8 +135,10 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
   });
 }
 
-function secretPathsIn({ inputs }: Resolved, { plan, prior }: Decision): Path[] {
-  return [...inputs.secretPaths, ...(plan?.secretPaths ?? []), ...(prior ? secretPathsOf(prior.record) : [])];
+function secretPathsIn({ inputs, declaration }: Resolved, { plan, prior }: Decision): Path[] {
+  const suspects = plan ? [] : Object.keys(inputs.value).filter((name) => declaration.traits.mayBeSecret?.(name));
+  const byType = plan?.secretPaths ?? suspects.map((name) => [name]);
+  return [...inputs.secretPaths, ...byType, ...(prior ? secretPathsOf(prior.record) : [])];
 }
 
 export function showAll(run: Run, changes: readonly Change[], secretPaths: readonly Path[]): ShownChange[] {

@@ -22,7 +22,7 @@ export class Blocked {
       "in-doubt": "is in doubt",
       "not-targeted": "is not targeted",
     };
-    return `${this.address ?? "a callback"} ${fate[this.cause]}`;
+    return `${this.address ?? "something that it needs"} ${fate[this.cause]}`;
   }
 }
 

@@ -61,7 +61,8 @@ class KubernetesObject extends Resource {
     const runsOnce = !at(site, () => settingsOf(manifest, handling)).rerunWhenMissing && expires;
     const provides: string[] = [];
     const needs: string[] = [];
-    const traits = { key: origin.createOnly ? undefined : keyOf, readLag: 0, runsOnce };
+    const mayBeSecret = (input: string): boolean => type === "k8s.Secret" && /^(data|stringData)$/.test(input);
+    const traits = { key: origin.createOnly ? undefined : keyOf, readLag: 0, runsOnce, mayBeSecret };
     super({
       type,
       provider: family,
