@@ -82,16 +82,8 @@ export class Executor implements Stage, Owners {
     const { run } = this;
     await this.enter(declarations);
     for (const [uid, { kind }] of this.schedule.fates)
-      if (kind === "delete" || kind === "deferred") this.#removals.sweeps.of(uid);
-    const settle = (): Promise<void> =>
-      drain(this.#resources, this.#effects, this.pass.computed, this.#removals.sweeps, this.#removals.tasks);
-    await settle();
-    // What had to go with its cluster or container, and that its scope did not declare again.
-    for (const [uid, fate] of this.schedule.fates) {
-      if (fate.kind === "evict" && run.catalog.expansions.has(fate.scope) && !run.claims.ownerOf(uid))
-        this.#removals.tasks.of(uid);
-    }
-    await settle();
+      if (kind !== "gone" && kind !== "held") this.#removals.sweeps.of(uid);
+    await drain(this.#resources, this.#effects, this.pass.computed, this.#removals.sweeps, this.#removals.tasks);
     await this.#checkSurvivors();
     this.#removals.close();
 
