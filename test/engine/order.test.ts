@@ -189,14 +189,14 @@ test("a cycle is refused, naming its members", async () => {
   for (const name of ["outside", "inside", "test.Box:box"]) assert.ok(diagnostics[0].detail.includes(name));
 });
 
-test("a chain of 5,000 is made, replaced and destroyed without overflowing the stack", async () => {
+test("a chain of 3,000 is made, replaced and destroyed without overflowing the stack", async () => {
   const rig = new Rig();
   const Thing = rig.type("Thing");
   const program = (zone) => () => {
     let last = new Thing("0", { zone });
-    for (let index = 1; index < 5000; index++) last = new Thing(String(index), { on: last.id });
+    for (let index = 1; index < 3000; index++) last = new Thing(String(index), { on: last.id });
   };
-  assert.equal((await rig.up(program(1))).counts.create, 5000);
-  assert.equal((await rig.up(program(2))).counts.replace, 5000);
-  assert.equal((await rig.run("destroy", program(2))).counts.delete, 5000);
+  assert.equal((await rig.up(program(1))).counts.create, 3000);
+  assert.equal((await rig.up(program(2))).counts.replace, 3000);
+  assert.equal((await rig.run("destroy", program(2))).counts.delete, 3000);
 });

@@ -48,7 +48,7 @@ describe("local.Service", { concurrency: 4 }, () => {
     assert.deepEqual((await project.preview()).actions, []);
 
     process.kill(first.outputs.pid, "SIGKILL");
-    await eventually("it to die", async () => !(await accepts(port)));
+    await eventually("it to die", async () => !identify(first.outputs.pid) && !(await accepts(port)));
     assert.deepEqual((await project.up()).actions, ["create local.Service:web"]);
     assert.deepEqual((await project.up(service({ probe: { tcp: port } }))).actions, ["update local.Service:web"]);
     assert.equal(starts().length, 2);

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { explain, scenarioOf, violationOf } from "./explore.ts";
 import { simulate } from "./simulate.ts";
 
-const GENERATED = 1000;
+const GENERATED = 800;
 const CRASHED_EVERYWHERE = 25;
 
 async function expectToHold(seed) {

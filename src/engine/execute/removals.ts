@@ -153,8 +153,8 @@ export class Removals {
       if (converged && run.claims.ownerOf(uid) && !this.tasks.started.has(uid)) return;
       // It cannot move on before this is deleted. If it is to be replaced anyway, it goes first.
       if (!converged && !(approval.covers(uid) && (await this.#isToBeReplaced(owner, leaving, task)))) {
-        // A user that outlives a delete-first replacement is what that order means, and needs no word.
-        if (earlyAs === undefined) this.#warnOfUser(user, leaving);
+        // That a user outlives a delete-first replacement needs no word, if the plan could show it.
+        if (earlyAs === undefined || !planned) this.#warnOfUser(user, leaving);
         return;
       }
     }

@@ -93,8 +93,10 @@ export const Service: ResourceClass<ServiceInputs, ServiceOutputs> = local.resou
       if (elapsed > GRACE_MS) signalGroup(leader, "SIGKILL");
       return { status: "pending", detail: "has not exited yet" };
     }
+    // The supervisor outlives the service by a moment.
+    const serviceEnded = !isAlive(handle) || (handle.main !== undefined && !isRunning(handle.main));
+    if (purpose === "refresh" && serviceEnded) return { status: "gone" };
     if (!isAlive(handle)) {
-      if (purpose === "refresh") return { status: "gone" };
       const { ended = "was killed", tail = "" } = (await report()) ?? {};
       return { status: "failed", detail: `${ended} before it was ready${tail && `:\n${lastLines(tail)}`}` };
     }
