@@ -60,11 +60,14 @@ export class Ledger {
 
   /** An address has one holder, so a record that takes one deposes the last in the same write. */
   #displacedBy(put: readonly StateRecord[], remove: readonly string[]): ResourceRecord[] {
-    const written = new Set([...remove, ...put.map((record) => record.uid)]);
-    return put.flatMap((record) => {
+    const written = new Set(remove);
+    for (const { uid } of put) written.add(uid);
+    const displaced: ResourceRecord[] = [];
+    for (const record of put) {
       const holder = record.kind === "resource" && !record.deposed ? this.at(record.address) : undefined;
-      return holder && !written.has(holder.uid) ? [{ ...holder, deposed: true }] : [];
-    });
+      if (holder && !written.has(holder.uid)) displaced.push({ ...holder, deposed: true });
+    }
+    return displaced;
   }
 
   #index(record: StateRecord): void {
