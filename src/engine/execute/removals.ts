@@ -154,7 +154,9 @@ export class Removals {
       // It cannot move on before this is deleted. If it is to be replaced anyway, it goes first.
       if (!converged && !(approval.covers(uid) && (await this.#isToBeReplaced(owner, leaving, task)))) {
         // That a user outlives a delete-first replacement needs no word, if the plan could show it.
-        if (earlyAs === undefined || !planned) this.#warnOfUser(user, leaving);
+        const replaced = run.claims.ownerOf(leaving.node);
+        const shown = earlyAs !== undefined && planned && !(replaced && schedule.createFirst.has(replaced));
+        if (!shown) this.#warnOfUser(user, leaving);
         return;
       }
     }
