@@ -31,7 +31,9 @@ export async function startKube(options: { node?: boolean; fresh?: boolean } = {
   };
   if (!borrowed) {
     atExit(() => spawnSync(script, ["down", dir], { env, stdio: "inherit" }));
-    await lab("up", ...(options.node ? ["--node"] : []));
+    // Labs that start together may pick one port, and a starved API server gives up. A failed start cleans up.
+    const up = () => lab("up", ...(options.node ? ["--node"] : []));
+    await up().catch(up).catch(up);
   }
 
   const kubectl = (args: readonly string[], input?: string) => runOk(program("kubectl"), args, { env, input });

@@ -22,9 +22,6 @@ import { startEarly } from "./warm.ts";
 
 const DEFAULT = "default";
 
-/** Only the schema can say which inputs are sensitive, and until the provider is configured none is at hand. */
-const mayBeSecret = (): boolean => true;
-
 export interface TerraformOptions extends ProviderOptions {
   /** Tells instances of one provider apart. The one named `default` is used where no other is given. */
   readonly name?: string;
@@ -37,8 +34,7 @@ export class TerraformResource<A = Anything> extends Resource<A> {
   constructor(source: string, type: string, name: string, inputs: object = {}, options?: TerraformResourceOptions<A>) {
     const used = use(source);
     checkType(type, "resource");
-    const traits = { ...traitsFor(used.source, type, options?.rule), mayBeSecret };
-    super({ type, name, inputs, options, provider: used.family, traits });
+    super({ type, name, inputs, options, provider: used.family, traits: traitsFor(used.source, type, options?.rule) });
   }
 }
 

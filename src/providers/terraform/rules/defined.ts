@@ -28,7 +28,8 @@ export function typesWithRules(context: ConnectContext): string[] {
 /** The traits of a resource that is being declared. `own` is its `rule` option. */
 export function traitsFor(source: ProviderSource, type: string, own: unknown): Traits {
   const rule = own === undefined ? undefined : checkRule(own, type);
-  const traits: Traits = {};
+  // Only the schema can say which inputs are sensitive, and until the provider is configured none is at hand.
+  const traits: Traits = { mayBeSecret: () => true };
   const refresh = (): void => void Object.assign(traits, traitsOf(mergeRules([ruleFor(source, type), rule])));
   const byType = refreshers.get();
   if (!byType?.get(type)?.push(refresh)) byType?.set(type, [refresh]);
