@@ -65,8 +65,10 @@ export class World {
   commit({ put = [], remove = [] }) {
     for (const uid of remove) {
       const record = this.records.get(uid);
-      const declared = this.laid?.find((node) => node.address === record?.address);
-      if (record?.options?.retainOnDelete || declared?.retainOnDelete) this.released.add(record.object.id);
+      const isHeir = (node) => node.address === record?.address || (node.name && node.name === record?.key);
+      const retained =
+        record?.options?.retainOnDelete || this.laid?.some((node) => node.retainOnDelete && isHeir(node));
+      if (retained && record?.object) this.released.add(record.object.id);
       this.records.delete(uid);
     }
     for (const record of put) {
