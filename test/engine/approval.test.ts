@@ -88,6 +88,14 @@ test("renaming something protected is refused with the alias that makes it a mov
     assert.deepEqual((await rig.run("destroy", () => {}, { refresh })).codes, ["protected"]);
 });
 
+test("a protected object is not replaced by way of another declaration that takes its physical name", async () => {
+  const rig = new Rig();
+  const Named = rig.type("Named", { key: ({ name }) => name });
+  await rig.up(() => void new Named("old", { name: "x", zone: 1 }, { protect: true }));
+  const { codes } = await rig.run("up", () => void new Named("new", { name: "x", zone: 2 }));
+  assert.deepEqual([codes, rig.calls], [["protected"], []]);
+});
+
 test("physical names that shift from one address to the next are moves", async () => {
   const rig = new Rig();
   const Named = rig.type("Named", { key: ({ name }) => name, replaceOn: ["name"] });

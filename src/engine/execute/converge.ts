@@ -8,7 +8,7 @@ import type { Reading } from "../evaluate/pass.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import type { Decision } from "../plan/decide.ts";
 import type { Planner } from "../plan/planner.ts";
-import { protectedFromReplace } from "../plan/refusals.ts";
+import { forbidsReplacing, protectedFromReplace } from "../plan/refusals.ts";
 import type { Schedule } from "../plan/schedule.ts";
 import { decisionStep } from "../plan/steps.ts";
 import { Attempt, attempting } from "../runtime/attempt.ts";
@@ -103,7 +103,7 @@ export class Convergence {
     const { approval, planner, removals, schedule } = this.parts;
     const declaration = this.#declaration;
     this.operation = "create";
-    if (declaration.protect) throw protectedFromReplace(declaration, decision);
+    if (forbidsReplacing(declaration, old)) throw protectedFromReplace(declaration, decision);
     const unplanned = !approval.covers(old.uid) || !schedule.planned.has(declaration);
     await approval.require(old.uid, () => decisionStep(this.#run, this.resolved, decision));
     this.#replaced = old.uid;

@@ -20,7 +20,8 @@ export async function checkSchedule(run: Run, schedule: Schedule, routes: Routes
   for (const [declaration, planned] of schedule.planned) {
     if (schedule.holds.has(declaration)) continue;
     if (planned.action === "create") created.set(declaration.type, declaration.address);
-    if (replacedRecord(planned) && declaration.protect) refuse(declaration, protectedFromReplace(declaration, planned));
+    const old = replacedRecord(planned);
+    if (old && forbidsReplacing(declaration, old)) refuse(declaration, protectedFromReplace(declaration, planned));
     const lacks = planned.plan?.lacks;
     if (lacks && !somethingDeferred && run.catalog.suppliers(declaration, [lacks.tag]).length === 0) {
       refuse(declaration, new SettleError(lacks.problem));
@@ -60,6 +61,11 @@ async function askForVeto(
   });
   const problem = await ask(run, record.address, async (context) => type.vetoDelete?.(record.object, others, context));
   if (problem) throw new SettleError(problem);
+}
+
+/** An object that arrives from another address brings its protection along, until the move is stored. */
+export function forbidsReplacing({ protect, address }: ResourceDeclaration, old: ResourceRecord): boolean {
+  return protect || (old.address !== address && old.options.protect === true);
 }
 
 export function protectedFromReplace({ address }: ResourceDeclaration, decision: Decision): SettleError {
