@@ -29,7 +29,7 @@ export async function proposeDestroy(run: Run): Promise<Proposal> {
   const schedule = emptySchedule();
   const { fates } = schedule;
   const records = [...ledger.resources.values()];
-  const wanted = ({ address }: ResourceRecord): boolean => selection.targets(address) && !selection.excludes(address);
+  const wanted = ({ address }: ResourceRecord): boolean => selection.includes(address);
   for (const record of records) {
     const sighted = fateBySighting(observer, record.uid);
     const left = !wanted(record) && sighted?.kind !== "gone";

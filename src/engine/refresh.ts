@@ -16,7 +16,7 @@ export async function proposeRefresh(run: Run): Promise<Proposal> {
   const survey = new Survey(run);
   await survey.observeAll();
   const selection = new Selection(run);
-  const wanted = ({ address }: ResourceRecord): boolean => selection.targets(address) && !selection.excludes(address);
+  const wanted = ({ address }: ResourceRecord): boolean => selection.includes(address);
   const steps = [...run.ledger.resources.values()].map((record) => refreshStep(run, survey, record, wanted(record)));
 
   const entries = selection.narrowed ? undefined : survey.program?.outputs;

@@ -28,7 +28,7 @@ export async function proposeUp(run: Run): Promise<Proposal> {
   const steps = describeUp(run, planner, schedule);
 
   const failed = (blocked: Blocked): void => {
-    if (!selection.narrowed && !(blocked.address && selection.excludes(blocked.address))) run.fail(blocked);
+    if (selection.answersFor(blocked)) run.fail(blocked);
   };
   const forecast = await evaluateOutputs(run, planner.pass, program.outputs, { forecast: true, failed });
   // The forecast takes every planned change for granted, also those that the targets leave out.

@@ -88,9 +88,7 @@ export class Executor implements Stage, Owners {
     this.#removals.close();
 
     for (const [node, { error, value }] of this.pass.computed.started) {
-      const excluded =
-        error instanceof Blocked && error.address !== undefined && this.selection.excludes(error.address);
-      if (error instanceof Blocked && !excluded && !this.selection.narrowed) run.fail(error);
+      if (error instanceof Blocked && this.selection.answersFor(error)) run.fail(error);
       if (node.kind === "lookup" && value && this.planner.pass.computed.started.get(node)?.value?.deferred) {
         this.outcomes.done(node.address, "read", "ok");
       }
@@ -240,7 +238,7 @@ export class Executor implements Stage, Owners {
     const { run, outcomes, selection } = this;
     const { address } = effect;
     try {
-      if (!selection.targets(address) || selection.excludes(address)) throw notTargeted(address);
+      if (!selection.includes(address)) throw notTargeted(address);
       const trace = new Trace();
       await this.pass.inherit(effect, task, trace);
       const { value } = await this.pass.evaluate(effect.input, task, trace);

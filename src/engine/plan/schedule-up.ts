@@ -30,9 +30,9 @@ export async function scheduleUp(run: Run, planner: Planner, selection: Selectio
 
   for (const blocked of holds.values()) run.fail(blocked);
   for (const fate of fates.values()) if (fate.kind === "held") run.fail(fate.blocked);
-  for (const table of selection.narrowed ? [] : [planner.pass.computed, planner.effects]) {
+  for (const table of [planner.pass.computed, planner.effects]) {
     for (const { error } of table.started.values()) {
-      if (error instanceof Blocked && !(error.address && selection.excludes(error.address))) run.fail(error);
+      if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);
     }
   }
   warnOfUnhealthy(run, schedule);

@@ -1,5 +1,6 @@
 import { type Address, childPrefix, parseAddress, prefixesOf } from "../../model/address.ts";
 import { matchAddress } from "../../model/address-match.ts";
+import type { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Overrides } from "./decide.ts";
 
@@ -36,6 +37,15 @@ export class Selection implements Overrides {
 
   excludes(address: Address): boolean {
     return this.#covers("excludes", address);
+  }
+
+  includes(address: Address): boolean {
+    return this.targets(address) && !this.excludes(address);
+  }
+
+  /** Whether a failure of something that no flag can name, such as a callback or an output, is this run's. */
+  answersFor({ address }: Blocked): boolean {
+    return !this.narrowed && !(address !== undefined && this.excludes(address));
   }
 
   replaces(address: Address): boolean {
