@@ -58,7 +58,8 @@ export async function proposeDestroy(run: Run): Promise<Proposal> {
       approval: new Approval(run, going),
       route: (record, task) => task.need(routes.to(record.provider)),
     });
-    for (const uid of going) removals.tasks.of(uid);
+    // Users tend to be younger than what they use.
+    for (const uid of [...going].reverse()) removals.tasks.queue(uid);
     await drain(removals.tasks);
     removals.close();
     if (ledger.resources.size === 0) {

@@ -1,6 +1,7 @@
 import type { Address } from "./address.ts";
 import type { Problem } from "./diagnostic.ts";
 import type { Change } from "./diff.ts";
+import { extend } from "./extend.ts";
 import type { Path } from "./path.ts";
 import type { Attributes, Value } from "./value.ts";
 
@@ -52,7 +53,7 @@ export interface Marked<T extends Value = Value> {
   readonly secretPaths: readonly Path[];
 }
 
-/** An object in the world, as last seen. Programs read `{ ...inputs, ...outputs, id }`. */
+/** An object in the world, as last seen. Programs read `attributesOf` it. */
 export interface LiveObject {
   readonly id: string;
   /** What tells it from every other object of its type, where `id` does not. Empty if nothing does. */
@@ -63,6 +64,10 @@ export interface LiveObject {
   readonly secretPaths?: readonly Path[];
   /** Stored for the type alone; programs never see it. */
   readonly private?: Value;
+}
+
+export function attributesOf({ id, inputs, outputs }: LiveObject): Attributes {
+  return extend(extend(inputs, outputs), { id });
 }
 
 export interface CallContext {

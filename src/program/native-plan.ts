@@ -1,6 +1,6 @@
 import { type Change, diff } from "../model/diff.ts";
 import { overlaps, type Path, valueAt, withValueAt } from "../model/path.ts";
-import type { LiveObject, PlanRequest, TypePlan } from "../model/provider.ts";
+import { attributesOf, type PlanRequest, type TypePlan } from "../model/provider.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, UNKNOWN, Unknown, type Value } from "../model/value.ts";
 import type { CheckedType } from "./checked-type.ts";
 
@@ -41,10 +41,6 @@ export function planChange(type: CheckedType, request: PlanRequest): TypePlan {
   const kept = Object.entries(prior.outputs).filter(([name]) => type.stable.includes(name));
   const attributes = foreseen(inputs, outputNames, { ...Object.fromEntries(kept), id: prior.id });
   return { action: "update", changes, inputs, secretPaths, attributes };
-}
-
-export function attributesOf({ id, inputs, outputs }: LiveObject): Attributes {
-  return { ...inputs, ...outputs, id };
 }
 
 /** An output hides the input of the same name, so such an input says nothing of what programs will read. */

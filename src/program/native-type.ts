@@ -1,23 +1,24 @@
 import { messageOf } from "../model/diagnostic.ts";
 import { diff } from "../model/diff.ts";
 import { InUseError, OutcomeUnknownError } from "../model/errors.ts";
-import type {
-  CallContext,
-  CreateContext,
-  LiveObject,
-  Marked,
-  Observation,
-  ObserveContext,
-  PlanRequest,
-  ResourceType,
-  TypePlan,
+import {
+  attributesOf,
+  type CallContext,
+  type CreateContext,
+  type LiveObject,
+  type Marked,
+  type Observation,
+  type ObserveContext,
+  type PlanRequest,
+  type ResourceType,
+  type TypePlan,
 } from "../model/provider.ts";
 import { type Attributes, attribute, equal } from "../model/value.ts";
 import { type CheckedLookup, type CheckedType, checkFunctions } from "./checked-type.ts";
 import type { ClientContext, CreationContext, Existing, OperationContext, Rule } from "./definition.ts";
 import { copyOf, toValue } from "./expression.ts";
 import { misuse } from "./frame.ts";
-import { attributesOf, planChange } from "./native-plan.ts";
+import { planChange } from "./native-plan.ts";
 import { OptionReader } from "./options.ts";
 import { Reply } from "./replies.ts";
 

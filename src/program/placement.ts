@@ -1,6 +1,7 @@
 import { type Address, childPrefix, formatAddress } from "../model/address.ts";
 import type { Dependency, Group, ProviderDeclaration } from "../model/declaration.ts";
 import type { Site } from "../model/diagnostic.ts";
+import { extend } from "../model/extend.ts";
 import { describe, expressionOf } from "./expression.ts";
 import { describeSite, type Frame, misuse } from "./frame.ts";
 import type { OptionReader } from "./options.ts";
@@ -42,13 +43,12 @@ export function place(frame: Frame, options: OptionReader): Placement {
     if (!provider) throw options.invalid("provider", "a provider", instance);
     return [provider.package.name, provider] as const;
   });
-  return {
-    ...around,
+  return extend(around, {
     providers: providers.length > 0 ? new Map([...around.providers, ...providers]) : around.providers,
     dependsOn: dependsOn.length > 0 ? [...around.dependsOn, ...dependsOn] : around.dependsOn,
     protect: options.flag("protect") ?? around.protect,
     retainOnDelete: options.flag("retainOnDelete") ?? around.retainOnDelete,
-  };
+  });
 }
 
 function within(scope: Placement, parent: Placement | undefined): Placement {

@@ -1,5 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import type { Done, Operation, Progress, RunEvent } from "../../model/events.ts";
+import { extend } from "../../model/extend.ts";
 import { type Counts, NO_COUNTS, type PlanStep } from "../../model/plan.ts";
 
 export interface Activity extends Progress {
@@ -46,7 +47,7 @@ export class Board {
 
   #progress(event: Progress & { readonly at: number }): void {
     const key = keyOf(event);
-    this.active.set(key, { ...event, startedAt: this.active.get(key)?.startedAt ?? event.at });
+    this.active.set(key, extend(event, { startedAt: this.active.get(key)?.startedAt ?? event.at }));
     // A deferred scope brings work that the plan could not count.
     if (this.planned && event.operation !== "read" && !this.remaining.has(event.address)) {
       this.remaining.set(event.address, 1);

@@ -100,7 +100,7 @@ export class Pass {
         trace.add(own);
       }
     });
-    return { ...marked, traces };
+    return { traces, ...marked };
   }
 
   /** Waits until everything named is ready as a whole, and not merely usable. */

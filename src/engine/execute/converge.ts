@@ -1,6 +1,7 @@
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Operation } from "../../model/events.ts";
+import { extend } from "../../model/extend.ts";
 import type { LiveObject, ResourceType, TypePlan } from "../../model/provider.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { equal } from "../../model/value.ts";
@@ -22,6 +23,7 @@ import { create, forget, update, whileSaving } from "./operations.ts";
 import type { Outcomes } from "./outcomes.ts";
 import { findPrior } from "./prior.ts";
 import type { Removals } from "./removals.ts";
+import type { UsableOutputs } from "./usable.ts";
 import { untilReady } from "./waiting.ts";
 
 const CHANGE_TIMEOUT = 30 * 60_000;
@@ -33,9 +35,8 @@ export interface ConvergeParts {
   readonly approval: Approval;
   readonly outcomes: Outcomes;
   readonly removals: Removals;
+  readonly usable: UsableOutputs;
   converge(declaration: ResourceDeclaration): Task;
-  /** Lets those who read only these properties start. */
-  usable(declaration: ResourceDeclaration, properties: readonly string[], reading: Reading): void;
 }
 
 /** Brings one resource, whose inputs are final, to what the program says. */
@@ -78,12 +79,13 @@ export class Convergence {
     if (!prior) return this.#create(planOf(decision), task);
     if (decision.action === "replace") return this.#replace(prior.record, decision, task);
     if (decision.action !== "same") return this.#change(prior.record, decision, task);
-    const record = await this.#save(prior.record);
+    const record = this.#asReady(prior.record);
+    await this.#run.ledger.write({ put: [record] });
     if (planned && planned.action !== "same") {
       outcomes.done(address, planned.action === "resume" ? "resume" : "update", "unneeded");
     }
     outcomes.count(address, "same");
-    return { ...readRecord(this.#run.secrets, record), change: "none" };
+    return { change: "none", ...readRecord(this.#run.secrets, record) };
   }
 
   /** A delete elsewhere may have been aimed at the same thing under another name. */
@@ -130,13 +132,12 @@ export class Convergence {
     const open = this.parts.schedule.planned.get(declaration)?.sighting?.record;
     const retried =
       open?.status === "creating" && !ledger.resources.has(open.uid) && equal(open.object.inputs, plan.inputs);
-    const intent: ResourceRecord = {
-      ...this.#describe(),
+    const intent: ResourceRecord = extend(this.#describe(), {
       uid: retried && this.createdAt === undefined ? open.uid : clock.uniqueId(),
       status: "creating",
       replaces: deposing?.uid,
       object: { id: "", inputs: plan.inputs, outputs: {}, secretPaths: plan.secretPaths },
-    };
+    });
     const old = deposing && ledger.resources.get(deposing.uid);
     if (old && old.address !== intent.address) {
       await ledger.write({ put: [{ ...old, address: intent.address, deposed: undefined }] });
@@ -221,36 +222,38 @@ export class Convergence {
     const { outcomes, usable } = this.parts;
     const run = this.#run;
     const replaces = this.#replaced === undefined ? undefined : { uid: this.#replaced, certain: true };
-    const read = (record: ResourceRecord): Reading => ({ ...readRecord(run.secrets, record), change, replaces });
+    const read = (record: ResourceRecord): Reading => ({ change, replaces, ...readRecord(run.secrets, record) });
     const result = await whileSaving(run, unready, (save) =>
       untilReady({ run, attempt, type: this.type, record: unready }, async (presence, object: LiveObject) => {
         save();
         if (!presence.usable?.length) return;
         await run.ledger.write({ put: [{ ...unready, object }] });
-        usable(this.#declaration, presence.usable, read({ ...unready, object }));
+        usable.publish(this.#declaration, presence.usable, read({ ...unready, object }));
       }),
     );
     if (result === "vanished") {
       await forget(run, [unready]);
       return undefined;
     }
-    const record = await this.#save({ ...unready, object: result.object });
+    const record = this.#asReady({ ...unready, object: result.object });
+    const reading = read(record);
+    const saved = run.ledger.write({ put: [record] });
+    usable.publishAll(this.#declaration, reading);
+    await saved;
     outcomes.done(record.address, this.operation ?? "create", "ok", { evidence: result.evidence });
     outcomes.count(record.address, change === "update" ? "update" : replaces ? "replace" : "create");
-    return read(record);
+    return reading;
   }
 
-  async #save(record: ResourceRecord): Promise<ResourceRecord> {
-    const { catalog, ledger } = this.#run;
+  #asReady(record: ResourceRecord): ResourceRecord {
+    const { catalog } = this.#run;
     const description = this.#describe();
     // Others may still name a renamed component by its old address, until their own steps succeed.
     const former = record.groups?.filter(
       (group) => !catalog.groups.has(group) && this.parts.removals.edges.usersOf(group).length > 0,
     );
     const groups = former?.length ? [...(description.groups ?? []), ...former].sort() : description.groups;
-    const saved: ResourceRecord = { ...record, ...description, groups, status: "ready" };
-    await ledger.write({ put: [saved] });
-    return saved;
+    return extend(record, { ...description, groups, status: "ready" });
   }
 
   #describe(): Description {

@@ -24,7 +24,7 @@ import type { Run } from "../runtime/context.ts";
 import { drain, SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import { Approval } from "./approval.ts";
 import { bindProvider } from "./bookkeeping.ts";
-import { Convergence } from "./converge.ts";
+import { Convergence, type ConvergeParts } from "./converge.ts";
 import type { Outcomes } from "./outcomes.ts";
 import { type Owners, Removals } from "./removals.ts";
 import { UsableOutputs } from "./usable.ts";
@@ -48,6 +48,7 @@ export class Executor implements Stage, Owners {
   readonly #forced: TaskTable<ResourceDeclaration, boolean>;
   readonly #removals: Removals;
   readonly #approval: Approval;
+  readonly #parts: ConvergeParts;
   readonly #usable = new UsableOutputs();
   readonly #created = new Map<ResourceDeclaration, Convergence>();
 
@@ -76,13 +77,23 @@ export class Executor implements Stage, Owners {
       owners: this,
       route: (record, task) => this.#route(record, task),
     });
+    this.#parts = {
+      run,
+      planner,
+      schedule,
+      outcomes,
+      approval: this.#approval,
+      removals: this.#removals,
+      usable: this.#usable,
+      converge: (declaration) => this.converge(declaration),
+    };
   }
 
   async execute(declarations: readonly Declaration[]): Promise<void> {
     const { run } = this;
     await this.enter(declarations);
     for (const [uid, { kind }] of this.schedule.fates)
-      if (kind !== "gone" && kind !== "held") this.#removals.sweeps.of(uid);
+      if (kind !== "gone" && kind !== "held") this.#removals.sweeps.queue(uid);
     await drain(this.#resources, this.#effects, this.pass.computed, this.#removals.sweeps, this.#removals.tasks);
     await this.#checkSurvivors();
     this.#removals.close();
@@ -98,7 +109,7 @@ export class Executor implements Stage, Owners {
   async enter(declarations: readonly Declaration[], scope?: ScopeDeclaration): Promise<void> {
     if (scope && !this.schedule.holds.has(scope)) await this.#remember(scope);
     for (const declaration of declarations) {
-      if (declaration.kind === "resource") this.#resources.of(declaration);
+      if (declaration.kind === "resource") this.#resources.queue(declaration);
       else if (declaration.kind === "effect") this.#effects.of(declaration);
       else if (declaration.kind !== "component" && declaration.kind !== "provider") this.pass.computed.of(declaration);
     }
@@ -191,7 +202,7 @@ export class Executor implements Stage, Owners {
   }
 
   async #prepare(declaration: ResourceDeclaration, task: Task): Promise<Convergence> {
-    const { run, planner, schedule, outcomes } = this;
+    const { run } = this;
     const resolved = await resolve(
       declaration,
       this.pass,
@@ -202,18 +213,9 @@ export class Executor implements Stage, Owners {
     const provider = resolved.view.connection?.provider;
     if (!provider || !isKnown(resolved.inputs.value)) throw stillUnknown();
     if (run.stopped) throw INTERRUPTED;
-    const parts = {
-      run,
-      planner,
-      schedule,
-      outcomes,
-      approval: this.#approval,
-      removals: this.#removals,
-      converge: (other: ResourceDeclaration) => this.converge(other),
-      usable: this.#usable.publish,
-    };
     const binding = await task.need(this.#bindings.of(declaration.provider));
-    return new Convergence(parts, resolved, await provider.resourceType(declaration.type, declaration.rule), binding);
+    const type = await provider.resourceType(declaration.type, declaration.rule);
+    return new Convergence(this.#parts, resolved, type, binding);
   }
 
   /** Orders a resource after the namespace or definition that it needs, though it holds no reference to it. */

@@ -1,5 +1,6 @@
 import { causeChain, messageOf, SettleError } from "../../model/diagnostic.ts";
 import { InUseError, OutcomeUnknownError, RetryableError } from "../../model/errors.ts";
+import { extend } from "../../model/extend.ts";
 import type { Evidence, LiveObject, Observation, ResourceType, TypePlan } from "../../model/provider.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { inDoubt, search } from "../observe/observer.ts";
@@ -55,13 +56,13 @@ async function send<T>(
 export async function create(call: Call, intent: ResourceRecord, plan: TypePlan): Promise<ResourceRecord> {
   const { run, attempt, type } = call;
   const lag = intent.options.readLag ?? 0;
-  const made = (object: LiveObject, status: "unready" | "tainted" = "unready"): ResourceRecord => ({
-    ...intent,
-    status,
-    object,
-    replaces: undefined,
-    visibleBy: lag > 0 ? run.clock.now() + lag : undefined,
-  });
+  const made = (object: LiveObject, status: "unready" | "tainted" = "unready"): ResourceRecord =>
+    extend(intent, {
+      status,
+      object,
+      replaces: undefined,
+      visibleBy: lag > 0 ? run.clock.now() + lag : undefined,
+    });
   let saved = false;
   const context = attempt.context({
     token: intent.uid,
@@ -158,7 +159,7 @@ export async function remove(call: Call, record: ResourceRecord, departure: Depa
   }
   departure.accepted();
   const evidence = await whileSaving(run, { ...record, status: "departing" }, (save) =>
-    untilGone({ ...call, record }, () => {
+    untilGone({ record, ...call }, () => {
       save();
       return departure.containerGone();
     }),

@@ -10,23 +10,38 @@ interface Reader {
   readonly released: Latch<Reading>;
 }
 
-/** The outputs that are final although their resource is not ready yet. */
+interface Published {
+  readonly reading: Reading;
+  /** Left out: all of them. */
+  readonly properties?: readonly string[];
+}
+
+/** The outputs that are final although their resource's step has not ended yet. */
 export class UsableOutputs {
   readonly #readers = new MultiMap<ResourceDeclaration, Reader>();
-  readonly #published = new Map<ResourceDeclaration, { properties: readonly string[]; reading: Reading }>();
+  readonly #published = new Map<ResourceDeclaration, Published>();
 
-  /** Throws once all who started early have failed: they were the ones to make the resource ready. */
-  readonly publish = (resource: ResourceDeclaration, properties: readonly string[], reading: Reading): void => {
+  /** Of a pending resource. Throws once all who started early have failed: they were the ones to make it ready. */
+  publish(resource: ResourceDeclaration, properties: readonly string[], reading: Reading): void {
     this.#published.set(resource, { properties, reading });
     const early = this.#readers.get(resource).filter(({ property }) => properties.includes(property));
     for (const { released } of early) released.resolve(reading);
     if (early[0] && early.every(({ task }) => task.error instanceof Blocked)) throw early[0].task.error;
-  };
+  }
+
+  /**
+   * Of a ready resource whose record is on its way to the store. Its readers can plan meanwhile, and change nothing
+   * before it is durable, since their own intents are written after it.
+   */
+  publishAll(resource: ResourceDeclaration, reading: Reading): void {
+    this.#published.set(resource, { reading });
+    for (const { released } of this.#readers.take(resource)) released.resolve(reading);
+  }
 
   when(resource: ResourceDeclaration, property: string, task: Task): Promise<Reading> {
     const released = latch<Reading>();
     const published = this.#published.get(resource);
-    if (published?.properties.includes(property)) released.resolve(published.reading);
+    if (published && (published.properties?.includes(property) ?? true)) released.resolve(published.reading);
     this.#readers.add(resource, { task, property, released });
     return released.promise;
   }

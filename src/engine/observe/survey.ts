@@ -27,7 +27,7 @@ export class Survey implements Stage {
 
   async observeAll(): Promise<void> {
     await this.readProgram();
-    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.of(uid);
+    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.queue(uid);
     await drain(this.observer.sightings);
   }
 

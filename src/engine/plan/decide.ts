@@ -1,7 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import { type Change, diff } from "../../model/diff.ts";
 import { overlaps } from "../../model/path.ts";
-import type { PlanRequest, ResourceType, TypePlan } from "../../model/provider.ts";
+import { attributesOf, type PlanRequest, type ResourceType, type TypePlan } from "../../model/provider.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { isKnown, UNKNOWN, type Value } from "../../model/value.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
@@ -10,7 +10,6 @@ import type { Observer, Seen } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
-import { attributesOf } from "../runtime/secrecy.ts";
 import type { Task } from "../runtime/tasks.ts";
 
 /** What to do about one resource. */
@@ -69,7 +68,7 @@ export class Decider {
     const type = own ?? (await stored?.provider.resourceType(declaration.type, declaration.rule));
     const request = { prior: record.object, ignoreChanges: declaration.ignoreChanges };
     const first =
-      type && !displaced ? await planWith(type, { ...request, interrupted: record.status === "updating" }) : undefined;
+      type && !displaced ? await planWith(type, { interrupted: record.status === "updating", ...request }) : undefined;
     const changes = (first?.changes ?? diff(record.object.inputs, inputs.value)).map((change) =>
       declaration.replaceOnChanges.some((path) => overlaps(path, change.path))
         ? { ...change, forcesReplacement: true }
@@ -80,12 +79,12 @@ export class Decider {
     const forcing = changes.filter((change) => change.forcesReplacement);
     const base = { prior, changes, provisional: !own };
     if (first && first.action !== "replace" && forcing.length === 0 && !compulsions.some(Boolean)) {
-      if (first.action === "update") return { ...base, action: "update", plan: first, attributes: first.attributes };
+      if (first.action === "update") return { action: "update", ...base, plan: first, attributes: first.attributes };
       const action = record.status === "ready" || prior.presence?.status === "ready" ? "same" : "resume";
       const reason = action === "resume" ? (prior.presence?.detail ?? "never seen ready") : undefined;
       return {
-        ...base,
         action,
+        ...base,
         reason,
         plan: first,
         attributes: action === "same" ? attributesOf(record.object) : first.attributes,
@@ -101,8 +100,8 @@ export class Decider {
       (isKnown(inputs.value) && compelling.length === 0);
     const unknownSources = forcing.flatMap(({ path }) => [...(inputs.traces.get(String(path[0]))?.changing ?? [])]);
     return {
-      ...base,
       action: "replace",
+      ...base,
       plan,
       attributes: plan?.attributes ?? UNKNOWN,
       reason: compelling[0]?.reason,

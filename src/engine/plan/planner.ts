@@ -63,7 +63,7 @@ export class Planner implements Stage {
   async planAll(program: Program): Promise<void> {
     this.enter(program.declarations);
     await drain(this.plans, this.effects, this.pass.computed);
-    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.of(uid);
+    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.queue(uid);
     await drain(this.observer.sightings);
   }
 
@@ -73,8 +73,8 @@ export class Planner implements Stage {
         case "resource": {
           // Observing needs no inputs, so a chain is observed all at once.
           const uid = this.run.claims.uidOf(declaration);
-          if (uid !== undefined) this.observer.sightings.of(uid);
-          this.plans.of(declaration);
+          if (uid !== undefined) this.observer.sightings.queue(uid);
+          this.plans.queue(declaration);
           break;
         }
         case "effect":
@@ -112,7 +112,7 @@ export class Planner implements Stage {
       prior = await this.decider.adopt(resolved, importId, claims.uidOf(declaration) ?? clock.uniqueId());
     }
     const decision = await this.decider.decide(resolved, prior, task);
-    return { ...decision, resolved, sighting, importId, reading: readingOf(this.run, resolved, decision) };
+    return { resolved, sighting, importId, reading: readingOf(this.run, resolved, decision), ...decision };
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceDeclaration, ScopeDeclaration } from "../../model/declaration.ts";
 import type { Change } from "../../model/diff.ts";
+import { extend } from "../../model/extend.ts";
 import type { Path } from "../../model/path.ts";
 import { type Action, type Counts, type Hold, NO_COUNTS, type PlanStep, type ShownChange } from "../../model/plan.ts";
 import { showChange } from "../../model/show.ts";
@@ -80,15 +81,17 @@ function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclara
   const cause = action === "replace" ? schedule.createFirst.get(declaration) : undefined;
   const notes = notesOn(planned, schedule);
   const drift = planned.prior?.presence?.drift;
-  return masked(run, {
-    ...decisionStep(run, planned.resolved, planned),
-    ...(sighting?.gone && { gone: sighting.record.status !== "creating", reason: sighting.reason }),
-    ...(drift?.length && { drift: showAll(run, drift, secretPathsIn(planned.resolved, planned)) }),
-    ...(cause && { createBeforeDelete: true }),
-    ...(former !== address && { movedFrom: former }),
-    ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
-    ...(notes.length > 0 && { notes: notes.map((note) => run.secrets.mask(note)) }),
-  });
+  return masked(
+    run,
+    extend(decisionStep(run, planned.resolved, planned), {
+      ...(sighting?.gone && { gone: sighting.record.status !== "creating", reason: sighting.reason }),
+      ...(drift?.length && { drift: showAll(run, drift, secretPathsIn(planned.resolved, planned)) }),
+      ...(cause && { createBeforeDelete: true }),
+      ...(former !== address && { movedFrom: former }),
+      ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
+      ...(notes.length > 0 && { notes: notes.map((note) => run.secrets.mask(note)) }),
+    }),
+  );
 }
 
 function notesOn(
@@ -123,16 +126,18 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
   if (action === "same") return run.options.positions ? { ...step, position: declaration.site() } : step;
   const changes = showAll(run, decision.changes, secretPathsIn(resolved, decision)).map((change) => {
     const from = inputs.traces.get(String(change.path[0]))?.changing;
-    return from?.size ? { ...change, from: [...from] } : change;
+    return from?.size ? extend(change, { from: [...from] }) : change;
   });
-  return masked(run, {
-    ...step,
-    changes,
-    position: declaration.site(),
-    ...(reason && { reason }),
-    ...(forcedBy && { mayReplace: true }),
-    ...(trace.changing.size > 0 && { waitingFor: [...trace.changing] }),
-  });
+  return masked(
+    run,
+    extend(step, {
+      changes,
+      position: declaration.site(),
+      ...(reason && { reason }),
+      ...(forcedBy && { mayReplace: true }),
+      ...(trace.changing.size > 0 && { waitingFor: [...trace.changing] }),
+    }),
+  );
 }
 
 function secretPathsIn({ inputs, declaration }: Resolved, { plan, prior }: Decision): Path[] {
@@ -154,7 +159,7 @@ export function storedStep({ ledger }: Run, record: ResourceRecord, action: Acti
 
 export function recordStep(run: Run, record: ResourceRecord, fate: Fate, whyDeleted?: string): PlanStep {
   const step = (action: Action, more: Partial<PlanStep>): PlanStep =>
-    masked(run, { ...storedStep(run, record, action), ...more });
+    masked(run, extend(storedStep(run, record, action), more));
   switch (fate.kind) {
     case "gone":
       return step("forget", { gone: true, reason: fate.reason });

@@ -8,6 +8,7 @@ import { Catalog } from "./catalog.ts";
 import { Claims } from "./claims.ts";
 import { Connections } from "./connections.ts";
 import { Ledger } from "./ledger.ts";
+import { Pacer } from "./pacer.ts";
 import { Reporter } from "./reporter.ts";
 import { learnSecrets, secretPathsOf } from "./secrecy.ts";
 import { Slots } from "./slots.ts";
@@ -41,11 +42,12 @@ export class Run {
       this.secrets,
       (address) => (this.catalog.resources.get(address) ?? this.catalog.providers.get(address))?.site(),
     );
-    this.tasks = new TaskGraph(this.clock);
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));
     this.claims = new Claims(this.ledger);
-    this.changes = new Slots(this.options.parallel ?? DEFAULT_PARALLEL);
-    this.reads = new Slots(this.options.parallel ?? DEFAULT_PARALLEL);
+    const { parallel = DEFAULT_PARALLEL } = this.options;
+    this.changes = new Slots(parallel);
+    this.reads = new Slots(parallel);
+    this.tasks = new TaskGraph(this.clock, new Pacer(this.clock, [this.reads, this.changes], 2 * parallel));
     for (const record of this.ledger.resources.values()) {
       const paths = secretPathsOf(record);
       for (const side of [record.object.inputs, record.object.outputs]) learnSecrets(this.secrets, side, paths);

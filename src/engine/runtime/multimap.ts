@@ -12,4 +12,10 @@ export class MultiMap<Key, Item> {
   get(key: Key): readonly Item[] {
     return this.#items.get(key) ?? [];
   }
+
+  take(key: Key): readonly Item[] {
+    const items = this.get(key);
+    this.#items.delete(key);
+    return items;
+  }
 }

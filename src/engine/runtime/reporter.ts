@@ -2,6 +2,7 @@ import type { Address } from "../../model/address.ts";
 import type { Clock } from "../../model/clock.ts";
 import type { Diagnostic, Position, Problem } from "../../model/diagnostic.ts";
 import type { EventBody, RunEvent, Summary } from "../../model/events.ts";
+import { extend } from "../../model/extend.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import type { Blocked, Cause } from "./blocked.ts";
 
@@ -22,9 +23,9 @@ export class Reporter {
   ) {}
 
   emit(body: EventBody): void {
-    const event = { ...body, at: this.clock.now() };
-    if ("detail" in event && event.detail) event.detail = this.secrets.mask(event.detail);
-    if ("message" in event) event.message = this.secrets.mask(event.message);
+    const event = extend<EventBody, { at: number; detail?: string; message?: string }>(body, { at: this.clock.now() });
+    if (event.detail) event.detail = this.secrets.mask(event.detail);
+    if (event.message) event.message = this.secrets.mask(event.message);
     this.send(event);
   }
 

@@ -1,8 +1,8 @@
 import { type Path, startsWith, valueAt } from "../../model/path.ts";
-import type { LiveObject, Marked } from "../../model/provider.ts";
+import { attributesOf, type Marked } from "../../model/provider.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import type { ResourceRecord } from "../../model/state.ts";
-import { type Attributes, isAttributes, isList, stringsIn, Unknown, type Value } from "../../model/value.ts";
+import { isAttributes, isList, stringsIn, Unknown, type Value } from "../../model/value.ts";
 
 // Masking every "true" or "admin" that a secret document holds would garble all other output.
 const SHORTEST_INFERRED_SECRET = 6;
@@ -33,10 +33,6 @@ export function withEchoes(secrets: SecretRegistry, value: Value, paths: readonl
   };
   visit(value);
   return found;
-}
-
-export function attributesOf(object: LiveObject): Attributes {
-  return { ...object.inputs, ...object.outputs, id: object.id };
 }
 
 export function secretPathsOf(record: ResourceRecord): readonly Path[] {

@@ -1,5 +1,6 @@
 import type { Clock } from "../../model/clock.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import type { Pacer } from "./pacer.ts";
 
 /** How much a wait matters. When waits form a cycle the weakest one gives way; if none can, that is an error. */
 export const Strength = { courtesy: 1, attachment: 2, formerUser: 3, user: 4, required: 5 } as const;
@@ -23,18 +24,28 @@ export class Task<T = unknown> {
   value: T | undefined;
   /** Once it has ended badly. */
   error: unknown;
+  #begin: ((task: Task) => void) | undefined;
 
+  /** `body` runs once `begin` is called. */
   constructor(
     private readonly graph: TaskGraph,
     readonly label: string,
     body: (task: Task) => Promise<T>,
   ) {
     // Starting on a fresh stack keeps a chain of any length from overflowing it.
-    this.result = Promise.resolve(this).then(body);
+    this.result = new Promise<Task>((resolve) => {
+      this.#begin = resolve;
+    }).then(body);
     this.result.then(
       (value) => Object.assign(this, { ended: true, value }),
       (error) => Object.assign(this, { ended: true, error }),
     );
+  }
+
+  begin(): this {
+    this.#begin?.(this);
+    this.#begin = undefined;
+    return this;
   }
 
   /** Waits for `other`, or only until `sooner` if that comes first. */
@@ -72,10 +83,13 @@ export class TaskGraph {
   #size = 0;
   #cancelSearch: (() => void) | undefined;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    readonly pacer: Pacer,
+  ) {}
 
   start<T>(label: string, body: (task: Task) => Promise<T>): Task<T> {
-    return new Task(this, label, body);
+    return new Task(this, label, body).begin();
   }
 
   add(wait: Wait): void {
@@ -147,7 +161,16 @@ export class TaskTable<Key, T> {
   ) {}
 
   of(key: Key): Task<T> {
-    const task = this.started.get(key) ?? this.graph.start(this.label(key), (self) => this.body(key, self));
+    return (this.started.get(key) ?? this.#add(key)).begin();
+  }
+
+  /** For work in bulk: the task counts as started, and begins in its turn, or when it is asked for. */
+  queue(key: Key): void {
+    if (!this.started.has(key)) this.graph.pacer.add(this.#add(key));
+  }
+
+  #add(key: Key): Task<T> {
+    const task = new Task(this.graph, this.label(key), (self) => this.body(key, self));
     this.started.set(key, task);
     return task;
   }

@@ -158,7 +158,7 @@ export class Host {
 
   /** Adds the fields that are the same in every request; a message without them leaves them out. */
   private complete<R extends object>(request: R): R {
-    return { ...request, client_capabilities, provider_meta: this.catalog.index.hasMeta ? NULL : undefined };
+    return { client_capabilities, provider_meta: this.catalog.index.hasMeta ? NULL : undefined, ...request };
   }
 
   /**

@@ -1,5 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import type { SettleError } from "../../model/diagnostic.ts";
+import { extend } from "../../model/extend.ts";
 import { formatPath, type Path, valueAt } from "../../model/path.ts";
 import type { CallContext, PlanRequest, TypePlan } from "../../model/provider.ts";
 import { type Attributes, equal, isAttributes, isKnown, stringsIn, Unknown, type Value } from "../../model/value.ts";
@@ -67,12 +68,11 @@ export class Planner {
       prior_state: instances.encode(before),
       config: config === declared ? declaredOnWire : instances.encode(config),
     };
-    const question = {
-      ...shared,
+    const question = extend(shared, {
       proposed_new_state: instances.encode(proposedState(block, before, config)),
       prior_private: prior?.data ?? (replacing?.private as Prepared | undefined)?.request.planned_private,
       prior_identity: instances.encodeIdentity(prior?.identity),
-    };
+    });
     const reply = await host.ask("plan", question);
     const failure = failureIn(reply, "plan-failed", warn);
     if (failure) throw unreachableOr(failure);
@@ -91,12 +91,11 @@ export class Planner {
     const action = !prior ? "create" : forcing.length > 0 ? "replace" : equal(planned, before) ? "same" : "update";
     if (action !== "replace") this.holdToForecast(context.address, { prior: before, config, planned });
 
-    const request = {
-      ...shared,
+    const request = extend(shared, {
       planned_state: planned === answer ? reply.planned_state : instances.encode(planned),
       planned_private: reply.planned_private,
       planned_identity: reply.planned_identity ?? question.prior_identity,
-    };
+    });
     return {
       action,
       changes: action === "same" ? [] : changesBetween(block, before, planned, forcing),

@@ -1,5 +1,6 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "../../model/errors.ts";
+import { extend } from "../../model/extend.ts";
 import type { Path } from "../../model/path.ts";
 import type {
   CallContext,
@@ -95,11 +96,8 @@ export class HostedType implements ResourceType {
     if (!live) return (await rule.gone(object.outputs, context)) ?? { status: "gone", ...ON_ITS_WORD };
     const seen = instances.store(live, object.inputs);
     const drift = driftBetween(instances.schema.block, stored.state, live.state, object.inputs);
-    return {
-      ...((await rule.ready(seen.outputs, context)) ?? { status: "ready", ...ON_ITS_WORD }),
-      object: seen,
-      drift,
-    };
+    const presence = (await rule.ready(seen.outputs, context)) ?? { status: "ready", ...ON_ITS_WORD };
+    return extend(presence, { object: seen, drift });
   }
 
   async import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined> {
@@ -157,14 +155,13 @@ export class HostedType implements ResourceType {
     const nothing = instances.encode(null);
     const shared = { type_name: instances.type, prior_state: instances.encode(state), config: nothing };
     const known = instances.encodeIdentity(identity);
-    const request: Request<"apply"> = {
-      ...shared,
+    const request: Request<"apply"> = extend(shared, {
       planned_state: nothing,
       planned_private: data,
       planned_identity: known,
-    };
+    });
     if (host.catalog.index.plansDestroy) {
-      const question = { ...shared, proposed_new_state: nothing, prior_private: data, prior_identity: known };
+      const question = extend(shared, { proposed_new_state: nothing, prior_private: data, prior_identity: known });
       const plan = await host.ask("plan", question);
       const refusal = failureIn(plan, "delete-failed", context.warn);
       if (refusal) return refusal;

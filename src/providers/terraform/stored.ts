@@ -1,3 +1,4 @@
+import { extend } from "../../model/extend.ts";
 import type { LiveObject } from "../../model/provider.ts";
 import { type Attributes, isAttributes, type Value } from "../../model/value.ts";
 import { encode } from "../../model/value-codec.ts";
@@ -70,13 +71,8 @@ export function toLiveObject(instance: Instance, inputs: Attributes, schema: Sch
     ...(isAttributes(identity) && { identity: { version: schema.identity?.version ?? 0, value: identity } }),
     ...(dynamic.length > 0 && { dynamic }),
   };
-  return {
-    ...identify(outputs, identity),
-    inputs,
-    outputs,
-    secretPaths: sensitivePaths(schema.block, state),
-    private: kept,
-  };
+  const secretPaths = sensitivePaths(schema.block, state);
+  return extend(identify(outputs, identity), { inputs, outputs, secretPaths, private: kept });
 }
 
 export function keptIn(object: LiveObject): Kept {
