@@ -92,6 +92,8 @@ export interface OutputsRecord {
 export interface StateWrite {
   readonly put?: readonly StateRecord[];
   readonly remove?: readonly string[];
+  /** Another write is about to follow, and this one may wait a moment to share its commit. */
+  readonly unhurried?: boolean;
 }
 
 /** One stack's state, opened and decrypted. */

@@ -12,6 +12,8 @@ import { formatAfter, MIGRATIONS, type Migration, migrate } from "./migrations.t
 
 /** How long a write waits for a store that dropped out. Results exist only in memory meanwhile. */
 const PATIENCE = 15 * 60_000;
+/** How long an unhurried write waits for company. */
+const LINGER = 20;
 
 export interface StoreOptions {
   readonly backend: Backend;
@@ -30,6 +32,13 @@ export interface StoreOptions {
 /** Encoded records by uid; undefined removes one. */
 type Changes = Map<string, string | undefined>;
 
+/** The next commit, while writes can still join it. */
+interface Gathering {
+  readonly changes: Changes;
+  readonly done: Promise<void>;
+  hurry(): void;
+}
+
 /** A stack's state on any backend: records encrypted whole, and concurrent writes gathered into one commit. */
 export class EncryptedStore implements StateStore {
   readonly #options: StoreOptions;
@@ -40,7 +49,7 @@ export class EncryptedStore implements StateStore {
   #records: readonly StateRecord[] = [];
   #head: Head | undefined;
   #key: DataKey | undefined;
-  #gathering: { changes: Changes; done: Promise<void> } | undefined;
+  #gathering: Gathering | undefined;
   /** Commits chain on it, so after one rejects they all do. */
   #last: Promise<void> = Promise.resolve();
   #closed: Promise<void> | undefined;
@@ -83,10 +92,11 @@ export class EncryptedStore implements StateStore {
     return this.#key;
   }
 
-  async write({ put = [], remove = [] }: StateWrite): Promise<void> {
+  async write({ put = [], remove = [], unhurried }: StateWrite): Promise<void> {
     if (put.length + remove.length === 0) return this.#last;
     const encoded = put.map((record) => [record.uid, encode(record)] as const);
-    const { changes, done } = this.#gather();
+    const { changes, done, hurry } = this.#gather(unhurried);
+    if (!unhurried) hurry();
     for (const uid of remove) changes.set(uid, undefined);
     for (const [uid, text] of encoded) changes.set(uid, text);
     return done;
@@ -128,17 +138,19 @@ export class EncryptedStore implements StateStore {
     this.#key = key;
   }
 
-  #gather(): { changes: Changes; done: Promise<void> } {
+  #gather(unhurried = false): Gathering {
     if (this.#gathering) return this.#gathering;
     const changes: Changes = new Map();
+    const { over, end: hurry } = pause(unhurried ? LINGER : 0);
     const done = this.#enqueue(async (session) => {
+      await over;
       // One turn of the event loop lets every step that is ready join in.
       await setImmediate();
       if (this.#gathering?.changes === changes) this.#gathering = undefined;
       const outdated = this.#head && this.#head.format < formatAfter(this.#migrations);
       await this.#commit(session, outdated ? new Map([...this.#everything(this.#records), ...changes]) : changes);
     });
-    this.#gathering = { changes, done };
+    this.#gathering = { changes, done, hurry };
     return this.#gathering;
   }
 
@@ -202,6 +214,19 @@ export class EncryptedStore implements StateStore {
       }
     }
   }
+}
+
+function pause(ms: number): { over?: Promise<void>; end(): void } {
+  let end = (): void => {};
+  if (ms === 0) return { end };
+  const over = new Promise<void>((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    end = () => {
+      clearTimeout(timer);
+      resolve();
+    };
+  });
+  return { over, end };
 }
 
 /** Who can open a stack's state. Needs no key. */

@@ -167,7 +167,8 @@ class SqliteSession implements Session {
   #openDatabase(): SqliteFile {
     const database = new SqliteFile(this.#files.state, "rw", BUSY_TIMEOUT);
     try {
-      database.exec("PRAGMA file.journal_mode = WAL; PRAGMA file.synchronous = FULL");
+      // A short log is soon reused, and syncing a file that has not grown is quicker.
+      database.exec("PRAGMA file.journal_mode = WAL; PRAGMA file.synchronous = FULL; PRAGMA wal_autocheckpoint = 128");
     } catch (error) {
       database.close();
       throw error;

@@ -237,9 +237,9 @@ export class Convergence {
     }
     const record = this.#asReady({ ...unready, object: result.object });
     const reading = read(record);
-    const saved = run.ledger.write({ put: [record] });
-    usable.publishAll(this.#declaration, reading);
-    await saved;
+    const awaited = usable.publishAll(this.#declaration, reading);
+    // A crash that loses the result of a repeatable create leaves nothing in doubt.
+    await run.ledger.write({ put: [record], unhurried: awaited && change === "new" && record.options.repeatable });
     outcomes.done(record.address, this.operation ?? "create", "ok", { evidence: result.evidence });
     outcomes.count(record.address, change === "update" ? "update" : replaces ? "replace" : "create");
     return reading;

@@ -31,11 +31,13 @@ export class UsableOutputs {
 
   /**
    * Of a ready resource whose record is on its way to the store. Its readers can plan meanwhile, and change nothing
-   * before it is durable, since their own intents are written after it.
+   * before it is durable, since their own intents are written after it. False if none was waiting.
    */
-  publishAll(resource: ResourceDeclaration, reading: Reading): void {
+  publishAll(resource: ResourceDeclaration, reading: Reading): boolean {
     this.#published.set(resource, { reading });
-    for (const { released } of this.#readers.take(resource)) released.resolve(reading);
+    const readers = this.#readers.take(resource);
+    for (const { released } of readers) released.resolve(reading);
+    return readers.length > 0;
   }
 
   when(resource: ResourceDeclaration, property: string, task: Task): Promise<Reading> {

@@ -42,7 +42,7 @@ export class Ledger {
     return [...(this.#byId.get(identityOf({ type, object })) ?? [])].flatMap((uid) => this.resources.get(uid) ?? []);
   }
 
-  async write({ put = [], remove = [] }: StateWrite): Promise<void> {
+  async write({ put = [], remove = [], unhurried }: StateWrite): Promise<void> {
     const changed = [...put, ...this.#displacedBy(put, remove)].filter((record) => {
       const stored = this.#all.get(record.uid);
       return !sameData(stored, record);
@@ -52,7 +52,7 @@ export class Ledger {
     for (const uid of [...removed, ...changed.map((record) => record.uid)]) this.#unindex(uid);
     for (const record of changed) this.#index(record);
     try {
-      await this.store.write({ put: changed, remove: removed });
+      await this.store.write({ put: changed, remove: removed, unhurried });
     } catch (error) {
       throw this.broken(error);
     }

@@ -12,7 +12,7 @@ import { incompatible, invalidInPlan } from "./change/validity.ts";
 import { unbox } from "./cty/dynamic.ts";
 import type { Instances } from "./instances.ts";
 import { failureIn, pathOf } from "./plugin/diagnostics.ts";
-import type { Request } from "./plugin/messages.ts";
+import type { Request, Response } from "./plugin/messages.ts";
 import { pathsWhere, sensitivePaths } from "./schema/walk.ts";
 import { type Instance, idOf } from "./stored.ts";
 import { unreachableOr } from "./unreachable.ts";
@@ -34,6 +34,7 @@ interface Forecast {
 export class Planner {
   /** Plans made while inputs were unknown, which the final ones must bear out. */
   private readonly forecasts = new Map<string, Forecast>();
+  private readonly answered = new Map<string, Response<"plan">>();
 
   constructor(
     private readonly instances: Instances,
@@ -73,7 +74,8 @@ export class Planner {
       prior_private: prior?.data ?? (replacing?.private as Prepared | undefined)?.request.planned_private,
       prior_identity: instances.encodeIdentity(prior?.identity),
     });
-    const reply = await host.ask("plan", question);
+    const isFreshForecast = !prior && !replacing && !isKnown(config);
+    const reply = await (isFreshForecast ? this.askOnce(question) : host.ask("plan", question));
     const failure = failureIn(reply, "plan-failed", warn);
     if (failure) throw unreachableOr(failure);
 
@@ -104,6 +106,17 @@ export class Planner {
       secretPaths: [planned, before, config].flatMap((value) => sensitivePaths(block, value)),
       private: { prior, planned, request } satisfies Prepared,
     };
+  }
+
+  /**
+   * Creates that differ only in what is unknown put the same question. Nothing is applied from its answer: each is
+   * planned again by itself once its inputs are known.
+   */
+  private async askOnce(question: Request<"plan">): Promise<Response<"plan">> {
+    const config = Buffer.from(question.config?.msgpack ?? []).toString("latin1");
+    const reply = this.answered.get(config) ?? (await this.instances.host.ask("plan", question));
+    if (!reply.diagnostics) this.answered.set(config, reply);
+    return reply;
   }
 
   private holdToForecast(address: Address, now: Forecast): void {
