@@ -1,10 +1,12 @@
-import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { OutgoingHttpHeaders } from "node:http";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { UnreachableError } from "../../../model/errors.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
 import { Decimal } from "../../../model/value.ts";
 import { type Credential, Credentials } from "./credentials.ts";
+import type { Response } from "./exchange.ts";
 import { Reply } from "./reply.ts";
 import type { Target } from "./target.ts";
 import { Transport } from "./transport.ts";
@@ -36,20 +38,27 @@ export class Client {
   }
 
   async send(request: Request): Promise<Reply> {
-    return this.read(await this.open(request));
+    const { status, text } = await this.persist(request, false);
+    return new Reply(status, text, this.target.server);
   }
 
-  /** For a reply that is streamed. */
-  async open(request: Request): Promise<IncomingMessage> {
+  /** For a reply that stays open. Undefined if the server refused. */
+  async stream(request: Request): Promise<Readable | undefined> {
+    return (await this.persist(request, true)).stream;
+  }
+
+  close(): void {
+    for (const transport of this.transports) transport.close();
+  }
+
+  private async persist(request: Request, lasting: boolean): Promise<Response> {
     let renewed = false;
     for (let attempt = 1; ; attempt++) {
       const credential = await this.credentials.current();
-      const response = await this.exchange(request, credential);
-      if (response.statusCode === 401 && !renewed && this.credentials.refused(credential)) {
+      const response = await this.exchange(request, credential, lasting);
+      if (response.status === 401 && !renewed && this.credentials.refused(credential)) {
         renewed = true;
-        await this.read(response);
-      } else if (response.statusCode === 429 && attempt < THROTTLED_ATTEMPTS) {
-        await this.read(response);
+      } else if (response.status === 429 && attempt < THROTTLED_ATTEMPTS) {
         const asked = Number(response.headers["retry-after"]);
         const seconds = Math.min(asked >= 0 ? asked : 1, LONGEST_PAUSE_SECONDS);
         await sleep(seconds * 1000 + Math.random() * 250, undefined, { signal: request.signal });
@@ -59,37 +68,28 @@ export class Client {
     }
   }
 
-  close(): void {
-    for (const transport of this.transports) transport.destroy();
-  }
-
-  private read(response: IncomingMessage): Promise<Reply> {
-    return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      response.on("data", (chunk) => chunks.push(chunk));
-      response.on("error", (error) => reject(this.unreachable(error)));
-      response.on("end", () => {
-        resolve(new Reply(response.statusCode ?? 0, Buffer.concat(chunks).toString(), this.target.server));
-      });
-    });
-  }
-
-  private async exchange(request: Request, credential: Credential): Promise<IncomingMessage> {
+  private async exchange(request: Request, credential: Credential, lasting: boolean): Promise<Response> {
     const { method = "GET", path, query = {}, body, contentType = "application/json", signal } = request;
     const pairs = Object.entries(query).flatMap(([name, value]) =>
       value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
     );
     try {
+      const text = body === undefined ? undefined : toJson(body);
+      const headers = headersFor(this.target, credential);
+      if (text) Object.assign(headers, { "content-type": contentType, "content-length": Buffer.byteLength(text) });
       return await this.transportFor(credential).exchange({
         method,
         path: pairs.length > 0 ? `${path}?${pairs.join("&")}` : path,
-        headers: { ...headersFor(this.target, credential), ...(body !== undefined && { "content-type": contentType }) },
-        body: body === undefined ? undefined : toJson(body),
+        headers,
+        body: text,
         patience: PATIENCE,
         signal,
+        lasting,
       });
     } catch (error) {
-      throw error instanceof SettleError ? error : this.unreachable(error);
+      throw error instanceof SettleError
+        ? error
+        : new UnreachableError(`cannot reach ${this.target.server}: ${messageOf(error)}`);
     }
   }
 
@@ -100,10 +100,6 @@ export class Client {
     const transport = new Transport(this.target, credential, this.context.env);
     this.transports.push(transport);
     return transport;
-  }
-
-  private unreachable(error: unknown): UnreachableError {
-    return new UnreachableError(`cannot reach ${this.target.server}: ${messageOf(error)}`);
   }
 }
 

@@ -1,121 +1,64 @@
-import { Agent, type ClientRequestArgs, type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
-import { connect, isIP, type Socket } from "node:net";
-import type { Duplex } from "node:stream";
-import { checkServerIdentity, connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
-import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import type { TLSSocket } from "node:tls";
 import type { Credential } from "./credentials.ts";
-import { endpointOf, proxyFor, tunnel } from "./proxy.ts";
+import { Dialer } from "./dialer.ts";
+import type { Exchange, Response } from "./exchange.ts";
+import { Http1Pool } from "./http1.ts";
+import { Http2Connection } from "./http2.ts";
 import type { Env, Target } from "./target.ts";
 
-const CONNECT_TIMEOUT = 10_000;
-
-export interface Exchange {
-  readonly method: string;
-  readonly path: string;
-  readonly headers: OutgoingHttpHeaders;
-  readonly body?: string;
-  /** The longest silence to put up with, in milliseconds. */
-  readonly patience: number;
-  readonly signal?: AbortSignal;
-}
-
-/** Kept-alive HTTP/1.1 connections to one server under one client certificate. Every front end speaks that. */
-export class Transport extends Agent {
-  private readonly url: URL;
-  private readonly proxy?: URL;
-  private readonly secureContext?: SecureContext;
-  /** From a connection that was verified. Resuming it spares the others their signatures, on both sides. */
-  private session?: Buffer;
+/**
+ * The way to one server under one client certificate. Requests share an HTTP/2 connection where the server offers
+ * that. Watches never do: a server limits the streams on a connection, and they could take them all.
+ */
+export class Transport {
+  private readonly dialer: Dialer;
+  private readonly pool: Http1Pool;
+  private readonly connections: Http2Connection[] = [];
+  private connecting: Promise<Http2Connection | undefined> | undefined;
+  private offersHttp2: boolean;
+  private closed = false;
 
   constructor(
-    private readonly target: Target,
+    target: Target,
     readonly credential: Credential,
     env: Env,
   ) {
-    super({ keepAlive: true, scheduling: "lifo" });
-    this.url = new URL(target.server);
-    this.proxy = proxyFor(target, env);
-    if (this.url.protocol === "https:") this.secureContext = secureContextOf(target, credential);
+    this.dialer = new Dialer(target, credential, env);
+    this.pool = new Http1Pool(this.dialer);
+    // kubectl has the same switch, for front ends that get HTTP/2 wrong.
+    this.offersHttp2 = this.dialer.url.protocol === "https:" && !env.DISABLE_HTTP2;
   }
 
-  /** Resolves once the headers are in. */
-  exchange(exchange: Exchange): Promise<IncomingMessage> {
-    const { method, path, headers, body, patience, signal } = exchange;
-    return new Promise((resolve, reject) => {
-      let response: IncomingMessage | undefined;
-      const outgoing = request({
-        ...endpointOf(this.url),
-        agent: this,
-        method,
-        path: this.url.pathname.replace(/\/$/, "") + path,
-        headers: { ...headers, host: this.url.host, ...(body && { "content-length": Buffer.byteLength(body) }) },
-        timeout: patience,
-        signal,
-      });
-      outgoing.on("timeout", () => (response ?? outgoing).destroy(new Error(`no answer in ${patience / 1000}s`)));
-      outgoing.on("response", (incoming) => {
-        response = incoming;
-        resolve(incoming);
-      });
-      outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        // A server may close an idle connection just as it is used again. Every call made here is safe to repeat.
-        const stale = !response && outgoing.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
-        if (stale) resolve(this.exchange(exchange));
-        else reject(error);
-      });
-      outgoing.end(body);
-    });
+  async exchange(given: Exchange): Promise<Response> {
+    const exchange = { ...given, path: this.dialer.url.pathname.replace(/\/$/, "") + given.path };
+    const shared = exchange.lasting || !this.offersHttp2 ? undefined : await this.sharedConnection();
+    // A server may retire a connection with requests on their way. Every call made here is safe to repeat.
+    const response = await shared?.exchange(exchange);
+    if (!response && this.closed) throw new Error("the run has ended");
+    return response ?? this.pool.exchange(exchange);
   }
 
-  override createConnection(_: ClientRequestArgs, done: (error: Error | null, socket: Duplex) => void): undefined {
-    this.open().then((socket) => done(null, socket), done as (error: Error) => void);
+  close(): void {
+    this.closed = true;
+    this.pool.destroy();
+    for (const connection of this.connections) connection.close();
   }
 
-  private async open(): Promise<Socket> {
-    const endpoint = endpointOf(this.url);
-    const plain = this.proxy
-      ? await tunnel(this.proxy, endpoint, CONNECT_TIMEOUT)
-      : await established(connect(endpoint), "connect");
-    plain.setNoDelay(true);
-    if (!this.secureContext) return plain;
-    const name = this.target.tlsServerName ?? endpoint.host;
-    const secure = connectTls({
-      socket: plain,
-      secureContext: this.secureContext,
-      session: this.session,
-      servername: isIP(name) ? undefined : name,
-      rejectUnauthorized: !this.target.insecureSkipTlsVerify,
-      checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+  private async sharedConnection(): Promise<Http2Connection | undefined> {
+    const latest = this.connections.at(-1);
+    if (latest?.isOpen || this.closed) return latest;
+    this.connecting ??= this.connect().finally(() => {
+      this.connecting = undefined;
     });
-    secure.on("session", (session: Buffer) => {
-      if (secure.authorized) this.session = session;
-    });
-    return established(secure, "secureConnect");
+    return this.connecting;
   }
-}
 
-function established(socket: Socket, event: "connect" | "secureConnect"): Promise<Socket> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => socket.destroy(new Error("the connection timed out")), CONNECT_TIMEOUT).unref();
-    socket.on("error", reject).once(event, () => {
-      clearTimeout(timer);
-      resolve(socket);
-    });
-  });
-}
-
-function secureContextOf(target: Target, credential: Credential): SecureContext {
-  try {
-    return createSecureContext({
-      ca: target.certificateAuthority,
-      cert: credential.clientCertificate,
-      key: credential.clientKey,
-    });
-  } catch (error) {
-    throw new SettleError({
-      code: "invalid-provider-config",
-      summary: "The client certificate or key for the Kubernetes cluster cannot be used",
-      detail: messageOf(error),
-    });
+  private async connect(): Promise<Http2Connection | undefined> {
+    const socket = await this.dialer.dial(["h2", "http/1.1"]);
+    this.offersHttp2 = (socket as TLSSocket).alpnProtocol === "h2";
+    if (!this.offersHttp2 || this.closed) return void socket.destroy();
+    const connection = new Http2Connection(this.dialer.url, socket);
+    this.connections.push(connection);
+    return connection;
   }
 }

@@ -84,13 +84,10 @@ export class Watches {
 
   private async *events(path: string, resourceVersion: string | undefined, signal: AbortSignal) {
     const query = { watch: true, resourceVersion, allowWatchBookmarks: true, timeoutSeconds: STREAM_SECONDS };
-    const response = await this.client.open({ path, query, signal });
-    if (response.statusCode !== 200) {
-      response.destroy();
-      throw new Error(`the watch was refused with HTTP ${response.statusCode}`);
-    }
+    const stream = await this.client.stream({ path, query, signal });
+    if (!stream) throw new Error("the watch was refused");
     let unfinished = "";
-    for await (const chunk of response.setEncoding("utf8")) {
+    for await (const chunk of stream.setEncoding("utf8")) {
       const lines = `${unfinished}${chunk}`.split("\n");
       unfinished = lines.pop() ?? "";
       for (const line of lines.filter(Boolean)) yield JSON.parse(line) as { type: string; object: ApiObject };

@@ -57,13 +57,13 @@ export class Vigil {
     const path = logPath(metadata.namespace, metadata.name);
     const query = { container, follow: true, tailLines: 0 };
     const signal = AbortSignal.timeout(LOG_PATIENCE + DURATION);
-    const response = await this.cluster.client.open({ path, query, signal }).catch(() => undefined);
+    const log = await this.cluster.client.stream({ path, query, signal }).catch(() => undefined);
     // Where logs may not be read, the status has the same time to catch up.
     const ended = new Promise<boolean>((resolve) => {
-      response?.on("error", () => {}).resume();
-      if (response?.statusCode === 200) response.on("end", () => resolve(true));
+      log?.on("error", () => {}).on("end", () => resolve(true));
+      log?.resume();
     });
-    return Promise.race([ended, sleep(DURATION, false, { ref: false })]).finally(() => response?.destroy());
+    return Promise.race([ended, sleep(DURATION, false, { ref: false })]).finally(() => log?.destroy());
   }
 }
 
