@@ -132,7 +132,7 @@ export interface Departure {
   containerGone(): boolean;
 }
 
-/** Deletes an object, waits until it is gone, and drops its record. */
+/** Deletes an object and waits until it is gone. The caller then forgets its record. */
 export async function remove(call: Call, record: ResourceRecord, departure: Departure): Promise<Evidence> {
   const { run, attempt, type } = call;
   const intent: ResourceRecord = record.status === "departing" ? record : { ...record, status: "deleting" };
@@ -158,14 +158,12 @@ export async function remove(call: Call, record: ResourceRecord, departure: Depa
     if (found !== "gone") throw error instanceof InUseError ? stillInUse(attempt, error) : error;
   }
   departure.accepted();
-  const evidence = await whileSaving(run, { ...record, status: "departing" }, (save) =>
+  return whileSaving(run, { ...record, status: "departing" }, (save) =>
     untilGone({ record, ...call }, () => {
       save();
       return departure.containerGone();
     }),
   );
-  await forget(run, [record]);
-  return evidence;
 }
 
 /**

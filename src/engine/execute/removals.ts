@@ -11,7 +11,7 @@ import type { Run } from "../runtime/context.ts";
 import { StoredEdges } from "../runtime/stored-edges.ts";
 import { type Latch, latch, SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import type { Approval } from "./approval.ts";
-import { remove } from "./operations.ts";
+import { forget, remove } from "./operations.ts";
 import type { Outcomes } from "./outcomes.ts";
 
 const DELETE_TIMEOUT = 30 * 60_000;
@@ -51,7 +51,9 @@ export class Removals {
   readonly lastDeleted = new Map<string, number>();
   readonly edges: StoredEdges;
   readonly #groupsReleased: Record<"early" | "late", TaskTable<string, unknown>>;
-  readonly #acceptances = new Map<string, Latch<void>>();
+  readonly #accepted = new Latches();
+  /** Opened a moment before the record's removal is durable. The next delete's intent is written after that. */
+  readonly #departed = new Latches();
   readonly #verdicts: TaskTable<string, void>;
   readonly #gone = new Set<string>();
   readonly #underWay = new Map<Attempt, ResourceRecord>();
@@ -160,8 +162,8 @@ export class Removals {
         return;
       }
     }
-    const accepted = user.containers?.includes(leaving.node) ? this.#acceptance(uid).promise : undefined;
-    await task.prefer(this.tasks.of(uid), Strength.user, accepted);
+    const enough = user.containers?.includes(leaving.node) ? this.#accepted : this.#departed;
+    await task.prefer(this.tasks.of(uid), Strength.user, enough.of(uid).promise);
   }
 
   async #isToBeReplaced(owner: ResourceDeclaration, { earlyAs }: Leaving, task: Task): Promise<boolean> {
@@ -208,10 +210,12 @@ export class Removals {
     const evidence = await attempting(new Attempt(run, address, timeout, "delete"), (attempt) => {
       this.#underWay.set(attempt, record);
       return remove({ run, attempt, type }, record, {
-        accepted: () => this.#acceptance(uid).resolve(),
+        accepted: () => this.#accepted.of(uid).resolve(),
         containerGone: () => record.containers?.some((container) => this.#gone.has(container)) === true,
       }).finally(() => this.#underWay.delete(attempt));
     });
+    this.#departed.of(uid).resolve();
+    await forget(run, [record]);
     this.#gone.add(uid);
     this.lastDeleted.set(record.type, this.tick());
     outcomes.done(address, "delete", "ok", { evidence });
@@ -245,10 +249,14 @@ export class Removals {
     };
     this.#cancelNudge ??= this.parts.run.clock.after(Math.min(1000, this.#underWay.size * 5), nudge);
   }
+}
 
-  #acceptance(uid: string): Latch<void> {
-    const acceptance = this.#acceptances.get(uid) ?? latch<void>();
-    this.#acceptances.set(uid, acceptance);
-    return acceptance;
+class Latches {
+  readonly #byUid = new Map<string, Latch<void>>();
+
+  of(uid: string): Latch<void> {
+    const found = this.#byUid.get(uid) ?? latch<void>();
+    this.#byUid.set(uid, found);
+    return found;
   }
 }
