@@ -19,11 +19,11 @@ const substitute = (filter, contents) => ({
   setup: (plugin) => plugin.onLoad({ filter }, () => ({ contents })),
 });
 
-function buildBundle() {
+async function buildBundle() {
   const loaders = [...publicEntries, { in: "./src/cli/main.ts", out: "cli" }].map(
     (entry) => `${entry.out}: () => require("${entry.in}")`,
   );
-  return build({
+  await build({
     ...common,
     stdin: { contents: `export const entries = { ${loaders.join(", ")} };`, resolveDir: "." },
     outdir: undefined,
@@ -40,6 +40,9 @@ function buildBundle() {
     external: Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name)),
     plugins: [substitute(/[\\/]import-module\.ts$/, "export const importModule = $importModule;")],
   });
+  // One character beyond ASCII, which esbuild leaves in comments, makes V8 hold the whole script at twice the size.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync("dist/bundle.cjs", readFileSync("dist/bundle.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
 
 async function buildEntryPoints() {

@@ -29,6 +29,10 @@ test("a value survives encoding", () => {
   assert.ok((decode(encode({ a: [UNKNOWN] })) as any).a[0] instanceof Unknown);
 });
 
+test("text is encoded as JSON has it", () => {
+  holds(fc.property(text, (data) => encode({ [`k${data}`]: data }) === JSON.stringify({ [`k${data}`]: data })));
+});
+
 test("values have the same encoding exactly when they are equal, whatever the order of their keys", () => {
   const reversed = (data: any): any =>
     isAttributes(data)

@@ -53,6 +53,20 @@ export function conformance({ place: newPlace, dump, remote }: Fixture): void {
     assert.deepEqual([Object.keys(stored).length, stored.r0, stored.r1], [499, undefined, 501]);
   });
 
+  test("an unhurried write shares the next one's commit, and gets its own if none comes", async (t) => {
+    const place = await newPlace();
+    const store = await openStore(place, "me");
+    await store.write({ put: [memo("alone", 1)], unhurried: true });
+    assert.deepEqual(await contents(place), { alone: 1 });
+    // Its wait cannot run out here, however slow the machine.
+    t.mock.method(globalThis, "setTimeout", () => undefined, { times: 1 });
+    const first = store.write({ put: [memo("a", 1)], unhurried: true });
+    for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
+    await Promise.all([first, store.write({ put: [memo("b", 1)] })]);
+    assert.equal(store.serial, 2);
+    await store.close();
+  });
+
   test("stacks are listed, kept apart and erased", async () => {
     const place = await newPlace();
     const backend = await backendAt(place);

@@ -106,6 +106,19 @@ test("an unchanged resource costs a read and a plan, also in a later run", async
   assert.deepEqual(names(), ["validateResource", "plan"]);
 });
 
+test("creates that differ only in unknowns share a forecast, but never a plan that is applied", async (t) => {
+  const { fake, thing } = await scripted(t, { name: string, size: { type: "number" } });
+  for (const size of [1, 1, 2]) assert.equal((await thing.plan({ name: UNKNOWN, size })).attributes.size, size);
+  assert.equal(fake.take("plan").length, 2);
+  for (const name of ["a", "a"]) await thing.plan({ name, size: 1 });
+  assert.equal(fake.take("plan").length, 2);
+
+  fake.on.plan = () => error("not now");
+  await assert.rejects(thing.plan({ name: UNKNOWN }), /not now/);
+  fake.on.plan = (_, usual) => usual();
+  assert.equal((await thing.plan({ name: UNKNOWN })).action, "create");
+});
+
 test("a warning from validation is given on every run", async (t) => {
   const [fake, projectDir, HOME] = [new FakeProvider({}), tempDir(), tempDir()];
   fake.on.validateResource = () => ({

@@ -28,13 +28,12 @@ async function send<T>(
   call: () => Promise<T>,
   refused: (error: Error) => Promise<void> = async () => {},
 ): Promise<{ value: T } | { error: unknown; sent: boolean }> {
-  const declare = (): Promise<void> => run.ledger.write({ put: [intent] });
   // An intent that would be left in doubt is written only when its call is next, so that the doubt is exact.
-  if (recoverable) await declare();
+  if (recoverable) await run.ledger.declare(intent);
   for (let sent = false; ; sent = true) {
     try {
       const value = await run.changes.use(async () => {
-        if (!run.stopped && !sent && !recoverable) await declare();
+        if (!run.stopped && !sent && !recoverable) await run.ledger.declare(intent);
         if (run.stopped) throw INTERRUPTED;
         attempt.begin();
         attempt.progress("working");

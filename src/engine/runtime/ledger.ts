@@ -42,13 +42,22 @@ export class Ledger {
     return [...(this.#byId.get(identityOf({ type, object })) ?? [])].flatMap((uid) => this.resources.get(uid) ?? []);
   }
 
-  async write({ put = [], remove = [], unhurried }: StateWrite): Promise<void> {
+  write(change: StateWrite): Promise<void> {
+    return this.#write(change, false);
+  }
+
+  /** Resolves once it is durable and so is every write before it, even if an earlier run left the same intent. */
+  declare(intent: ResourceRecord): Promise<void> {
+    return this.#write({ put: [intent] }, true);
+  }
+
+  async #write({ put = [], remove = [], unhurried }: StateWrite, evenIfEmpty: boolean): Promise<void> {
     const changed = [...put, ...this.#displacedBy(put, remove)].filter((record) => {
       const stored = this.#all.get(record.uid);
       return !sameData(stored, record);
     });
     const removed = remove.filter((uid) => this.#all.has(uid));
-    if (changed.length + removed.length === 0) return;
+    if (changed.length + removed.length === 0 && !evenIfEmpty) return;
     for (const uid of [...removed, ...changed.map((record) => record.uid)]) this.#unindex(uid);
     for (const record of changed) this.#index(record);
     try {
