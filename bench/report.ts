@@ -11,7 +11,7 @@ const CONTENDERS = [SETTLE, TOFU, TUNED, FLOOR];
 
 /** A row's median of one figure in one column. */
 type Figure = (column: string, figure?: string) => number;
-type Row = { title: string; median: Figure };
+type Row = { title: string; median: Figure; largest(column: string, figure: string): number };
 type Target = { text: string; isMet(median: Figure): boolean };
 
 const faster = (times: number): Target => ({ text: `${times}x`, isMet: (of) => of(TOFU) / of(SETTLE) >= times });
@@ -25,17 +25,22 @@ const TARGETS: Record<string, Target> = {
   one: { text: "at most 1.5x the time", isMet: (of) => of(SETTLE) <= 1.5 * of(TOFU) },
 };
 
+const MOST_GROWTH = 12;
+const MOST_MEGABYTES = 1.5e9 / 2 ** 20;
+
 function rowsOf(name: string): Row[] {
   const results = Results.load(name) ?? new Results();
   return Object.keys(results.rows).map((title) => ({
     title,
     median: (column, figure) => results.median(title, column, figure) ?? Number.NaN,
+    largest: (column, figure) => results.largest(title, column, figure),
   }));
 }
 
 const seconds = (value: number) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
 const ratio = (value: number) => `${value.toFixed(value < 10 ? 2 : 1)}x`;
 const whole = (value: number) => Math.round(value).toLocaleString("en-US");
+const verdict = (isMet: boolean) => (isMet ? "met" : "**missed**");
 
 function table(head: string[], rows: string[][]): string {
   const rule = head.map((_, column) => (column === 0 ? "---" : "--:"));
@@ -53,7 +58,7 @@ function tables(compared: (Row & { target: Target })[]): Record<string, string> 
         title,
         ...CONTENDERS.map((name) => seconds(median(name))),
         ratio(median(TOFU) / median(SETTLE)),
-        `${target.text}: ${target.isMet(median) ? "met" : "**missed**"}`,
+        `${target.text}: ${verdict(target.isMet(median))}`,
       ]),
     ),
     cost: table(
@@ -64,14 +69,19 @@ function tables(compared: (Row & { target: Target })[]): Record<string, string> 
       ]),
     ),
     scale: table(
-      ["Shape", ...SIZES.map(whole), "Growth for 10x", `CPU at ${whole(+large)}`, `Memory at ${whole(+large)}`],
-      rowsOf("scale").map(({ title, median }) => [
-        title,
-        ...[small, medium, large].map((size) => seconds(median(size))),
-        `${ratio(median(medium) / median(small))}, ${ratio(median(large) / median(medium))}`,
-        seconds(median(large, "cpu")),
-        `${whole(median(large, "memory"))} MB`,
-      ]),
+      ["Shape", ...SIZES.map(whole), "Growth for 10x", `CPU at ${whole(+large)}`, "Most memory", "Targets"],
+      rowsOf("scale").map(({ title, median, largest }) => {
+        const growth = [median(medium) / median(small), median(large) / median(medium)];
+        const memory = largest(large, "memory");
+        return [
+          title,
+          ...[small, medium, large].map((size) => seconds(median(size))),
+          growth.map(ratio).join(", "),
+          seconds(median(large, "cpu")),
+          `${whole(memory)} MB`,
+          verdict(Math.max(...growth) <= MOST_GROWTH && memory < MOST_MEGABYTES),
+        ];
+      }),
     ),
     writes: table(
       ["Resources in the stack", ...stackSizes.map((size) => whole(+size))],

@@ -28,6 +28,10 @@ export class Results {
     return sorted && (sorted[sorted.length >> 1]! + sorted[(sorted.length - 1) >> 1]!) / 2;
   }
 
+  largest(row: string, column: string, figure: string): number {
+    return Math.max(...(this.rows[row]?.[column] ?? []).map((sample) => sample[figure]!));
+  }
+
   save(name: string): void {
     const commit = execFileSync("git", ["rev-parse", "--short", "HEAD"], { cwd: repoRoot, encoding: "utf8" }).trim();
     const machine = `${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB`;

@@ -6,6 +6,8 @@ import type { Results } from "../results.ts";
 import { terraformFloor } from "../terraform-job.ts";
 
 const SOURCE = "hashicorp/random";
+/** A short command is noisy, and cheap to repeat. */
+const SHORT_COMMAND_ROUNDS = 3;
 const PRELUDE = `import { terraform } from "settle-iac/terraform";\nconst random = terraform("${SOURCE}");\n`;
 
 export const flatProgram = (size: number) =>
@@ -46,7 +48,7 @@ for (let n = 0; n < ${size}; n++) {
     ...variants,
     await terraformFloor(SOURCE, {}, declared, true),
   ];
-  await lifecycle(results, runs, { title: "Chain of 100", size, contenders });
+  await lifecycle(results, runs * SHORT_COMMAND_ROUNDS, { title: "Chain of 100", size, contenders });
 }
 
 export async function one(results: Results, runs: number): Promise<void> {
@@ -55,8 +57,7 @@ export async function one(results: Results, runs: number): Promise<void> {
     await measure(contender.command("create"));
     assert.equal(await contender.count(), 1);
   }
-  // So short a command is noisy, and cheap to repeat.
-  for (const contender of interleaved(contenders, runs * 3)) {
+  for (const contender of interleaved(contenders, runs * SHORT_COMMAND_ROUNDS)) {
     results.add("One resource: no-change plan", contender.name, (await measure(contender.command("plan"))).cost);
   }
 }

@@ -69,9 +69,7 @@ export async function scale(results: Results, runs: number): Promise<void> {
   for (const shape of Object.keys(SHAPES)) {
     const project = projectOf(shape, 10);
     await project.ok(["preview"]);
-    // The largest takes a minute a round, so it gets a third of the rounds.
-    const sizes = [...interleaved(SIZES.slice(0, -1), runs), ...interleaved(SIZES.slice(-1), Math.ceil(runs / 3))];
-    for (const size of sizes) {
+    for (const size of interleaved(SIZES, runs)) {
       project.env.SIZE = String(size);
       for (const step of ["create", "plan", "destroy"] as const) {
         const { cost } = await measure(settleCommand(project, step));
