@@ -65,7 +65,10 @@ export class World {
   commit({ put = [], remove = [] }) {
     for (const uid of remove) {
       const record = this.records.get(uid);
-      const isHeir = (node) => node.address === record?.address || (node.name && node.name === record?.key);
+      const isHeir = (node) =>
+        node.address === record?.address ||
+        (node.name && node.name === record?.key) ||
+        (node.aliased && this.#addresses.get(node.who)?.has(record?.address));
       const retained =
         record?.options?.retainOnDelete || this.laid?.some((node) => node.retainOnDelete && isHeir(node));
       if (retained && record?.object) this.released.add(record.object.id);
