@@ -4,20 +4,6 @@ import { Rig } from "./rig.ts";
 
 const times = (count: number) => Array.from({ length: count }, (_, n) => n);
 
-/** Writes take a second each, in order, and are logged among the rig's calls once they are durable. */
-const slowStore = (rig: Rig) => (store) => {
-  let last = Promise.resolve();
-  const write = async (change) => {
-    await rig.clock.sleep(1000);
-    const names = new Map(rig.records.map(({ uid, address }) => [uid, address.split(":")[1]]));
-    for (const uid of change.remove) if (names.has(uid)) rig.calls.push(`forgot ${names.get(uid)}`);
-    for (const { status, address } of change.put)
-      if (status === "ready") rig.calls.push(`saved ${address.split(":")[1]}`);
-    await store.write(change);
-  };
-  return { records: store.records, serial: store.serial, write: (change) => (last = last.then(() => write(change))) };
-};
-
 const logDone = (rig: Rig) => (event) => event.type === "done" && rig.calls.push(`done ${event.address.split(":")[1]}`);
 
 test("a large stack is begun only a little ahead of its slots, and keeps them full", async () => {
@@ -62,7 +48,7 @@ test("a crowd that waits, for one resource or for the cloud, holds back nothing 
 test("a reader plans while its source is being saved, and changes nothing until that is durable", async () => {
   const rig = new Rig();
   const Thing = rig.type("Thing", { check: ({ on }) => void (on === "a-1" && rig.calls.push("plan b")) });
-  const watched = { store: slowStore(rig), onEvent: logDone(rig) };
+  const watched = { store: rig.slowStore, onEvent: logDone(rig) };
   await rig.up(() => void new Thing("b", { on: new Thing("a", {}).id }), watched);
   assert.deepEqual(rig.only("create", "plan", "saved", "done"), [
     ...["create a", "plan b", "saved a", "done a"],
@@ -77,7 +63,7 @@ test("a delete is sent once its user's removal is durable, also when its own int
     const program = () => void new Thing("b", { on: new Thing("a", {}).id });
     await rig.up(program);
     await rig.store.write({ put: rig.records.map((record) => ({ ...record, status }) as any) });
-    await rig.run("destroy", program, { store: slowStore(rig), onEvent: logDone(rig) });
+    await rig.run("destroy", program, { store: rig.slowStore, onEvent: logDone(rig) });
     const expected = ["delete b", "forgot b", "done b", "delete a", "forgot a", "done a"];
     assert.deepEqual(rig.only("delete", "forgot", "done"), expected, status);
   }

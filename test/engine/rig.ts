@@ -81,6 +81,19 @@ export class Rig {
     return this.#provider.resource({ ...definition, ...Object.fromEntries(scripted) });
   }
 
+  /** For `run`'s `store`. Writes take a second each, and are logged as `saved a` and `forgot a` once durable. */
+  slowStore = (store) => {
+    let last = Promise.resolve();
+    const write = async (change) => {
+      await this.clock.sleep(1000);
+      const log = (what, { address }) => this.calls.push(`${what} ${address.split(":").at(-1)}`);
+      for (const record of this.records) if (change.remove.includes(record.uid)) log("forgot", record);
+      for (const record of change.put) if (record.status === "ready") log("saved", record);
+      await store.write(change);
+    };
+    return { records: store.records, serial: store.serial, write: (change) => (last = last.then(() => write(change))) };
+  };
+
   get live() {
     return [...this.objects.values()].filter((object) => object.goneAt > this.clock.now()).map((object) => object.id);
   }

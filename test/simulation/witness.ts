@@ -11,6 +11,9 @@ export class Witness {
   approved = [];
   /** Something vanished or failed behind the engine's back during this run, so it could not know. */
   surprised = false;
+  /** As the run found them: the uids of old halves, and the addresses whose holders were ready. */
+  readonly #leftovers = new Set();
+  readonly #readyAtFirst = new Set();
 
   constructor(
     readonly world,
@@ -18,6 +21,10 @@ export class Witness {
     readonly step,
   ) {
     this.surprised = step.noRefresh === true;
+    for (const { uid, address, deposed, status } of world.resources()) {
+      if (deposed) this.#leftovers.add(uid);
+      else if (status === "ready") this.#readyAtFirst.add(address);
+    }
   }
 
   get cloud() {
@@ -96,6 +103,7 @@ export class Witness {
     const record = this.world.recordOf(object);
     this.check(!declared?.protect || record?.deposed || !record?.options.protect, "protect", `deleted ${address}`);
 
+    this.#checkSuccessor(object, record, address);
     this.#checkPlumbing(object);
     for (const user of this.cloud.live()) {
       if (!referencesOf(user).includes(object.id) || !this.world.isManaged(user)) continue;
@@ -106,6 +114,22 @@ export class Witness {
         `deleted ${address} (${object.id}) under ${user.id}`,
       );
     }
+  }
+
+  /** The old half of a replacement that creates first stays until the new half has been seen ready. */
+  #checkSuccessor(object, record, address) {
+    if (this.step.command !== "up" || this.surprised || !this.laid.some((node) => node.address === address)) return;
+    const promised = this.#leftovers.has(record?.uid)
+      ? !this.#readyAtFirst.has(address)
+      : this.#stepsAt(address).some((step) => step.createBeforeDelete);
+    const holder = this.world.resources().find((each) => each.address === address && !each.deposed);
+    const warned = this.events.some((event) => event.code === "deleted-before-successor" && event.address === address);
+    if (!promised || !holder || warned) return;
+    this.check(
+      holder !== record && holder.status === "ready",
+      "create first",
+      `${object.id} went before its successor`,
+    );
   }
 
   /** Plumbing outlives its host's other users. Only a destroy of a graph without other plumbing has no excuse. */

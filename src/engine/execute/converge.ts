@@ -223,13 +223,16 @@ export class Convergence {
     const run = this.#run;
     const replaces = this.#replaced === undefined ? undefined : { uid: this.#replaced, certain: true };
     const read = (record: ResourceRecord): Reading => ({ change, replaces, ...readRecord(run.secrets, record) });
-    const result = await whileSaving(run, unready, (save) =>
-      untilReady({ run, attempt, type: this.type, record: unready }, async (presence, object: LiveObject) => {
-        save();
-        if (!presence.usable?.length) return;
-        await run.ledger.write({ put: [{ ...unready, object }] });
-        usable.publish(this.#declaration, presence.usable, read({ ...unready, object }));
-      }),
+    const result = await whileSaving(
+      run,
+      () => unready,
+      (save) =>
+        untilReady({ run, attempt, type: this.type, record: unready }, async (presence, object: LiveObject) => {
+          save();
+          if (!presence.usable?.length) return;
+          await run.ledger.write({ put: [{ ...unready, object }] });
+          usable.publish(this.#declaration, presence.usable, read({ ...unready, object }));
+        }),
     );
     if (result === "vanished") {
       await forget(run, [unready]);

@@ -2,7 +2,7 @@ import { causeChain, messageOf, SettleError } from "../../model/diagnostic.ts";
 import { InUseError, OutcomeUnknownError, RetryableError } from "../../model/errors.ts";
 import { extend } from "../../model/extend.ts";
 import type { Evidence, LiveObject, Observation, ResourceType, TypePlan } from "../../model/provider.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import type { RecordStatus, ResourceRecord } from "../../model/state.ts";
 import { inDoubt, search } from "../observe/observer.ts";
 import type { Attempt } from "../runtime/attempt.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
@@ -23,17 +23,17 @@ export interface Call {
 /** Takes a slot, and returns what `send` returned or threw. Refusals that may pass are retried outside the slot. */
 async function send<T>(
   { run, attempt }: Call,
-  intent: ResourceRecord,
+  intent: () => ResourceRecord,
   recoverable: boolean,
   call: () => Promise<T>,
   refused: (error: Error) => Promise<void> = async () => {},
 ): Promise<{ value: T } | { error: unknown; sent: boolean }> {
   // An intent that would be left in doubt is written only when its call is next, so that the doubt is exact.
-  if (recoverable) await run.ledger.declare(intent);
+  if (recoverable) await run.ledger.declare(intent());
   for (let sent = false; ; sent = true) {
     try {
       const value = await run.changes.use(async () => {
-        if (!run.stopped && !sent && !recoverable) await run.ledger.declare(intent);
+        if (!run.stopped && !sent && !recoverable) await run.ledger.declare(intent());
         if (run.stopped) throw INTERRUPTED;
         attempt.begin();
         attempt.progress("working");
@@ -71,7 +71,12 @@ export async function create(call: Call, intent: ResourceRecord, plan: TypePlan)
     },
   });
   const recoverable = intent.options.repeatable === true && !type.find;
-  const reply = await send(call, intent, recoverable, () => type.create(plan, context));
+  const reply = await send(
+    call,
+    () => intent,
+    recoverable,
+    () => type.create(plan, context),
+  );
   if ("value" in reply) return made(reply.value);
   const { error, sent } = reply;
   if (saved) throw error;
@@ -120,7 +125,12 @@ export async function update(call: Call, intent: ResourceRecord, plan: TypePlan)
     token: intent.uid,
     checkpoint: (object: LiveObject) => run.ledger.write({ put: [{ ...intent, object }] }),
   });
-  const reply = await send(call, intent, true, () => type.update(intent.object, plan, context));
+  const reply = await send(
+    call,
+    () => intent,
+    true,
+    () => type.update(intent.object, plan, context),
+  );
   if ("value" in reply) return { ...intent, status: "unready", object: reply.value };
   if (!reply.sent && before) await run.ledger.write({ put: [before] });
   throw reply.error;
@@ -134,12 +144,14 @@ export interface Departure {
 /** Deletes an object and waits until it is gone. The caller then forgets its record. */
 export async function remove(call: Call, record: ResourceRecord, departure: Departure): Promise<Evidence> {
   const { run, attempt, type } = call;
-  const intent: ResourceRecord = record.status === "departing" ? record : { ...record, status: "deleting" };
+  // Another record may take its address meanwhile, and must not be deposed in turn.
+  const as = (status: RecordStatus): ResourceRecord =>
+    extend(record, { status, deposed: run.ledger.resources.get(record.uid)?.deposed });
   const context = attempt.context({});
   let refusedInUse = false;
   const reply = await send(
     call,
-    intent,
+    () => as(record.status === "departing" ? "departing" : "deleting"),
     false,
     async () => {
       if (!departure.containerGone()) await type.delete(record.object, context);
@@ -153,15 +165,18 @@ export async function remove(call: Call, record: ResourceRecord, departure: Depa
     const { error, sent } = reply;
     const refused = !sent || error instanceof InUseError || (error === INTERRUPTED && refusedInUse);
     const found = refused || error instanceof Blocked ? undefined : await lookAfterFailure(call, record);
-    if (refused || (found === "ready" && !isLostReply(error))) await run.ledger.write({ put: [record] });
+    if (refused || (found === "ready" && !isLostReply(error))) await run.ledger.write({ put: [as(record.status)] });
     if (found !== "gone") throw error instanceof InUseError ? stillInUse(attempt, error) : error;
   }
   departure.accepted();
-  return whileSaving(run, { ...record, status: "departing" }, (save) =>
-    untilGone({ record, ...call }, () => {
-      save();
-      return departure.containerGone();
-    }),
+  return whileSaving(
+    run,
+    () => as("departing"),
+    (save) =>
+      untilGone({ record, ...call }, () => {
+        save();
+        return departure.containerGone();
+      }),
   );
 }
 
@@ -171,12 +186,12 @@ export async function remove(call: Call, record: ResourceRecord, departure: Depa
  */
 export async function whileSaving<T>(
   run: Run,
-  interim: ResourceRecord,
+  interim: () => ResourceRecord,
   wait: (save: () => void) => Promise<T>,
 ): Promise<T> {
   let saving: Promise<void> | undefined;
   const save = (): void => {
-    saving ??= run.ledger.write({ put: [interim] });
+    saving ??= run.ledger.write({ put: [interim()] });
     saving.catch(() => {});
   };
   const cancel = run.clock.after(1, save);

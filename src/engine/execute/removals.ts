@@ -4,7 +4,7 @@ import type { ResourceRecord } from "../../model/state.ts";
 import type { Observer } from "../observe/observer.ts";
 import type { Route } from "../observe/routes.ts";
 import { protectedFromDelete } from "../plan/refusals.ts";
-import { type Schedule, shielded } from "../plan/schedule.ts";
+import { type Schedule, shielded, unprovenSuccessor } from "../plan/schedule.ts";
 import { recordStep } from "../plan/steps.ts";
 import { Attempt, attempting } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
@@ -115,6 +115,7 @@ export class Removals {
     for (const guard of (record.groups ?? []).flatMap((group) => run.catalog.guards.get(group))) {
       if (owners && guard !== run.claims.ownerOf(uid)) await task.prefer(owners.converge(guard), Strength.formerUser);
     }
+    await this.#awaitSuccessor(record, task);
     // A retained record waits its turn too: it is all that orders its users before what it uses.
     const evicted = schedule.fates.get(uid)?.kind === "evict" ? record.address : undefined;
     const earlyAs = run.claims.ownerOf(uid)?.address ?? evicted;
@@ -129,6 +130,21 @@ export class Removals {
     await approval.require(uid, () => recordStep(run, record, { kind: "delete" }, "no longer in the program"));
     await this.#delete(run.ledger.resources.get(uid) ?? record, task);
     this.#count(record, "delete");
+  }
+
+  /** The old half of a replacement that creates first stays until the new half is ready, wherever an order allows. */
+  async #awaitSuccessor(record: ResourceRecord, task: Task): Promise<void> {
+    const { run, schedule, owners } = this.parts;
+    const [owner, successor] = [run.claims.ownerOf(record.uid), unprovenSuccessor(run, record)];
+    const gaveWay =
+      owners && successor && (await task.prefer(owners.converge(successor), Strength.successor)) === SKIPPED;
+    if (!(owner ? schedule.createFirst.has(owner) : gaveWay && record.deposed)) return;
+    run.reporter.warn({
+      code: "deleted-before-successor",
+      address: record.address,
+      summary: "Deleted before its replacement is ready",
+      detail: "The replacement needs its physical name, or something else that waits for this delete.",
+    });
   }
 
   #release(leaving: Leaving, task: Task): Promise<unknown> {

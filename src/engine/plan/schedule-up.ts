@@ -8,7 +8,14 @@ import { narrow } from "./narrow.ts";
 import type { Planner } from "./planner.ts";
 import { checkSchedule } from "./refusals.ts";
 import { orderReplacements } from "./replacement-order.ts";
-import { emptySchedule, type Fate, fateBySighting, replacedRecord, type Schedule } from "./schedule.ts";
+import {
+  emptySchedule,
+  type Fate,
+  fateBySighting,
+  replacedRecord,
+  type Schedule,
+  unprovenSuccessor,
+} from "./schedule.ts";
 import type { Selection } from "./selection.ts";
 
 /** Turns the decisions about single resources into a schedule for the whole stack, and reports what is wrong with it. */
@@ -47,11 +54,15 @@ function decideFates(run: Run, planner: Planner, schedule: Schedule, selection: 
   for (const [node, blocked] of schedule.holds) {
     if (node.kind === "resource" && node.traits.key && !schedule.planned.has(node)) unmatched.set(node.type, blocked);
   }
-  const holdOn = ({ address, key, deposed, type }: ResourceRecord, fate: Fate): Blocked | undefined => {
+  const holdOn = (record: ResourceRecord, fate: Fate): Blocked | undefined => {
+    const { address, key, deposed, type } = record;
     // A record under a scope that is to be expanded is targeted through it.
     const targeted = "scope" in fate || selection.targets(address);
     if (!targeted || selection.excludes(address)) return notTargeted(address);
-    return fate.kind === "delete" && key !== undefined && !deposed ? unmatched.get(type) : undefined;
+    if (fate.kind !== "delete") return undefined;
+    if (!deposed) return key === undefined ? undefined : unmatched.get(type);
+    const successor = unprovenSuccessor(run, record);
+    return successor && schedule.holds.get(successor);
   };
   for (const record of run.ledger.resources.values()) {
     if (run.claims.ownerOf(record.uid)) continue;

@@ -63,6 +63,12 @@ export function usedBy(
   return [...(schedule.planned.get(node)?.resolved.trace.uses ?? []), ...run.catalog.suppliers(node)];
 }
 
+/** The declaration that has taken this record's place, for as long as its own object has not been seen ready. */
+export function unprovenSuccessor({ catalog, claims }: Run, record: ResourceRecord): ResourceDeclaration | undefined {
+  const successor = claims.ownerOf(record.uid) ? undefined : catalog.resources.get(record.address);
+  return successor && claims.recordOf(successor)?.status !== "ready" ? successor : undefined;
+}
+
 /** An option that stands between a record and its delete. While the program declares its address, that decides. */
 export function shielded(
   { catalog, claims }: Run,

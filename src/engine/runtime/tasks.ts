@@ -3,7 +3,7 @@ import { SettleError } from "../../model/diagnostic.ts";
 import type { Pacer } from "./pacer.ts";
 
 /** How much a wait matters. When waits form a cycle the weakest one gives way; if none can, that is an error. */
-export const Strength = { courtesy: 1, attachment: 2, formerUser: 3, user: 4, required: 5 } as const;
+export const Strength = { courtesy: 1, attachment: 2, successor: 2, formerUser: 3, user: 4, required: 5 } as const;
 type Strength = (typeof Strength)[keyof typeof Strength];
 
 /** What a wait comes to when it gave way. */
