@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { OutcomeUnknownError } from "../../src/index.ts";
+import { expand, OutcomeUnknownError } from "../../src/index.ts";
 import { Rig } from "./rig.ts";
 
 const FIRST = { createBeforeDelete: true };
@@ -42,6 +42,19 @@ test("an old object is kept through later runs, until a successor is ready", asy
   await rig.up(program("better"));
   assert.deepEqual(rig.only("ready", "delete"), ["ready a", "delete a", "delete a"]);
   assert.deepEqual(rig.live, ["a-3"]);
+});
+
+test("an old object waits for a successor that a deferred scope has yet to declare", async () => {
+  const rig = new Rig();
+  const [Gate, Thing] = [rig.type("Gate", { startup: 1000 }), rig.type("Thing", { startup: 60_000 })];
+  const program = (zone, size, create?) => () => {
+    const options = { ...FIRST, timeouts: { create } };
+    expand("later", new Gate("gate", { size }).revision, () => void new Thing("a", { zone }, options));
+  };
+  await rig.up(program(1, 1));
+  assert.deepEqual((await rig.run("up", program(2, 1, "10s"))).codes, ["timeout"]);
+  await rig.up(program(2, 2));
+  assert.deepEqual(rig.only("ready", "delete"), ["ready gate", "ready a", "delete a"]);
 });
 
 test("an old object is held while its successor is in doubt, and the plan says so", async () => {

@@ -17,7 +17,7 @@ import { isSameInstance } from "../observe/placement.ts";
 import type { Route } from "../observe/routes.ts";
 import { notTargeted } from "../plan/holds.ts";
 import type { Planner } from "../plan/planner.ts";
-import { condemned, type Schedule } from "../plan/schedule.ts";
+import { condemned, type Schedule, unprovenSuccessor } from "../plan/schedule.ts";
 import type { Selection } from "../plan/selection.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
@@ -148,6 +148,19 @@ export class Executor implements Stage, Owners {
       if (!(await task.need(this.pass.opened.of(scope))).expansion) throw stillUnknown();
     }
     if (record.key !== undefined && !claims.ownerOf(record.uid)) await task.need(this.#heirs.of(record.type));
+  }
+
+  async awaitSuccessor(record: ResourceRecord, task: Task): Promise<unknown> {
+    const { catalog, ledger } = this.run;
+    const closedScope = (): ScopeDeclaration | undefined =>
+      record.deposed && ledger.at(record.address)?.status !== "ready" ? catalog.closedScopeOver(record) : undefined;
+    for (let scope = closedScope(); scope; scope = closedScope()) {
+      const opened = await task.prefer(this.pass.opened.of(scope), Strength.successor);
+      if (opened === SKIPPED) return SKIPPED;
+      if (!opened.expansion) throw stillUnknown();
+    }
+    const successor = unprovenSuccessor(this.run, record);
+    return successor && task.prefer(this.converge(successor), Strength.successor);
   }
 
   async #awaitUndecidedKeys(type: string, task: Task): Promise<void> {

@@ -4,7 +4,7 @@ import type { ResourceRecord } from "../../model/state.ts";
 import type { Observer } from "../observe/observer.ts";
 import type { Route } from "../observe/routes.ts";
 import { protectedFromDelete } from "../plan/refusals.ts";
-import { type Schedule, shielded, unprovenSuccessor } from "../plan/schedule.ts";
+import { type Schedule, shielded } from "../plan/schedule.ts";
 import { recordStep } from "../plan/steps.ts";
 import { Attempt, attempting } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
@@ -23,6 +23,8 @@ export interface Owners {
   mustBeReplaced(declaration: ResourceDeclaration): Task<boolean>;
   /** Waits until no scope that is yet to be expanded, and no key that is yet to be known, can claim the record. */
   awaitClaimants(record: ResourceRecord, task: Task): Promise<void>;
+  /** Waits until whatever has taken the record's place is ready. `SKIPPED` if that itself waits for the delete. */
+  awaitSuccessor(record: ResourceRecord, task: Task): Promise<unknown>;
 }
 
 export interface RemovalParts {
@@ -135,9 +137,8 @@ export class Removals {
   /** The old half of a replacement that creates first stays until the new half is ready, wherever an order allows. */
   async #awaitSuccessor(record: ResourceRecord, task: Task): Promise<void> {
     const { run, schedule, owners } = this.parts;
-    const [owner, successor] = [run.claims.ownerOf(record.uid), unprovenSuccessor(run, record)];
-    const gaveWay =
-      owners && successor && (await task.prefer(owners.converge(successor), Strength.successor)) === SKIPPED;
+    const owner = run.claims.ownerOf(record.uid);
+    const gaveWay = (await owners?.awaitSuccessor(record, task)) === SKIPPED;
     if (!(owner ? schedule.createFirst.has(owner) : gaveWay && record.deposed)) return;
     run.reporter.warn({
       code: "deleted-before-successor",
