@@ -71,7 +71,7 @@ export class Planner implements Stage {
     for (const declaration of declarations) {
       switch (declaration.kind) {
         case "resource": {
-          // Observing needs no inputs, so a chain is observed all at once.
+          // Observing needs no inputs, so no link of a chain waits for another to be observed.
           const uid = this.run.claims.uidOf(declaration);
           if (uid !== undefined) this.observer.sightings.queue(uid);
           this.plans.queue(declaration);
