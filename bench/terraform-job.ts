@@ -1,6 +1,6 @@
+import { toMsgpack } from "../src/cty/msgpack-write.ts";
 import type { Attributes } from "../src/model/value.ts";
 import { toConfig } from "../src/providers/terraform/change/config.ts";
-import { toMsgpack } from "../src/providers/terraform/cty/msgpack-write.ts";
 import { locateProvider } from "../src/providers/terraform/install/locate.ts";
 import { parseSource } from "../src/providers/terraform/install/source.ts";
 import { openCatalog } from "../src/providers/terraform/schema/catalog.ts";

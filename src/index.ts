@@ -1,8 +1,5 @@
 export { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "./model/errors.ts";
-export { all, interpolate, secret } from "./program/combine.ts";
-export { Component } from "./program/component.ts";
-export { config } from "./program/config.ts";
-export { defineLookup, defineResource } from "./program/define.ts";
+export { defineLookup, defineResource } from "./program/native/define.ts";
 export type {
   CreationContext,
   LookupDefinition,
@@ -10,10 +7,13 @@ export type {
   OperationContext,
   ResourceDefinition,
   Rule,
-} from "./program/definition.ts";
-export type { LookupFunction } from "./program/lookup.ts";
-export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "./program/options.ts";
-export type { Input, Inputs, Output, Resolved } from "./program/output-types.ts";
-export type { Resource, ResourceClass, ResourceOf } from "./program/resource.ts";
-export { effect, expand } from "./program/scope.ts";
-export { stackOutput } from "./program/stack-output.ts";
+} from "./program/native/definition.ts";
+export { all, interpolate, secret } from "./program/sdk/combine.ts";
+export { Component } from "./program/sdk/component.ts";
+export { config } from "./program/sdk/config.ts";
+export type { LookupFunction } from "./program/sdk/lookup.ts";
+export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "./program/sdk/options.ts";
+export type { Input, Inputs, Output, Resolved } from "./program/sdk/output-types.ts";
+export type { Resource, ResourceClass, ResourceOf } from "./program/sdk/resource.ts";
+export { effect, expand } from "./program/sdk/scope.ts";
+export { stackOutput } from "./program/sdk/stack-output.ts";

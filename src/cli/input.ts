@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { addAbortSignal, Writable } from "node:stream";
 import { SettleError } from "../model/diagnostic.ts";
-import { decodeText } from "../model/text-file.ts";
+import { decodeText } from "../support/text-file.ts";
 import { harmless } from "./render/text.ts";
 import type { Session } from "./session.ts";
 

@@ -1,5 +1,5 @@
 import { messageOf } from "../model/diagnostic.ts";
-import { DEFAULT_STACK } from "../stack/stack-name.ts";
+import { DEFAULT_STACK } from "../stack/project/stack-name.ts";
 import { checkedFlags, has, split, unknownCommand, usageError } from "./arguments.ts";
 import { runToExit } from "./lifetime.ts";
 import { Session } from "./session.ts";

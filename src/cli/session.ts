@@ -3,7 +3,7 @@ import { EVENTS_VERSION, type EventBody, type RunEvent, type Summary } from "../
 import { type Counts, NO_COUNTS } from "../model/plan.ts";
 import { shellWord } from "../model/shell-word.ts";
 import type { Target } from "../stack/operations.ts";
-import { DEFAULT_STACK } from "../stack/stack-name.ts";
+import { DEFAULT_STACK } from "../stack/project/stack-name.ts";
 import { diagnosticLines } from "./render/diagnostic.ts";
 import { BLANK } from "./render/text.ts";
 import type { Terminal } from "./terminal.ts";

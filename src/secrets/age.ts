@@ -1,6 +1,6 @@
 import { createDecipheriv, createPrivateKey, createPublicKey, diffieHellman, hkdfSync } from "node:crypto";
 import { SettleError } from "../model/diagnostic.ts";
-import { importModule } from "../model/import-module.ts";
+import { importModule } from "../support/import-module.ts";
 
 // Importing the library takes longer than a small preview, so the one thing that every run does has a short cut.
 const library = () => importModule<typeof import("age-encryption")>("age-encryption");

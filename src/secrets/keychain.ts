@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Problem, SettleError } from "../model/diagnostic.ts";
 import type { ConnectContext } from "../model/provider.ts";
-import { readOptionalTextFile } from "../model/text-file.ts";
+import { readOptionalTextFile } from "../support/text-file.ts";
 import { recipientOf, unwrapWith, wrapFor } from "./age.ts";
 import { DataKey } from "./data-key.ts";
 import { createIdentityFile, identityFile, invalidIdentity, parseIdentities } from "./identity-file.ts";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { RunOptions } from "../engine/request.ts";
 import { SettleError } from "../model/diagnostic.ts";
-import { runCommand } from "./command.ts";
-import { approvalOf, engineOptions } from "./command-options.ts";
-import { plainOutputs } from "./outputs.ts";
-import { DEFAULT_STACK } from "./stack-name.ts";
+import { DEFAULT_STACK } from "./project/stack-name.ts";
+import { runCommand } from "./run/command.ts";
+import { approvalOf, engineOptions } from "./run/command-options.ts";
+import { plainOutputs } from "./state/outputs.ts";
 import type {
   CommandResult,
   DestroyOptions,
@@ -51,7 +51,7 @@ export class Stack {
       const planning: RunOptions = { ...engineOptions("preview", options), previewOf: of };
       const result = await opened.runEngine({ options: planning, approve: async () => false });
       if (out !== undefined && result.ok && result.plan && result.basis) {
-        const { savePlan } = await import("./saved-plan.ts");
+        const { savePlan } = await import("./run/saved-plan.ts");
         await savePlan(opened, out, planning, result.plan, result.basis);
       }
     });
@@ -69,7 +69,7 @@ export class Stack {
 
       const extra = options.refresh === false ? "refresh" : PLANNING_OPTIONS.find((name) => options[name]?.length);
       if (extra) throw conflict(`A saved plan brings its own ${extra} option; give that to the preview that saves it`);
-      const saved = await (await import("./saved-plan.ts")).loadPlan(opened, options.plan);
+      const saved = await (await import("./run/saved-plan.ts")).loadPlan(opened, options.plan);
       return opened.runEngine({
         options: { ...planning, ...saved.options },
         memos: saved.memos,

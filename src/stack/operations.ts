@@ -1,13 +1,13 @@
 // What the CLI does besides running a stack. All but `importObject` reject with a `SettleError`.
 export { MAX_ENVELOPE_BYTES } from "../secrets/envelope.ts";
-export { type ConfigEntry, getConfig, listConfig, removeConfig, setConfig } from "./config.ts";
-export { type ImportOptions, type ImportResult, importObject } from "./import-object.ts";
-export { initProject } from "./init.ts";
-export { addKey, type KeyList, listKeys, removeKey, rotateKey } from "./keys.ts";
-export { readOutputs } from "./outputs.ts";
-export type { ResourceSummary } from "./records.ts";
-export { listStacks, removeStack, type StackSummary, unlockState } from "./stacks.ts";
-export { listState, type ResourceDetail, removeFromState, showState } from "./state.ts";
-export { moveInState } from "./state-move.ts";
-export { exportState, importState } from "./state-transfer.ts";
-export type { Target } from "./workspace.ts";
+export { type ConfigEntry, getConfig, listConfig, removeConfig, setConfig } from "./project/config.ts";
+export { initProject } from "./project/init.ts";
+export { addKey, type KeyList, listKeys, removeKey, rotateKey } from "./project/keys.ts";
+export { listStacks, removeStack, type StackSummary, unlockState } from "./project/stacks.ts";
+export type { Target } from "./project/workspace.ts";
+export { type ImportOptions, type ImportResult, importObject } from "./run/import-object.ts";
+export { readOutputs } from "./state/outputs.ts";
+export type { ResourceSummary } from "./state/records.ts";
+export { listState, type ResourceDetail, removeFromState, showState } from "./state/state.ts";
+export { moveInState } from "./state/state-move.ts";
+export { exportState, importState } from "./state/state-transfer.ts";

@@ -2,8 +2,8 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, SettleError } from "../model/diagnostic.ts";
 import { UnreachableError } from "../model/errors.ts";
-import { readOptionalTextFile } from "../model/text-file.ts";
 import { newerFormat } from "../secrets/envelope.ts";
+import { readOptionalTextFile } from "../support/text-file.ts";
 import {
   type Backend,
   type Commit,

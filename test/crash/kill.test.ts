@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { VirtualClock } from "../../src/model/virtual-clock.ts";
 import { listState } from "../../src/stack/operations.ts";
+import { VirtualClock } from "../../src/testing/virtual-clock.ts";
 import { needs, Project } from "../support/index.ts";
 
 const KILLS = 50;

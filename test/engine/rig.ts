@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { run } from "../../src/engine/run.ts";
 import { UnreachableError } from "../../src/model/errors.ts";
-import { VirtualClock } from "../../src/model/virtual-clock.ts";
-import { createEvaluator } from "../../src/program/evaluator.ts";
+import { createEvaluator } from "../../src/program/runtime/evaluator.ts";
 import { defineProvider } from "../../src/providers/kit/index.ts";
 import { Masker } from "../../src/secrets/masker.ts";
 import { MemoryStore } from "../../src/state/memory-store.ts";
+import { VirtualClock } from "../../src/testing/virtual-clock.ts";
 
 export class Rig {
   clock = new VirtualClock();

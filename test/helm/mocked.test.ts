@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Chart } from "../../src/providers/helm/index.ts";
-import { TestStack } from "../../src/stack/testing.ts";
+import { TestStack } from "../../src/testing/index.ts";
 import { needs, Project, searchPath } from "../support/index.ts";
 import { chartFiles, configMap } from "./support.ts";
 

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { SettleError } from "../../src/model/diagnostic.ts";
-import { decodeText, readOptionalTextFile, readTextFile } from "../../src/model/text-file.ts";
 import { equal } from "../../src/model/value.ts";
-import { parseYaml, parseYamlDocument } from "../../src/model/yaml-file.ts";
+import { decodeText, readOptionalTextFile, readTextFile } from "../../src/support/text-file.ts";
+import { parseYaml, parseYamlDocument } from "../../src/support/yaml-file.ts";
 import { tempDir } from "../support/cleanup.ts";
 
 const SEEDED = { seed: 1, numRuns: 150 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { type Diagnostic, SettleError } from "../../src/model/diagnostic.ts";
-import { createEvaluator, type EvaluatorOptions } from "../../src/program/evaluator.ts";
+import { createEvaluator, type EvaluatorOptions } from "../../src/program/runtime/evaluator.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { type Files, writeFiles } from "../support/project.ts";
 

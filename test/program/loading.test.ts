@@ -146,7 +146,7 @@ test("a package that brings its own copy of Settle is told so", async () => {
   const project = folder({ "infra.ts": 'import { Component } from "library"; new Component("t.C", "c");' });
   const outfile = join(project.dir, "node_modules/library/index.mjs");
   await build({
-    entryPoints: [join(repoRoot, "src/program/component.ts")],
+    entryPoints: [join(repoRoot, "src/program/sdk/component.ts")],
     bundle: true,
     format: "esm",
     platform: "node",

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 import { defineResource, InUseError } from "../../src/index.ts";
 import { File } from "../../src/providers/local/index.ts";
-import { TestStack } from "../../src/stack/testing.ts";
+import { TestStack } from "../../src/testing/index.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { folder } from "./evaluate.ts";
 import { failure, getEcho, ok, stackOf, Thing } from "./world.ts";

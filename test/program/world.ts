@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { defineLookup, defineResource } from "../../src/index.ts";
-import { type TestResult, TestStack, type TestStackOptions } from "../../src/stack/testing.ts";
+import { type TestResult, TestStack, type TestStackOptions } from "../../src/testing/index.ts";
 
 /** Types that only ever run as mocks. */
 const never = () => assert.fail("the real operation ran");

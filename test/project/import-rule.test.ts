@@ -1,54 +1,46 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import { repoRoot, run, tempDir, writeFiles } from "../support/index.ts";
 
-const foldersIn = (path: string) =>
-  readdirSync(join(repoRoot, path), { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .map((entry) => entry.name);
-
-// Read from the tree, so that a new folder fails here until it has a rule.
-const providers = foldersIn("src/providers").map((name) => `providers/${name}`);
-const layers = [...foldersIn("src").filter((name) => name !== "providers"), ...providers];
-
-const MAY_IMPORT = {
-  program: ["model"],
-  engine: ["model"],
-  secrets: ["model"],
-  state: ["model", "secrets"],
-  ...Object.fromEntries(providers.map((provider) => [provider, ["model", "program", "providers/kit"]])),
-  "providers/helm": ["model", "program", "providers/kit", "providers/kubernetes"],
-  stack: layers.filter((layer) => layer !== "cli"),
-  cli: ["model", "stack"],
-};
-
 const FORMS = {
   static: (path: string) => `export { value } from "${path}";\n`,
-  type: (path: string) => `import type { Value } from "${path}";\nexport type Same = Value;\n`,
+  wrapped: (path: string) => `import {\n  value,\n} from "${path}";\n`,
+  type: (path: string) => `import type { Value } from "${path}";\n`,
+  bare: (path: string) => `import "${path}";\n`,
   lazy: (path: string) => `export const loaded = await import("${path}");\n`,
 };
 
-test("the linter refuses exactly the imports that cross a layer the wrong way", async () => {
-  const config = { ...JSON.parse(readFileSync(join(repoRoot, "biome.json"), "utf8")), vcs: { enabled: false } };
-  const files = { "biome.json": JSON.stringify(config) };
-  const forbidden: string[] = [];
-  for (const from of layers) {
-    for (const to of layers.filter((layer) => layer !== from)) {
-      for (const [form, write] of Object.entries(FORMS)) {
-        const file = `src/${from}/${form === "lazy" ? "nested/" : ""}${form}-${to.replace("/", "-")}.ts`;
-        files[file] = write(relative(dirname(file), `src/${to}/file.ts`));
-        if (!MAY_IMPORT[from]?.includes(to)) forbidden.push(file);
-      }
-    }
-  }
-  const cwd = tempDir();
-  writeFiles(cwd, files);
+const ALLOWED = [
+  ["engine", "model"],
+  ["providers/helm", "providers/kubernetes"],
+  ["providers/new", "providers/kit"],
+  ["stack", "providers/ovh"],
+];
+const FORBIDDEN = [
+  ["model", "support"],
+  ["engine", "providers/kit"],
+  ["providers/ovh", "providers/tencent"],
+  ["migrate", "engine"],
+  ["cli", "engine"],
+  // A new folder needs a rule before it can import, or be imported.
+  ["unlisted", "model"],
+  ["stack", "unlisted"],
+];
 
-  const args = ["lint", "--reporter=github", "--max-diagnostics=none", "src"];
-  const { code, output } = await run(join(repoRoot, "node_modules/.bin/biome"), args, { cwd });
-  const refused = [...output.matchAll(/noRestrictedImports,file=(?:[^,]*\/)?(src\/[^,]+)/g)].map(([, file]) => file);
-  assert.equal(code, 1, output);
-  assert.deepEqual(refused.sort(), forbidden.sort());
+test("the import rule refuses what its table does not allow, in every form of import", async () => {
+  const files = {};
+  const write = ([from, to]) =>
+    Object.entries(FORMS).map(([form, text]) => {
+      const file = `${from}/nested/${form}-${to.replace("/", "-")}.ts`;
+      files[file] = text(relative(dirname(file), `${to}/file.ts`));
+      return file;
+    });
+  ALLOWED.forEach(write);
+  const forbidden = FORBIDDEN.flatMap(write);
+  const src = tempDir();
+  writeFiles(src, files);
+
+  const { code, output } = await run(process.execPath, [join(repoRoot, "scripts/layers.mjs"), src]);
+  assert.deepEqual([code, output.match(/^\S+/gm).sort()], [1, forbidden.sort()]);
 });

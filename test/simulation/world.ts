@@ -2,9 +2,9 @@
 import { run } from "../../src/engine/run.ts";
 import { sleepOn } from "../../src/model/clock.ts";
 import { SettleError } from "../../src/model/diagnostic.ts";
-import { VirtualClock } from "../../src/model/virtual-clock.ts";
-import { createEvaluator } from "../../src/program/evaluator.ts";
+import { createEvaluator } from "../../src/program/runtime/evaluator.ts";
 import { Masker } from "../../src/secrets/masker.ts";
+import { VirtualClock } from "../../src/testing/virtual-clock.ts";
 import { Cloud } from "./cloud.ts";
 import { CANARY, layOut, programOf } from "./program.ts";
 import { current, providerPackage } from "./provider.ts";

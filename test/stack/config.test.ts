@@ -4,7 +4,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { config } from "../../src/index.ts";
 import { getConfig, initProject, listConfig, removeConfig, setConfig } from "../../src/stack/operations.ts";
-import { readProjectFile, setProjectProvider } from "../../src/stack/project-file.ts";
+import { readProjectFile, setProjectProvider } from "../../src/stack/project/project-file.ts";
 import { newProject, ok, problem } from "./helpers.ts";
 
 const FILE = "settle.dev.yaml";

@@ -4,7 +4,7 @@ import { describe, test } from "node:test";
 import { generateBindings } from "../../src/providers/terraform/codegen/generate.ts";
 import { exportNames } from "../../src/providers/terraform/codegen/names.ts";
 import { locateProvider } from "../../src/providers/terraform/install/locate.ts";
-import { addProviders } from "../../src/stack/add-provider.ts";
+import { addProviders } from "../../src/stack/project/add-provider.ts";
 import { needs, Project, tempDir } from "../support/index.ts";
 import { startRegistry } from "./registry-server.ts";
 import { typeErrors } from "./typecheck.ts";

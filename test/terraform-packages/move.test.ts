@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { importObject, listConfig, listState, moveInState, setConfig, showState } from "../../src/stack/operations.ts";
-import { exportToTerraform } from "../../src/stack/terraform-export.ts";
+import { exportToTerraform } from "../../src/stack/state/terraform-export.ts";
 import { needs, openTofu, Project, type Tofu } from "../support/index.ts";
 import { moveIn, moveOut, settlePlans, targetOf } from "./moving.ts";
 import { typeErrors } from "./typecheck.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { exportToTerraform } from "../../src/stack/terraform-export.ts";
-import { importFromTerraform } from "../../src/stack/terraform-import.ts";
+import { exportToTerraform } from "../../src/stack/state/terraform-export.ts";
+import { importFromTerraform } from "../../src/stack/state/terraform-import.ts";
 import type { Project, Tofu } from "../support/index.ts";
 
 export const targetOf = (project: Project) => ({ cwd: project.dir, env: project.env });

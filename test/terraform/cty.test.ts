@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
+import { fromJson, fromMsgpack } from "../../src/cty/decode.ts";
+import { rebox, unbox } from "../../src/cty/dynamic.ts";
+import { parseExactJson, stringifyExactJson } from "../../src/cty/exact-json.ts";
+import { toMsgpack } from "../../src/cty/msgpack-write.ts";
+import { canonicalNumber, numberText, parseNumber } from "../../src/cty/number.ts";
+import { canonicalSet } from "../../src/cty/set.ts";
 import { Decimal, UNKNOWN } from "../../src/model/value.ts";
-import { fromJson, fromMsgpack } from "../../src/providers/terraform/cty/decode.ts";
-import { rebox, unbox } from "../../src/providers/terraform/cty/dynamic.ts";
-import { parseExactJson, stringifyExactJson } from "../../src/providers/terraform/cty/exact-json.ts";
-import { toMsgpack } from "../../src/providers/terraform/cty/msgpack-write.ts";
-import { canonicalNumber, numberText, parseNumber } from "../../src/providers/terraform/cty/number.ts";
-import { canonicalSet } from "../../src/providers/terraform/cty/set.ts";
 
 const holds = (property) => fc.assert(property, { seed: 20_261_225, numRuns: 400 });
 const hex = (bytes) => Buffer.from(bytes).toString("hex");

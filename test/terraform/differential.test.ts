@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { terraform } from "../../src/providers/terraform/index.ts";
-import { exportToTerraform } from "../../src/stack/terraform-export.ts";
+import { exportToTerraform } from "../../src/stack/state/terraform-export.ts";
 import { needs, openTofu, startMoto, startPostgres } from "../support/index.ts";
 import { TestStack } from "./rigs/stack.ts";
 

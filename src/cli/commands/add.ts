@@ -1,4 +1,4 @@
-import { type AddedProvider, addProviders } from "../../stack/add-provider.ts";
+import { type AddedProvider, addProviders } from "../../stack/project/add-provider.ts";
 import { InstallProgress } from "../progress/install.ts";
 import { type Line, plural, toned } from "../render/text.ts";
 import type { Handler } from "../table.ts";

@@ -1,4 +1,4 @@
-import { DEFAULT_STACK } from "../../stack/stack-name.ts";
+import { DEFAULT_STACK } from "../../stack/project/stack-name.ts";
 import { type CommandLine, operandsOf, split, usageError } from "../arguments.ts";
 import { flagNamed, GLOBAL_FLAGS, isFlagName } from "../flags.ts";
 import type { Session } from "../session.ts";

@@ -35,7 +35,7 @@ async function fromTerraform(session: Session, file: string, flags: Flags): Prom
     throw usageError("import", `Cannot import from "${flags.from}"`, "Use --from terraform, for OpenTofu too.");
   }
   const [{ importFromTerraform }, { InstallProgress }] = await Promise.all([
-    import("../../stack/terraform-import.ts"),
+    import("../../stack/state/terraform-import.ts"),
     import("../progress/install.ts"),
   ]);
   const progress = new InstallProgress(session.terminal);

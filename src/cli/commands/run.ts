@@ -64,7 +64,7 @@ export const destroy: Handler = async (session, _, flags) => {
 /** A mistyped `--stack` has nothing to destroy, and that must not pass for the real one being gone. */
 async function warnOfUnknownStack(session: Session, { ok, plan }: CommandResult): Promise<void> {
   if (!ok || plan?.steps.length !== 0) return;
-  const { listStacks } = await import("../../stack/stacks.ts");
+  const { listStacks } = await import("../../stack/project/stacks.ts");
   const names = (await listStacks(session.target)).filter(({ hasState }) => hasState).map(({ name }) => name);
   if (names.includes(session.stack)) return;
   session.report({

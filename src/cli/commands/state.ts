@@ -82,7 +82,7 @@ export const exportCommand: Handler = async ({ terminal, target }, _, flags) => 
   }
   const exported =
     format === "terraform"
-      ? await (await import("../../stack/terraform-export.ts")).exportToTerraform(target)
+      ? await (await import("../../stack/state/terraform-export.ts")).exportToTerraform(target)
       : await operations.exportState(target);
   const text = exported.endsWith("\n") ? exported : `${exported}\n`;
   if (out === undefined) terminal.data(text);

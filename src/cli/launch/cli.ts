@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { cacheDir } from "../../model/cache-dir.ts";
+import { cacheDir } from "../../support/cache-dir.ts";
 import { runCached } from "./code-cache.ts";
 import { type Bundle, entryPoint, loadedEntryPoints } from "./entries.ts";
 import { restrainHeapOfLongRun } from "./heap.ts";

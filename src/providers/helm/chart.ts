@@ -2,7 +2,7 @@ import type { ScopeContext } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import { overlaps, relativeTo } from "../../model/path.ts";
 import { type Attributes, isAttributes, type Value } from "../../model/value.ts";
-import { copyOf } from "../../program/expression.ts";
+import { copyOf } from "../../program/sdk/expression.ts";
 import {
   checkFields,
   currentProject,

@@ -1,6 +1,6 @@
 import { type Path, valueAt, withValueAt } from "../../model/path.ts";
 import type { Attributes, Value } from "../../model/value.ts";
-import { secret } from "../../program/combine.ts";
+import { secret } from "../../program/sdk/combine.ts";
 import { Resource, type ResourceOptions } from "../kit/index.ts";
 import { idOf } from "../kubernetes/connection/api.ts";
 import type { Cluster } from "../kubernetes/connection/cluster.ts";

@@ -1,6 +1,6 @@
 import { didYouMean } from "../../model/suggest.ts";
 import type { Attributes } from "../../model/value.ts";
-import { parseYaml } from "../../model/yaml-file.ts";
+import { parseYaml } from "../../support/yaml-file.ts";
 import { objectsIn } from "../kubernetes/sdk/documents.ts";
 import { helm, type Project } from "./binary.ts";
 import { EVENTS, unsupportedHook } from "./hooks.ts";

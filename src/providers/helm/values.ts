@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
-import { readTextFile } from "../../model/text-file.ts";
 import {
   type Attributes,
   attribute,
@@ -10,7 +9,8 @@ import {
   mapAttributes,
   type Value,
 } from "../../model/value.ts";
-import { parseYaml } from "../../model/yaml-file.ts";
+import { readTextFile } from "../../support/text-file.ts";
+import { parseYaml } from "../../support/yaml-file.ts";
 
 /** The files in order, as repeated `--values` flags would merge them. */
 export async function readValuesFiles(files: readonly string[], projectDir: string): Promise<Attributes> {

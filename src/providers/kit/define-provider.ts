@@ -8,15 +8,20 @@ import {
   checkType,
   DEFINITIONS,
   type DefinedPackage,
-} from "../../program/checked-type.ts";
-import { resourceClass } from "../../program/define.ts";
-import type { ClientContext, LookupDefinition, NativeDefinition, UntypedObject } from "../../program/definition.ts";
-import { declareLookup, type LookupFunction } from "../../program/lookup.ts";
-import { NativeType, readLookup } from "../../program/native-type.ts";
-import type { ProviderOptions } from "../../program/options.ts";
-import type { Inputs } from "../../program/output-types.ts";
-import { type ProviderFamily, ProviderInstance } from "../../program/provider-instance.ts";
-import type { ResourceClass } from "../../program/resource.ts";
+} from "../../program/native/checked-type.ts";
+import { resourceClass } from "../../program/native/define.ts";
+import type {
+  ClientContext,
+  LookupDefinition,
+  NativeDefinition,
+  UntypedObject,
+} from "../../program/native/definition.ts";
+import { NativeType, readLookup } from "../../program/native/native-type.ts";
+import { declareLookup, type LookupFunction } from "../../program/sdk/lookup.ts";
+import type { ProviderOptions } from "../../program/sdk/options.ts";
+import type { Inputs } from "../../program/sdk/output-types.ts";
+import { type ProviderFamily, ProviderInstance } from "../../program/sdk/provider-instance.ts";
+import type { ResourceClass } from "../../program/sdk/resource.ts";
 import { checkFields, type Fields } from "./fields.ts";
 
 export interface ProviderDefinition<Config, Client> {

@@ -2,7 +2,7 @@ import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import { formatPath, type Path } from "../../model/path.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, attribute, Decimal, isAttributes, isList, Unknown, type Value } from "../../model/value.ts";
-import { describe } from "../../program/expression.ts";
+import { describe } from "../../program/sdk/expression.ts";
 
 const every = (values: readonly Value[], type: string): boolean =>
   values.every((value) => value instanceof Unknown || typeof value === type);

@@ -8,21 +8,27 @@
  * Either way, `providers/NAME/package.ts` exports `providerPackage`, which the stack loads for records that the program
  * no longer mentions. Importing that file must define every type.
  */
-export type { ClientContext, Existing, Observed, OperationContext, UntypedObject } from "../../program/definition.ts";
-export { expressionOf, isPlainObject } from "../../program/expression.ts";
-export { captureSite, misuse } from "../../program/frame.ts";
-export { declareLookup, type LookupFunction } from "../../program/lookup.ts";
-export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "../../program/options.ts";
-export type { Input, Inputs, Lifted, Output, Untyped } from "../../program/output-types.ts";
+export type {
+  ClientContext,
+  Existing,
+  Observed,
+  OperationContext,
+  UntypedObject,
+} from "../../program/native/definition.ts";
+export { captureSite, misuse } from "../../program/runtime/frame.ts";
+export { currentProject, Registry, RunLocal, warmUp } from "../../program/runtime/registry.ts";
+export { expressionOf, isPlainObject } from "../../program/sdk/expression.ts";
+export { declareLookup, type LookupFunction } from "../../program/sdk/lookup.ts";
+export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "../../program/sdk/options.ts";
+export type { Input, Inputs, Lifted, Output, Untyped } from "../../program/sdk/output-types.ts";
 export {
   AS_CONFIGURED,
   isDefaultInstance,
   type ProviderFamily,
   ProviderInstance,
-} from "../../program/provider-instance.ts";
-export { currentProject, Registry, RunLocal, warmUp } from "../../program/registry.ts";
-export { Resource, type ResourceClass, type ResourceOf } from "../../program/resource.ts";
-export { BuiltInScope } from "../../program/scope.ts";
+} from "../../program/sdk/provider-instance.ts";
+export { Resource, type ResourceClass, type ResourceOf } from "../../program/sdk/resource.ts";
+export { BuiltInScope } from "../../program/sdk/scope.ts";
 export { defineProvider, type NativeProvider, type ProviderClass } from "./define-provider.ts";
 export { checkFields, type Fields } from "./fields.ts";
 export { isMock } from "./mock.ts";

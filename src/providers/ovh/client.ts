@@ -5,7 +5,7 @@ import { systemClock } from "../../model/clock.ts";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../model/errors.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { isLoopback, neverSent, proxyFor } from "../kit/network.ts";
+import { isLoopback, neverSent, proxyFor } from "../../support/network.ts";
 import type { Settings } from "./settings.ts";
 
 const SILENCE_MS = 60_000;

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { type IniSections, readIniFiles } from "../kit/ini-file.ts";
-import { endpointUrl } from "../kit/network.ts";
+import { type IniSections, readIniFiles } from "../../support/ini-file.ts";
+import { endpointUrl } from "../../support/network.ts";
 
 export interface ProviderConfig {
   /** `ovh-eu` (the default), `ovh-ca`, `ovh-us`, or the URL of the API, ending in `/1.0`. */

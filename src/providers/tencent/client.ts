@@ -4,7 +4,7 @@ import type { Client as TkeApi } from "tencentcloud-sdk-nodejs-tke/tencentcloud/
 import { systemClock } from "../../model/clock.ts";
 import { OutcomeUnknownError } from "../../model/errors.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { endpointUrl, isLoopback, neverSent, proxyFor } from "../kit/network.ts";
+import { endpointUrl, isLoopback, neverSent, proxyFor } from "../../support/network.ts";
 import { NoAnswerError, ThrottledError, translate } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 

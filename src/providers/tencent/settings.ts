@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { readIniFiles } from "../kit/ini-file.ts";
+import { readIniFiles } from "../../support/ini-file.ts";
 
 export interface ProviderConfig {
   /** Such as `ap-guangzhou`. */

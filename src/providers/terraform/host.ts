@@ -1,8 +1,8 @@
+import { fromJson, fromMsgpack } from "../../cty/decode.ts";
+import { toMsgpack } from "../../cty/msgpack-write.ts";
+import type { CtyType } from "../../cty/type.ts";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import type { Value } from "../../model/value.ts";
-import { fromJson, fromMsgpack } from "./cty/decode.ts";
-import { toMsgpack } from "./cty/msgpack-write.ts";
-import type { CtyType } from "./cty/type.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import type { MethodName, Request, Response, WireValue } from "./plugin/messages.ts";
 import { Plugin } from "./plugin/plugin.ts";

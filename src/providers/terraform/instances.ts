@@ -1,10 +1,10 @@
+import { mapMembers } from "../../cty/dynamic.ts";
+import { parseExactJson, stringifyExactJson } from "../../cty/exact-json.ts";
+import { type CtyType, memberType, typeDigest } from "../../cty/type.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { CallContext, LiveObject } from "../../model/provider.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, Unknown, type Value } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
-import { mapMembers } from "./cty/dynamic.ts";
-import { parseExactJson, stringifyExactJson } from "./cty/exact-json.ts";
-import { type CtyType, memberType, typeDigest } from "./cty/type.ts";
 import { type Host, wire } from "./host.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import type { WireValue } from "./plugin/messages.ts";

@@ -1,3 +1,4 @@
+import { unbox } from "../../cty/dynamic.ts";
 import type { Address } from "../../model/address.ts";
 import type { SettleError } from "../../model/diagnostic.ts";
 import { extend } from "../../model/extend.ts";
@@ -9,7 +10,6 @@ import { storedInputs, toConfig } from "./change/config.ts";
 import { checkIgnoredPaths, withChangesIgnored } from "./change/ignore.ts";
 import { proposedState } from "./change/proposed.ts";
 import { incompatible, invalidInPlan } from "./change/validity.ts";
-import { unbox } from "./cty/dynamic.ts";
 import type { Instances } from "./instances.ts";
 import { failureIn, pathOf } from "./plugin/diagnostics.ts";
 import type { Request, Response } from "./plugin/messages.ts";

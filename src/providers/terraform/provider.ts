@@ -1,10 +1,10 @@
+import { unbox } from "../../cty/dynamic.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import { valueAt } from "../../model/path.ts";
 import type { CallContext, ConnectContext, Marked, Provider, ResourceType } from "../../model/provider.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, isAttributes, isKnown, stringsIn } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
-import { unbox } from "./cty/dynamic.ts";
 import { type Host, wire } from "./host.ts";
 import type { ProviderSource } from "./install/source.ts";
 import { Instances } from "./instances.ts";

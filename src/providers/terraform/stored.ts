@@ -1,9 +1,9 @@
+import { type DynamicTypes, rebox, unbox } from "../../cty/dynamic.ts";
+import { isNumber } from "../../cty/number.ts";
 import { extend } from "../../model/extend.ts";
 import type { LiveObject } from "../../model/provider.ts";
 import { type Attributes, isAttributes, type Value } from "../../model/value.ts";
 import { encode } from "../../model/value-codec.ts";
-import { type DynamicTypes, rebox, unbox } from "./cty/dynamic.ts";
-import { isNumber } from "./cty/number.ts";
 import type { Schema } from "./schema/types.ts";
 import { sensitivePaths } from "./schema/walk.ts";
 

@@ -3,8 +3,8 @@ import { promisify } from "node:util";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { readTextFile } from "../../model/text-file.ts";
 import { parseJson } from "../../secrets/envelope.ts";
+import { readTextFile } from "../../support/text-file.ts";
 import type { Profile } from "./profile.ts";
 import { textOf } from "./xml.ts";
 

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ConnectContext } from "../../model/provider.ts";
-import { readOptionalTextFile } from "../../model/text-file.ts";
+import { readOptionalTextFile } from "../../support/text-file.ts";
 
 export type Profile = ReadonlyMap<string, string>;
 

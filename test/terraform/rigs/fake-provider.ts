@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, watch } from "node:fs";
 import { createServer } from "node:http2";
 import { join } from "node:path";
+import { fromMsgpack } from "../../../src/cty/decode.ts";
+import { toMsgpack } from "../../../src/cty/msgpack-write.ts";
 import { UNKNOWN, Unknown } from "../../../src/model/value.ts";
-import { fromMsgpack } from "../../../src/providers/terraform/cty/decode.ts";
-import { toMsgpack } from "../../../src/providers/terraform/cty/msgpack-write.ts";
 import { PLATFORM } from "../../../src/providers/terraform/install/machine.ts";
 import { METHODS, methodPath } from "../../../src/providers/terraform/plugin/messages.ts";
 import { decodeMessage, encodeMessage } from "../../../src/providers/terraform/plugin/protobuf.ts";

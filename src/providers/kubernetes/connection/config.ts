@@ -3,8 +3,8 @@ import { delimiter, join, resolve } from "node:path";
 import { SettleError } from "../../../model/diagnostic.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
 import { didYouMean } from "../../../model/suggest.ts";
-import { readOptionalTextFile } from "../../../model/text-file.ts";
 import { type Attributes, isAttributes } from "../../../model/value.ts";
+import { readOptionalTextFile } from "../../../support/text-file.ts";
 import { fileSource, type KubeconfigSource, readKubeconfig } from "./kubeconfig.ts";
 import { type Target, toPem } from "./target.ts";
 

@@ -1,6 +1,6 @@
 import { UnreachableError } from "../../../model/errors.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
-import { readTextFile } from "../../../model/text-file.ts";
+import { readTextFile } from "../../../support/text-file.ts";
 import type { ExecPlugin, Target } from "./target.ts";
 
 /** The kubelet rotates projected tokens in place. */

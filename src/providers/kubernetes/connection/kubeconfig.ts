@@ -3,9 +3,9 @@ import { SettleError } from "../../../model/diagnostic.ts";
 import type { Path } from "../../../model/path.ts";
 import { valueAt } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
-import { readTextFile } from "../../../model/text-file.ts";
 import { isAttributes, isList, type Value } from "../../../model/value.ts";
-import { parseYamlDocument, type YamlDocument } from "../../../model/yaml-file.ts";
+import { readTextFile } from "../../../support/text-file.ts";
+import { parseYamlDocument, type YamlDocument } from "../../../support/yaml-file.ts";
 import { type ExecPlugin, type Target, toPem } from "./target.ts";
 
 export interface KubeconfigSource {

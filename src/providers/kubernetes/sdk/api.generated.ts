@@ -1,5 +1,5 @@
 // Generated from Kubernetes 1.34 by scripts/kubernetes-types.mjs. Do not edit.
-import type { Untyped } from "../../../program/output-types.ts";
+import type { Untyped } from "../../../program/sdk/output-types.ts";
 
 export interface APIService {
   metadata?: ObjectMeta;

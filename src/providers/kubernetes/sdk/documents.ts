@@ -1,7 +1,7 @@
 import { type Position, SettleError } from "../../../model/diagnostic.ts";
 import type { Path } from "../../../model/path.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../../model/value.ts";
-import type { YamlDocument } from "../../../model/yaml-file.ts";
+import type { YamlDocument } from "../../../support/yaml-file.ts";
 import { textAt } from "../objects/naming.ts";
 
 export interface WrittenObject {

@@ -1,6 +1,6 @@
-import { declareLookup } from "../../../program/lookup.ts";
-import type { LookupOptions } from "../../../program/options.ts";
-import type { Inputs, Output, Untyped } from "../../../program/output-types.ts";
+import { declareLookup } from "../../../program/sdk/lookup.ts";
+import type { LookupOptions } from "../../../program/sdk/options.ts";
+import type { Inputs, Output, Untyped } from "../../../program/sdk/output-types.ts";
 import { GET_OBJECT, LIST_OBJECTS } from "../objects/naming.ts";
 import { family } from "./provider.ts";
 

@@ -1,10 +1,10 @@
 import type { Expression } from "../../../model/declaration.ts";
-import { expressionOf } from "../../../program/expression.ts";
-import { captureSite } from "../../../program/frame.ts";
-import { outputOf } from "../../../program/output.ts";
-import type { Output, Untyped } from "../../../program/output-types.ts";
-import type { Resource } from "../../../program/resource.ts";
-import { BuiltInScope } from "../../../program/scope.ts";
+import { captureSite } from "../../../program/runtime/frame.ts";
+import { expressionOf } from "../../../program/sdk/expression.ts";
+import { outputOf } from "../../../program/sdk/output.ts";
+import type { Output, Untyped } from "../../../program/sdk/output-types.ts";
+import type { Resource } from "../../../program/sdk/resource.ts";
+import { BuiltInScope } from "../../../program/sdk/scope.ts";
 import { idOf } from "../connection/api.ts";
 
 export interface Member {

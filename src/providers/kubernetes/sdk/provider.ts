@@ -1,7 +1,7 @@
-import { isPlainObject } from "../../../program/expression.ts";
-import type { ProviderOptions } from "../../../program/options.ts";
-import type { Inputs } from "../../../program/output-types.ts";
-import { type ProviderFamily, ProviderInstance } from "../../../program/provider-instance.ts";
+import { isPlainObject } from "../../../program/sdk/expression.ts";
+import type { ProviderOptions } from "../../../program/sdk/options.ts";
+import type { Inputs } from "../../../program/sdk/output-types.ts";
+import { type ProviderFamily, ProviderInstance } from "../../../program/sdk/provider-instance.ts";
 import type { ProviderConfig } from "../connection/config.ts";
 import { providerPackage } from "../package.ts";
 

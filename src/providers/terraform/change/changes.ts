@@ -1,9 +1,9 @@
+import { unbox } from "../../../cty/dynamic.ts";
+import { parseExactJson } from "../../../cty/exact-json.ts";
+import { type CtyType, memberType } from "../../../cty/type.ts";
 import { type Change, diff } from "../../../model/diff.ts";
 import { child, overlaps, type Path, valueAt } from "../../../model/path.ts";
 import { type Attributes, equal, isAttributes, isList, type Value } from "../../../model/value.ts";
-import { unbox } from "../cty/dynamic.ts";
-import { parseExactJson } from "../cty/exact-json.ts";
-import { type CtyType, memberType } from "../cty/type.ts";
 import type { Block } from "../schema/types.ts";
 import { emptyField, fieldOf, isReadOnly } from "../schema/walk.ts";
 

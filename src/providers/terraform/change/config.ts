@@ -1,3 +1,7 @@
+import { box, inferType, unbox } from "../../../cty/dynamic.ts";
+import { canonicalNumber, isNumber, numberText, parseNumber } from "../../../cty/number.ts";
+import { canonicalSet } from "../../../cty/set.ts";
+import { type CtyType, describeType, memberType } from "../../../cty/type.ts";
 import type { Problem } from "../../../model/diagnostic.ts";
 import { formatPath, type Path } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
@@ -12,10 +16,6 @@ import {
   Unknown,
   type Value,
 } from "../../../model/value.ts";
-import { box, inferType, unbox } from "../cty/dynamic.ts";
-import { canonicalNumber, isNumber, numberText, parseNumber } from "../cty/number.ts";
-import { canonicalSet } from "../cty/set.ts";
-import { type CtyType, describeType, memberType } from "../cty/type.ts";
 import { asError } from "../plugin/diagnostics.ts";
 import type { Block, Field } from "../schema/types.ts";
 import { buildBlock, emptyField, fieldOf, isReadOnly, withoutWriteOnly } from "../schema/walk.ts";

@@ -1,9 +1,9 @@
+import { box, unbox } from "../../../cty/dynamic.ts";
+import { type CtyType, memberType } from "../../../cty/type.ts";
 import { SettleError } from "../../../model/diagnostic.ts";
 import { child, formatPath, type Path, valueAt, withValueAt } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import { type Attributes, isAttributes, isList, Unknown, type Value } from "../../../model/value.ts";
-import { box, unbox } from "../cty/dynamic.ts";
-import { type CtyType, memberType } from "../cty/type.ts";
 import type { Block } from "../schema/types.ts";
 import { isReadOnly } from "../schema/walk.ts";
 

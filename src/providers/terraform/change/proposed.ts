@@ -1,6 +1,6 @@
+import { canonicalSet } from "../../../cty/set.ts";
 import { child } from "../../../model/path.ts";
 import { type Attributes, equal, isAttributes, isList, type Value } from "../../../model/value.ts";
-import { canonicalSet } from "../cty/set.ts";
 import type { Block, Field, Nested } from "../schema/types.ts";
 import { buildBlock, fieldOf, mapElements, pathsWhere } from "../schema/walk.ts";
 

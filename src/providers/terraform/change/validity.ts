@@ -1,7 +1,7 @@
+import { unbox } from "../../../cty/dynamic.ts";
+import { type CtyType, memberType } from "../../../cty/type.ts";
 import { child, type Path } from "../../../model/path.ts";
 import { equal, isAttributes, isKnown, isList, Unknown, type Value } from "../../../model/value.ts";
-import { unbox } from "../cty/dynamic.ts";
-import { type CtyType, memberType } from "../cty/type.ts";
 import type { Block, Field, Nested } from "../schema/types.ts";
 import { fieldOf, isReadOnly } from "../schema/walk.ts";
 

@@ -1,4 +1,4 @@
-import type { CtyType } from "../cty/type.ts";
+import type { CtyType } from "../../../cty/type.ts";
 import { type Members, membersOf } from "../schema/members.ts";
 import type { Field } from "../schema/types.ts";
 import { isReadOnly } from "../schema/walk.ts";

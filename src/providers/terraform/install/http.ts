@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
-import { isLoopback, proxyFor } from "../../kit/network.ts";
+import { isLoopback, proxyFor } from "../../../support/network.ts";
 import type { InstallContext } from "./progress.ts";
 
 const ATTEMPTS = 3;

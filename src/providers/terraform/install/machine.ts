@@ -1,6 +1,6 @@
 import type { ConnectContext } from "../../../model/provider.ts";
 
-export { cacheDir } from "../../../model/cache-dir.ts";
+export { cacheDir } from "../../../support/cache-dir.ts";
 
 export type Project = Pick<ConnectContext, "projectDir" | "env">;
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { SettleError } from "../../../model/diagnostic.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../../model/value.ts";
-import { isLoopback } from "../../kit/network.ts";
+import { isLoopback } from "../../../support/network.ts";
 import { ensureCached, type Package, type Release } from "./cache.ts";
 import { HASH } from "./hashes.ts";
 import { displayUrl, failed, get } from "./http.ts";

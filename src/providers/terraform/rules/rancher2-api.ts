@@ -1,7 +1,7 @@
 // The provider has no call that lists a pool's nodes, and takes a 403 for "not found", so the rules ask Rancher itself.
 import { messageOf } from "../../../model/diagnostic.ts";
 import { RetryableError, UnreachableError } from "../../../model/errors.ts";
-import { isLoopback, proxyFor } from "../../kit/network.ts";
+import { isLoopback, proxyFor } from "../../../support/network.ts";
 import type { RuleContext, Untyped } from "./rule.ts";
 
 const SILENCE_MS = 60_000;

@@ -1,4 +1,4 @@
-import { type CtyType, hasDynamic } from "../cty/type.ts";
+import { type CtyType, hasDynamic } from "../../../cty/type.ts";
 import { ATTRIBUTE, BLOCK, IDENTITY_SCHEMA, type Protocol, SCHEMA } from "../plugin/messages.ts";
 import { type Decoded, decodeMessage } from "../plugin/protobuf.ts";
 import type { Block, Field, Nested, Schema } from "./types.ts";

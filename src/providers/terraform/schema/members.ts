@@ -1,4 +1,4 @@
-import type { CtyType } from "../cty/type.ts";
+import type { CtyType } from "../../../cty/type.ts";
 import type { Field } from "./types.ts";
 
 export interface Members {

@@ -1,4 +1,4 @@
-import type { CtyType, ObjectType } from "../cty/type.ts";
+import type { CtyType, ObjectType } from "../../../cty/type.ts";
 
 /** An attribute or a nested block. */
 export interface Field {

@@ -1,0 +1,159 @@
+import { formatPath, type Path, valueAt } from "../../model/path.ts";
+import type { SecretRegistry } from "../../model/secrets.ts";
+import type { ResourceRecord, StateRecord } from "../../model/state.ts";
+import { stringsIn } from "../../model/value.ts";
+import type { InstallContext } from "../../providers/terraform/install/progress.ts";
+import { packageNameOf } from "../../providers/terraform/install/source.ts";
+import { shippedRules } from "../../providers/terraform/rules/shipped.ts";
+import { type Carried, type CarriedModule, carryInstances } from "./carry.ts";
+import type { Configuration } from "./configuration.ts";
+import { ConfigKeys } from "./drafting.ts";
+import { lifecycleOf } from "./lifecycle.ts";
+import { notesOn } from "./notes.ts";
+import { originsRecord } from "./origins.ts";
+import { type Import, ProgramWriter, type Uses } from "./program.ts";
+import { type CarriedProvider, carryProviders, DEFAULT, isBuiltIn } from "./providers.ts";
+import type { TerraformState } from "./read.ts";
+
+export interface ConversionRequest {
+  readonly state: TerraformState;
+  readonly configuration: Configuration;
+  /** The comment that starts the program. */
+  readonly header: string;
+  readonly imports: ReadonlyMap<string, Import>;
+  /** The keys that the stack's config holds already. */
+  readonly configured: readonly string[];
+  /** Is told every secret that is found. */
+  readonly secrets: SecretRegistry;
+}
+
+export interface Conversion {
+  readonly program: string;
+  readonly records: readonly StateRecord[];
+  readonly providers: readonly CarriedProvider[];
+  readonly config: readonly { key: string; value: string; secret: boolean }[];
+  /** Config keys that the program requires, and that the user must set. */
+  readonly missing: ConfigKeys["missing"];
+  readonly notes: readonly string[];
+}
+
+/** A Terraform state as a stack: its records, and a program that declares them as they are. Nothing is written. */
+export async function convertState(request: ConversionRequest, context: InstallContext): Promise<Conversion> {
+  const { state, configuration, configured, secrets, imports } = request;
+  const instances = state.instances.filter((instance) => !isBuiltIn(instance));
+  const keys = new ConfigKeys(configured);
+  const named = await carryProviders(instances, configuration, keys, configured, context);
+  const { carried, graph } = await carryInstances(instances, named, configuration, context);
+
+  // A default export is the program's function, and never an output.
+  const outputs = state.outputs.filter(({ name }) => name !== "default");
+  const hidden = [
+    ...carried.flatMap(({ examined, secretPaths }) =>
+      secretPaths.map((path) => valueAt(examined.object.outputs, path)),
+    ),
+    ...state.outputs.filter(({ sensitive }) => sensitive).map(({ value }) => value),
+    ...keys.secrets.values(),
+  ];
+  // An id can end up in a sensitive output without becoming a secret itself.
+  const ids = new Set(
+    carried
+      .filter(({ secretPaths }) => !secretPaths.some(([name]) => name === "id"))
+      .map(({ examined }) => examined.object.id),
+  );
+  for (const text of stringsIn(hidden.map((value) => value ?? null))) if (!ids.has(text)) secrets.add(text);
+
+  const providers = [...named.values()];
+  const inProgram = providers.filter((provider) => placeOfSettings(provider) === "program");
+  const writer = new ProgramWriter({ carried, graph, providers: inProgram, outputs, imports, keys, secrets });
+  const program = writer.write(request.header);
+
+  const records: StateRecord[] = [
+    ...providers.map(
+      ({ uid, address, source }): StateRecord => ({
+        kind: "provider",
+        uid,
+        address,
+        package: packageNameOf(source),
+        secretPaths: [],
+        hosts: [],
+      }),
+    ),
+    ...carried.map((object) => recordOf(object, writer.uses.get(object) ?? [])),
+    {
+      kind: "outputs",
+      uid: "outputs",
+      values: Object.fromEntries(outputs.map(({ name, value }) => [name, value])),
+      secretPaths: outputs.filter(({ sensitive }) => sensitive).map(({ name }) => [name]),
+    },
+    originsRecord({
+      lineage: state.lineage,
+      serial: state.serial,
+      writtenBy: state.writtenBy,
+      objects: carried.map(({ uid, address, instance: { object, tainted, skipDestroy, ...origin } }) => ({
+        ...origin,
+        uid,
+        address,
+      })),
+      providers: Object.fromEntries([...named].map(([written, { address }]) => [address, written])),
+      outputs: state.outputs,
+      builtIn: state.instances.filter(isBuiltIn),
+    }),
+  ];
+  const plain = providers
+    .filter((provider) => placeOfSettings(provider) === "stack")
+    .flatMap(({ source, settings }) =>
+      Object.entries(settings.known).map(([name, value]) => ({ key: `${source.type}:${name}`, value })),
+    )
+    .filter(({ key, value }) => typeof value === "string" && !configured.includes(key));
+  const config = [
+    ...plain.map(({ key, value }) => ({ key, value: String(value), secret: false })),
+    ...[...keys.secrets].map(([key, value]) => ({ key, value, secret: true })),
+  ];
+  return {
+    program,
+    records,
+    providers,
+    config,
+    missing: keys.missing,
+    notes: notesOn(state, configuration, carried, providers),
+  };
+}
+
+/** Settings in the stack's config can be added to by `settle config set`, so a guess goes there if it can. */
+function placeOfSettings({ name, basis, settings }: CarriedProvider): "program" | "stack" {
+  if (name !== DEFAULT) return "program";
+  const values = Object.values(settings.draft);
+  if (basis === "stack" || values.length === 0) return "stack";
+  return basis === "guessed" && values.every((value) => typeof value === "string") ? "stack" : "program";
+}
+
+function recordOf(carried: Carried, uses: Uses): ResourceRecord {
+  const { uid, address, type, instance, provider, examined, secretPaths } = carried;
+  const { protect, retainOnDelete } = lifecycleOf(carried);
+  const rule = shippedRules(provider.source)?.ruleFor(type);
+  const usedThrough = (inputs: readonly string[] = []): string[] | undefined => {
+    const uids = uses.filter(({ argument }) => inputs.includes(argument ?? "")).map(({ to }) => to.uid);
+    return uids.length > 0 ? [...new Set(uids)] : undefined;
+  };
+  const groups: string[] = [];
+  for (let module: CarriedModule | undefined = carried.parent; module; module = module.parent)
+    groups.unshift(module.address);
+  return {
+    kind: "resource",
+    uid,
+    address,
+    type,
+    provider: provider.uid,
+    status: instance.tainted ? "tainted" : "ready",
+    deposed: instance.deposed ? true : undefined,
+    object: examined.object,
+    secretPaths: [...new Map<string, Path>(secretPaths.map((path) => [formatPath(path), path])).values()],
+    dependencies: [...new Set(uses.map(({ to }) => to.uid))],
+    containers: usedThrough(rule?.containedBy),
+    attachedTo: usedThrough(rule?.attachedTo),
+    groups: groups.length > 0 ? groups : undefined,
+    key: rule?.key?.(examined.object.inputs),
+    // Terraform lets a deposed object go even where its successor is protected.
+    options: { protect: instance.deposed ? undefined : protect, retainOnDelete, repeatable: rule?.repeatable },
+  };
+}

@@ -1,0 +1,165 @@
+import { type Path, startsWith } from "../../model/path.ts";
+import type { SecretRegistry } from "../../model/secrets.ts";
+import { isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
+import type { Block } from "../../providers/terraform/schema/types.ts";
+import { access, Call, Code, type Draft, type DraftObject, quote, templateText } from "./code.ts";
+import type { Examined } from "./examiner.ts";
+import type { Reader, Reference, References, Referent } from "./references.ts";
+
+/** A shorter JSON text reads well enough as it is. */
+const MIN_JSON = 30;
+
+/** Whether a text gives itself away as a secret, though nobody marked it: a private key, or a URL with a password. */
+export function looksSecret(text: string): boolean {
+  return /PRIVATE KEY-----|:\/\/[^\s/@:]*:[^\s/@]+@/.test(text);
+}
+
+/** Moves values out of the program and into the stack's config. */
+export class ConfigKeys {
+  /** By key: the secrets to store. */
+  readonly secrets: Map<string, string> = new Map();
+  /** Keys that the user must set, since their values were nowhere to be found. */
+  readonly missing: { key: string; secret: boolean; because: string }[] = [];
+  private readonly keysByValue = new Map<string, string>();
+  private readonly taken: Set<string>;
+
+  constructor(existing: Iterable<string> = []) {
+    this.taken = new Set(existing);
+  }
+
+  secret(path: Path, value: string): string {
+    const key = this.keysByValue.get(value) ?? this.newKey(path);
+    this.keysByValue.set(value, key);
+    this.secrets.set(key, value);
+    return `config.requireSecret(${quote(key)})`;
+  }
+
+  ask(path: Path, secret: boolean, because: string): string {
+    const key = this.newKey(path);
+    this.missing.push({ key, secret, because });
+    return `config.${secret ? "requireSecret" : "require"}(${quote(key)})`;
+  }
+
+  private newKey(path: Path): string {
+    const stem = path
+      .join(".")
+      .replace(/[/:]/g, ".")
+      .replace(/[^\w.-]+/g, "-")
+      .slice(0, 150);
+    let key = stem;
+    for (let count = 2; this.taken.has(key); count++) key = `${stem}-${count}`;
+    this.taken.add(key);
+    return key;
+  }
+}
+
+export interface Drafting<T extends Referent> {
+  readonly references: References<T>;
+  readonly keys: ConfigKeys;
+  /** Every secret of the state, wherever it was marked. */
+  readonly secrets: Pick<SecretRegistry, "appearsIn">;
+  /** The variable that holds an object. */
+  variableOf(referent: T): string;
+}
+
+export interface Owner extends Omit<Reader, "argument"> {
+  /** What its config keys start with. */
+  readonly name: string;
+  readonly secretPaths: readonly Path[];
+}
+
+/** Turns a value into code: references where it came from another object, and config where it is secret. */
+export function draftValue<T extends Referent>(
+  root: Value,
+  owner: Owner,
+  { references, keys, secrets, variableOf }: Drafting<T>,
+  onReference: (reference: Reference<T>, path: Path) => void = () => {},
+): Draft {
+  let outputs = 0;
+  const code = (text: string): Code => {
+    outputs++;
+    return new Code(text);
+  };
+  const refer = (reference: Reference<T>, path: Path): string => {
+    onReference(reference, path);
+    return access(variableOf(reference.to), [reference.attribute]);
+  };
+  const readerAt = (path: Path): Reader => ({
+    ...owner,
+    argument: path.findLast((step) => typeof step === "string") ?? owner.name.replace(/.*\./, ""),
+  });
+
+  const text = (value: string, path: Path, marked: boolean): Draft => {
+    const parts = references.split(value, readerAt(path));
+    const [first] = parts;
+    if (parts.length === 1 && typeof first === "object") return code(refer(first, path));
+    // A secret document is opened only to keep its references. Its other values stay secret, one by one.
+    const parsed = marked && parts.length === 1 ? undefined : compactJson(value);
+    if (parsed) {
+      const before = outputs;
+      const inner = visit(parsed, path);
+      return outputs === before
+        ? new Call("JSON.stringify(", inner, ")")
+        : new Call("all(", inner, ").apply(JSON.stringify)");
+    }
+    const pieces = parts.map((part) => {
+      if (typeof part === "object") return code(refer(part, path));
+      // Between references, punctuation tells nothing.
+      const hidden = marked
+        ? parts.length === 1 || /[\p{L}\p{N}]/u.test(part)
+        : secrets.appearsIn(part) || looksSecret(part);
+      return hidden ? code(keys.secret([owner.name, ...path], part)) : part;
+    });
+    if (pieces.length <= 1) return pieces[0] ?? value;
+    return code(
+      `interpolate\`${pieces.map((piece) => (piece instanceof Code ? `\${${piece.text}}` : templateText(piece))).join("")}\``,
+    );
+  };
+
+  const visit = (value: Value, path: Path): Draft => {
+    if (isList(value)) return value.map((item, index) => visit(item, [...path, index]));
+    if (isAttributes(value)) return mapAttributes(value, (item, name) => visit(item, [...path, name]));
+    const marked = owner.secretPaths.some((secret) => startsWith(path, secret));
+    if (typeof value === "string") return text(value, path, marked);
+    const origin = typeof value === "number" && references.originOfNumber(value, readerAt(path));
+    if (origin) return code(refer(origin, path));
+    return marked && value !== null
+      ? code(`${keys.secret([owner.name, ...path], String(value))}.apply(JSON.parse)`)
+      : value;
+  };
+  return visit(root, []);
+}
+
+/** An object's inputs as code. A block of which there can be only one is written as an object, not as a list. */
+export function draftInputs<T extends Referent>(
+  { inputs, block, writeOnly }: Examined,
+  owner: Owner,
+  drafting: Drafting<T>,
+  onReference?: (reference: Reference<T>, path: Path) => void,
+): DraftObject {
+  const unwrap = (draft: Draft, { fields }: Block): DraftObject =>
+    Object.fromEntries(
+      Object.entries(draft as DraftObject).map(([name, item]) => {
+        const { isBlock, nested, maxItems } = fields.get(name) ?? {};
+        if (!isBlock || !nested || nested.nesting === "map") return [name, item];
+        const each = [item].flat().map((element: Draft) => unwrap(element, nested.block));
+        return [name, !Array.isArray(item) || maxItems === 1 ? (each[0] ?? each) : each];
+      }),
+    );
+  const unstored = writeOnly.map((name) => {
+    const read = drafting.keys.ask([owner.name, name], true, `the write-only ${name} of ${owner.name}`);
+    return [name, new Code(read)];
+  });
+  return { ...unwrap(draftValue(inputs, owner, drafting, onReference), block), ...Object.fromEntries(unstored) };
+}
+
+/** The value of a text that `JSON.stringify` would write again exactly. */
+function compactJson(text: string): Value | undefined {
+  if (text.length < MIN_JSON || !/^[{[]/.test(text)) return undefined;
+  try {
+    const value: Value = JSON.parse(text);
+    return JSON.stringify(value) === text ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

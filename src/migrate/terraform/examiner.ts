@@ -1,0 +1,170 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import type { CallContext, LiveObject } from "../../model/provider.ts";
+import { type Attributes, isKnown } from "../../model/value.ts";
+import { storedInputs, toConfig } from "../../providers/terraform/change/config.ts";
+import { Host } from "../../providers/terraform/host.ts";
+import { locateProvider } from "../../providers/terraform/install/locate.ts";
+import type { InstallContext } from "../../providers/terraform/install/progress.ts";
+import type { ProviderSource } from "../../providers/terraform/install/source.ts";
+import { Instances } from "../../providers/terraform/instances.ts";
+import { Planner } from "../../providers/terraform/planner.ts";
+import type { Block } from "../../providers/terraform/schema/types.ts";
+import { Arguments, type Slot } from "./arguments.ts";
+import { isAws, offlineAws } from "./aws.ts";
+import { type Choice, chooseArguments, type Judge } from "./choose.ts";
+import type { HclBlock } from "./hcl.ts";
+
+export interface Subject {
+  readonly type: string;
+  readonly object: LiveObject;
+  /** Its `resource` block. */
+  readonly source?: HclBlock;
+  /** The types of the objects that depend on it. */
+  readonly dependents?: ReadonlySet<string>;
+}
+
+export interface Examined extends Choice {
+  readonly block: Block;
+  /** At the current schema version, with the chosen inputs. */
+  readonly object: LiveObject;
+  /** Arguments that it needs, and whose values no state holds. */
+  readonly writeOnly: readonly string[];
+  /** Whether the provider planned with these inputs, beyond validating them. */
+  readonly planned: boolean;
+}
+
+/** Works out what inputs would describe an existing object. It reads no object and changes none. */
+export class Examiner {
+  private readonly types = new Map<string, Instances>();
+
+  private constructor(
+    private readonly host: Host,
+    private readonly settings: Attributes,
+    private readonly configured: boolean,
+    private readonly context: CallContext,
+  ) {}
+
+  /** `complete` is false when some settings are unknown. The provider is then not configured: it could point anywhere. */
+  static async start(
+    source: ProviderSource,
+    settings: Attributes,
+    complete: boolean,
+    context: InstallContext,
+  ): Promise<Examiner> {
+    const { config, project } = isAws(source)
+      ? offlineAws(settings, context)
+      : { config: complete && settings, project: context };
+    const host = await Host.start(await locateProvider(source, context), project);
+    const configure = async (given: Attributes): Promise<boolean> =>
+      !(await host.configure(toConfig(host.catalog.provider, given, source.address, { requireAll: false }), () => {}));
+    const configured = config && (await configure(config).catch(() => false));
+    const signal = context.signal ?? new AbortController().signal;
+    return new Examiner(host, settings, configured, { address: source.address, signal, log() {}, warn() {} });
+  }
+
+  get resourceTypes(): string[] {
+    return Object.keys(this.host.catalog.index.resources);
+  }
+
+  close(): Promise<void> {
+    return this.host.close();
+  }
+
+  private async upgrade({ type, object }: Subject): Promise<{ block: Block; object: LiveObject }> {
+    const instances = this.instancesOf(type);
+    return { block: instances.schema.block, object: instances.store(await instances.load(object, this.context), {}) };
+  }
+
+  async examine(subject: Subject): Promise<Examined> {
+    const { type, source, dependents = new Set() } = subject;
+    const { block, object } = await this.upgrade(subject);
+    const writeOnly = [...block.fields.values()]
+      .filter((field) => field.writeOnly)
+      .map(({ name }) => name)
+      .filter((name) => source?.arguments.has(name) ?? Boolean(object.outputs[`${name}_version`]));
+    const standIns = Object.fromEntries(writeOnly.map((name) => [name, "a stand-in"]));
+
+    const all = new Arguments(block, object.outputs, source);
+    const isNoise = ({ key, field }: Slot): boolean =>
+      (field.computed && (key === "arn" || key === "etag")) ||
+      (field.computed && typeof this.settings[key] === "string" && this.settings[key] === object.outputs[key]) ||
+      ((field.computed || field.isBlock) && [...dependents].some((dependent) => manages(dependent, type, key)));
+    const choose = (plans: boolean): Promise<Choice> =>
+      chooseArguments(all, this.judgeOf(type, object, standIns, plans), isNoise);
+
+    let choice = await choose(this.configured);
+    // Some types call their API even to plan.
+    const planned = this.configured && choice.complaints.length === 0;
+    if (this.configured && !planned) choice = await choose(false);
+    const inputs =
+      choice.complaints.length > 0 ? choice.inputs : storedInputs(block, toConfig(block, choice.inputs, type));
+    return { ...choice, block, object: { ...object, inputs }, writeOnly, planned };
+  }
+
+  private judgeOf(type: string, prior: LiveObject, standIns: Attributes, plans: boolean): Judge {
+    const { context, host, configured } = this;
+    const instances = this.instancesOf(type);
+    const planner = new Planner(instances, () => {});
+    const plan = (inputs: Attributes, prior?: LiveObject) =>
+      planner.plan({ prior, inputs: { ...inputs, ...standIns }, ignoreChanges: [] }, context);
+    const validate = (inputs: Attributes): Promise<void> => {
+      const config = instances.encode(toConfig(instances.schema.block, { ...inputs, ...standIns }, type));
+      return host.validate("validateResource", type, config, context.warn);
+    };
+    return {
+      plans,
+      planNew: async (inputs) =>
+        !configured
+          ? undefined
+          : plan(inputs).then(
+              ({ attributes }) => attributes,
+              () => undefined,
+            ),
+      async judge(inputs) {
+        try {
+          const changes = plans ? (await plan(inputs, prior)).changes : await validate(inputs).then(() => []);
+          return { complaints: [], changes: changes.map(({ path, after }) => ({ path, known: isKnown(after) })) };
+        } catch (error) {
+          context.signal.throwIfAborted();
+          const problems =
+            error instanceof SettleError
+              ? error.diagnostics
+              : [{ path: undefined, summary: String(error), detail: "" }];
+          return {
+            complaints: problems.map(({ path, summary, detail = "" }) => ({ path, text: `${summary} ${detail}` })),
+            changes: [],
+          };
+        }
+      },
+    };
+  }
+
+  private instancesOf(type: string): Instances {
+    const schema = this.host.catalog.resource(type);
+    if (!schema) {
+      const { address, version } = this.host.binary;
+      throw new SettleError({
+        code: "unknown-type",
+        summary: `The provider ${address} ${version} has no resource ${type}`,
+        next: {
+          text: "Add the version that wrote the state, and import again:",
+          commands: [`settle add ${address}@VERSION`],
+        },
+      });
+    }
+    const instances = this.types.get(type) ?? new Instances(this.host, type, schema);
+    this.types.set(type, instances);
+    return instances;
+  }
+}
+
+/**
+ * Whether objects of one type look after an argument of another, as `aws_sqs_queue_policy` does a queue's `policy`
+ * and `aws_route` a table's `route`. Writing the argument too would have the two undo each other.
+ */
+function manages(dependent: string, type: string, argument: string): boolean {
+  const own = type.split("_");
+  const rest = dependent.split("_").filter((word) => !own.includes(word));
+  if (dependent === `${own[0]}_${argument}` || dependent === `${type}_${argument}`) return true;
+  return rest.includes("rule") && /^(?:in|e)gress$|^(?:security_)?rule$/.test(argument);
+}

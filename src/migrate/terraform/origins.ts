@@ -1,0 +1,35 @@
+import type { Address } from "../../model/address.ts";
+import type { MemoRecord, StateRecord } from "../../model/state.ts";
+import type { Value } from "../../model/value.ts";
+import type { Instance, StateOutput } from "./read.ts";
+
+const UID = "terraform-origins";
+
+/** Where an imported object was in Terraform's state. */
+export interface Origin extends Omit<Instance, "object" | "tainted" | "skipDestroy"> {
+  /** A record keeps its uid when it moves, and its address when it is replaced. */
+  readonly uid: string;
+  readonly address: Address;
+}
+
+/** What the way back to Terraform needs, and Settle itself has no use for. */
+export interface Origins {
+  readonly lineage?: string;
+  readonly serial: number;
+  readonly writtenBy?: string;
+  readonly objects: readonly Origin[];
+  /** By the address of a Settle provider: how Terraform named it. */
+  readonly providers: Readonly<Record<Address, string>>;
+  readonly outputs: readonly StateOutput[];
+  /** Instances of types that are built into Terraform, which are only kept to be given back. */
+  readonly builtIn: readonly Instance[];
+}
+
+export function originsRecord(origins: Origins): MemoRecord {
+  return { kind: "memo", uid: UID, address: "terraform:origins", lasting: true, value: origins as unknown as Value };
+}
+
+export function originsIn(records: readonly StateRecord[]): Origins | undefined {
+  const record = records.find(({ uid }) => uid === UID);
+  return record?.kind === "memo" ? (record.value as unknown as Origins) : undefined;
+}

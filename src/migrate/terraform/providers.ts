@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { type Address, formatAddress } from "../../model/address.ts";
+import type { Attributes } from "../../model/value.ts";
+import { locateProvider } from "../../providers/terraform/install/locate.ts";
+import type { InstallContext } from "../../providers/terraform/install/progress.ts";
+import { type ProviderSource, PUBLIC_REGISTRIES, parseSource } from "../../providers/terraform/install/source.ts";
+import { providerType } from "../../providers/terraform/package.ts";
+import { type Catalog, openCatalog } from "../../providers/terraform/schema/catalog.ts";
+import { type ProviderAddress, parseModule, parseProviderAddress } from "./address.ts";
+import { awsSettingsSeenIn, isAws } from "./aws.ts";
+import type { Configuration } from "./configuration.ts";
+import type { ConfigKeys } from "./drafting.ts";
+import { type ProviderSettings, readProviderBlock } from "./provider-settings.ts";
+import type { Instance } from "./read.ts";
+
+export const DEFAULT = "default";
+
+/** One configuration of a provider that a state names. */
+export interface CarriedProvider {
+  readonly uid: string;
+  readonly source: ProviderSource;
+  readonly catalog: Catalog;
+  readonly name: string;
+  readonly address: Address;
+  readonly settings: ProviderSettings;
+  /** `guessed`: from its objects alone. `stack`: the stack's config has settings for it already, and they win. */
+  readonly basis: "files" | "guessed" | "stack";
+}
+
+export function addressOfProvider(instance: Instance): ProviderAddress {
+  return parseProviderAddress(instance.provider) as ProviderAddress;
+}
+
+/** `terraform_data` is part of Terraform itself, and no program serves it. */
+export function isBuiltIn(instance: Instance): boolean {
+  return addressOfProvider(instance).source.startsWith("terraform.io/builtin/");
+}
+
+/** Both public registries serve the same providers, and OpenTofu's may be used by any tool. */
+export function sourceFor(written: string): ProviderSource {
+  const source = parseSource(written);
+  return PUBLIC_REGISTRIES.includes(source.host) ? parseSource(`${source.namespace}/${source.type}`) : source;
+}
+
+/** By how the state names them. `configured` has the keys that the stack's config holds. */
+export async function carryProviders(
+  instances: readonly Instance[],
+  configuration: Configuration,
+  keys: ConfigKeys,
+  configured: readonly string[],
+  context: InstallContext,
+): Promise<Map<string, CarriedProvider>> {
+  const providers = new Map<string, CarriedProvider>();
+  const taken = new Set<Address>();
+  for (const instance of instances) {
+    if (providers.has(instance.provider)) continue;
+    const written = addressOfProvider(instance);
+    const source = sourceFor(written.source);
+    const modules = (parseModule(written.module) ?? []).map((step) => step.name);
+    const stem = [...modules, written.alias, written.key].filter((part) => part !== undefined).join("-") || DEFAULT;
+    let name = stem;
+    for (let count = 2; taken.has(formatAddress("", providerType(source), name)); count++) name = `${stem}-${count}`;
+    const address = formatAddress("", providerType(source), name);
+    taken.add(address);
+
+    const catalog = await openCatalog(await locateProvider(source, context), context);
+    const objects = instances
+      .filter(({ provider }) => provider === instance.provider)
+      .map(({ object }) => object.attributes);
+    const seen: Attributes = isAws(source) ? awsSettingsSeenIn(objects) : {};
+    const block = configuration.provider(written);
+    const inStack = name === DEFAULT && configured.some((key) => key.startsWith(`${source.type}:`));
+    let settings: ProviderSettings = { draft: seen, known: seen, complete: !inStack };
+    if (block && !inStack) {
+      const owner = { address: written, name: name === DEFAULT ? source.type : `${source.type}.${name}` };
+      const read = readProviderBlock(block, catalog.provider, owner, configuration, keys);
+      const region: Attributes = seen.region === undefined ? {} : { region: seen.region };
+      settings = {
+        ...read,
+        draft: { ...region, ...read.draft },
+        known: read.complete ? { ...region, ...read.known } : { ...read.known, ...seen },
+      };
+    }
+    const basis = inStack ? "stack" : block ? "files" : "guessed";
+    providers.set(instance.provider, { uid: randomUUID(), source, catalog, name, address, settings, basis });
+  }
+  return providers;
+}

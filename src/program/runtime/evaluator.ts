@@ -1,0 +1,111 @@
+import { resolve } from "node:path";
+import type { Entries, Evaluator, Program } from "../../model/declaration.ts";
+import type { Site } from "../../model/diagnostic.ts";
+import type { ProviderPackage } from "../../model/provider.ts";
+import { loadProgram } from "../compile/load.ts";
+import { PROGRAM } from "../native/define.ts";
+import { describe, expressionOf, isPlainObject, toEntries } from "../sdk/expression.ts";
+import { placementOf, providerOf, TOP_LEVEL } from "../sdk/placement.ts";
+import { defaultConfig } from "../sdk/provider-instance.ts";
+import { STACKS } from "../sdk/stack-output.ts";
+import { Frame, misuse } from "./frame.ts";
+import { Run, type RunSettings } from "./run.ts";
+import { supervise } from "./supervise.ts";
+
+/** Declares resources, and returns the stack's outputs, if any. */
+export type InlineProgram = () => unknown;
+
+export interface EvaluatorOptions extends RunSettings {
+  /** A path, absolute or from the project folder, or a function. */
+  readonly program: string | InlineProgram;
+  /** Loads a built-in provider's package by its stored name. */
+  loadPackage(name: string): Promise<ProviderPackage>;
+}
+
+export interface ProgramEvaluator extends Evaluator {
+  isRunningUserCode(): boolean;
+  close(): void;
+}
+
+/** One evaluator serves one run, and evaluates the program once. */
+export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
+  const run = new Run(options);
+  let evaluation: Promise<Program> | undefined;
+  return {
+    evaluate() {
+      evaluation ??= evaluate(run, options.program);
+      return evaluation;
+    },
+    async loadPackage(name) {
+      const own = [PROGRAM, STACKS].find((family) => family.package.name === name);
+      // The program's types exist only once it has run, as far as it can.
+      if (own === PROGRAM) await this.evaluate().catch(() => {});
+      return run.bind(own?.package ?? (await options.loadPackage(name)));
+    },
+    configFor(provider) {
+      const entries = defaultConfig(run, provider);
+      if (entries.length === 0) return undefined;
+      return {
+        value: Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
+        secretPaths: entries.filter(([, { secret }]) => secret).map(([key]) => [key]),
+      };
+    },
+    isRunningUserCode: () => run.activeCalls > 0,
+    locate: (error) => run.sources.locate(error),
+    close: () => run.close(),
+  };
+}
+
+async function evaluate(run: Run, program: string | InlineProgram): Promise<Program> {
+  const frame = new Frame(run, "program", TOP_LEVEL);
+  const conclude = (outputs: Entries): Program => ({
+    declarations: frame.declarations,
+    outputs,
+    strayFaults: run.strayFaults,
+  });
+  if (typeof program === "function") {
+    const nowhere: Site = () => undefined;
+    return supervise(frame, nowhere, program, (returned) => conclude(toOutputs(returned, nowhere)));
+  }
+
+  const path = resolve(run.settings.projectDir, program);
+  const site: Site = () => ({ file: run.sources.show(path) });
+  const bundle = await loadProgram(path, run);
+  let exports: Record<string, unknown> = {};
+  const main = async (): Promise<unknown> => {
+    exports = await bundle.run();
+    const entry = exports.default;
+    return isCode(entry) ? entry() : entry;
+  };
+  return supervise(frame, site, main, (returned) => {
+    // Read only now: work that nobody awaited may have assigned an export.
+    const { default: _, ...named } = exports;
+    return conclude([...new Map([...toOutputs(named, site), ...toOutputs(returned, site)])]);
+  });
+}
+
+function isCode(value: unknown): value is () => unknown {
+  return typeof value === "function" && !expressionOf(value);
+}
+
+function toOutputs(exported: unknown, site: Site): Entries {
+  if (exported === undefined || exported === null) return [];
+  const named = placementOf(exported) ? publicFace(exported) : exported;
+  if (!isPlainObject(named)) {
+    throw misuse(site, {
+      code: "invalid-outputs",
+      summary: `The program's outputs must be an object of named values, not ${describe(exported)}`,
+      next: { text: "Return an object, such as { url }, or nothing." },
+    });
+  }
+  const outputs = Object.entries(named)
+    .filter(([, value]) => !isCode(value) && !providerOf(value))
+    .map(([name, value]) => [name, placementOf(value) ? publicFace(value) : value]);
+  return toEntries(Object.fromEntries(outputs), "the stack's outputs", site);
+}
+
+/** A component is shown as those of its fields that are `Output`s. */
+function publicFace(component: unknown): Record<string, unknown> {
+  const fields = Object.entries(component as object);
+  return Object.fromEntries(fields.filter(([, value]) => typeof value === "function" && expressionOf(value)));
+}

@@ -1,0 +1,62 @@
+import type { ConnectContext } from "../../model/provider.ts";
+import { captureSite, currentFrame, runningFrame } from "./frame.ts";
+import { type Run, runOf } from "./run.ts";
+import { captureTrace, stackLines } from "./sources.ts";
+
+/** The project folder, stack and environment of the program that is running. */
+export function currentProject(): Pick<ConnectContext, "projectDir" | "stack" | "env"> {
+  const { projectDir, stack, env } = runningFrame("A provider was used", captureSite()).run.settings;
+  return { projectDir, stack, env };
+}
+
+/** Lets a provider warm up while the program is still running. Does nothing where mocks stand in for providers. */
+export function warmUp(work: (ended: AbortSignal) => void): void {
+  const run = currentFrame()?.run;
+  if (run && !run.settings.substitute) run.inBackground(work);
+}
+
+/** A value that each run has its own copy of. */
+export class RunLocal<T> {
+  constructor(private readonly initial: () => T) {}
+
+  /** From the running program or, given its context, from a package's `connect` and later. Undefined outside any run. */
+  get(context?: ConnectContext): T | undefined {
+    const run = context ? runOf(context) : currentFrame()?.run;
+    return run && this.in(run);
+  }
+
+  in(run: Run): T {
+    if (!run.storage.has(this)) run.storage.set(this, this.initial());
+    return run.storage.get(this) as T;
+  }
+}
+
+/**
+ * Named definitions, such as types and rules. The program's own last for its run, since it makes them anew each time.
+ * A module that Node has cached will not, so what an installed package defines, or code outside any run, lasts.
+ */
+export class Registry<T> {
+  readonly #lasting = new Map<string, T>();
+  readonly #perRun = new RunLocal(() => new Map<string, T>());
+
+  define(name: string, definition: T): void {
+    const run = currentFrame()?.run;
+    if (run) this.#perRun.in(run).set(name, definition);
+    if (!run || !calledByUser(run)) this.#lasting.set(name, definition);
+  }
+
+  /** `context` as for `RunLocal.get`. */
+  find(name: string, context?: ConnectContext): T | undefined {
+    return this.#perRun.get(context)?.get(name) ?? this.#lasting.get(name);
+  }
+
+  /** The definitions of the running program alone. */
+  ofThisRun(): Map<string, T> | undefined {
+    return this.#perRun.get();
+  }
+}
+
+function calledByUser({ sources }: Run): boolean {
+  const origins = stackLines(captureTrace(8, calledByUser)).filter((line) => !/^\s+at async /.test(line));
+  return typeof origins.map((line) => sources.originOf(line)).find(Boolean) === "object";
+}

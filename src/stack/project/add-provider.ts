@@ -1,0 +1,95 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import { type WrittenBindings, writeBindings } from "../../providers/terraform/codegen/write.ts";
+import {
+  type InstalledProvider,
+  type InstallRequest,
+  installProvider,
+} from "../../providers/terraform/install/install.ts";
+import { explainingFileErrors } from "../../providers/terraform/install/locate.ts";
+import { readLock } from "../../providers/terraform/install/lock.ts";
+import type { InstallContext, InstallProgress } from "../../providers/terraform/install/progress.ts";
+import { parseSource } from "../../providers/terraform/install/source.ts";
+import { parseConstraint } from "../../providers/terraform/install/versions.ts";
+import { setProjectProvider } from "./project-file.ts";
+import { type Target, Workspace } from "./workspace.ts";
+
+export type AddProgress = InstallProgress;
+
+export interface Observing {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: AddProgress) => void;
+}
+
+export interface AddOptions extends Observing {
+  /** Each `SOURCE[@CONSTRAINT]`. None: all that are locked or listed in `settle.yaml`. */
+  readonly sources?: readonly string[];
+  /** Take the newest versions allowed, rather than the locked ones. */
+  readonly upgrade?: boolean;
+}
+
+export interface AddedProvider
+  extends Pick<InstalledProvider, "version" | "previousVersion" | "from" | "signedBy" | "platforms">,
+    WrittenBindings {
+  readonly source: string;
+  /** For a program at the top of the project. */
+  readonly importLine: string;
+}
+
+/** Installs Terraform providers, locks them, and writes typed classes for them. */
+export async function addProviders(target: Target, options: AddOptions = {}): Promise<AddedProvider[]> {
+  const workspace = await Workspace.open(target);
+  const context = installContext(workspace, target, options);
+  const listed = new Map(
+    Object.entries(workspace.project.providers).map(([written, constraint]) => [
+      parseSource(written).address,
+      { written, constraint },
+    ]),
+  );
+  const named = options.sources?.length ? options.sources : [...listed.keys(), ...readLock(workspace.dir).keys()];
+  if (named.length === 0) {
+    throw new SettleError({
+      code: "no-providers",
+      summary: "This project has no Terraform providers to install",
+      next: { text: "Name one:", commands: ["settle add hashicorp/random"] },
+    });
+  }
+
+  const added: AddedProvider[] = [];
+  for (const { source, constraint: given } of new Map(
+    named.map(parseRequest).map((r) => [r.source.address, r]),
+  ).values()) {
+    const entry = listed.get(source.address);
+    const request = { source, constraint: given ?? (entry?.constraint || undefined), upgrade: options.upgrade };
+    const provider = await installProvider(request, context);
+    // The next bare `add` would otherwise go back to what the file says.
+    if (entry && given !== undefined) await setProjectProvider(workspace.dir, entry.written, given);
+
+    const { version, previousVersion, from, signedBy, platforms } = provider;
+    options.signal?.throwIfAborted();
+    options.onProgress?.({ source: source.address, version, phase: "generating" });
+    const written = await explainingFileErrors(() => writeBindings(provider, context));
+    const importLine = `import * as ${written.namespace} from "./${written.files[0]}";`;
+    added.push({ source: source.address, version, previousVersion, from, signedBy, platforms, ...written, importLine });
+  }
+  return added;
+}
+
+export function installContext(
+  workspace: Workspace,
+  target: Target,
+  { signal, onProgress }: Observing,
+): InstallContext {
+  return {
+    projectDir: workspace.dir,
+    env: workspace.env,
+    signal,
+    onProgress,
+    warn: (problem) => target.onWarning?.({ ...problem, severity: "warning" }),
+  };
+}
+
+function parseRequest(text: string): InstallRequest {
+  const [, source = "", constraint] = /^([^@]*)(?:@(.*))?$/s.exec(text) ?? [];
+  parseConstraint(constraint);
+  return { source: parseSource(source), constraint };
+}

@@ -1,0 +1,93 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import { MASK } from "../../model/secrets.ts";
+import { didYouMean } from "../../model/suggest.ts";
+import type { DataKey } from "../../secrets/data-key.ts";
+import type { OutputsOptions } from "../types.ts";
+import type { ConfigFile } from "./config-file.ts";
+import { type Target, Workspace } from "./workspace.ts";
+
+export interface ConfigEntry {
+  readonly key: string;
+  /** `[secret]` for a secret, unless `showSecrets`. A list or a map is JSON. */
+  readonly value: string;
+  readonly secret: boolean;
+}
+
+export async function listConfig(target: Target, options: OutputsOptions = {}): Promise<ConfigEntry[]> {
+  const workspace = await Workspace.open(target);
+  const keys = keysOf(await workspace.configFile()).sort();
+  const entries: ConfigEntry[] = [];
+  for (const key of keys) entries.push(await entryOf(workspace, key, options));
+  return entries;
+}
+
+export async function getConfig(target: Target, key: string, options: OutputsOptions = {}): Promise<ConfigEntry> {
+  const workspace = await Workspace.open(target);
+  requireKey(await workspace.configFile(), key);
+  return entryOf(workspace, key, options);
+}
+
+export async function setConfig(target: Target, entries: readonly ConfigEntry[]): Promise<{ file: string }> {
+  const workspace = await Workspace.open(target);
+  const file = await workspace.configFile();
+  for (const { key, secret } of entries) {
+    if (!/^[^\s\p{Cc}=]{1,256}$/u.test(key) || key === "<<") {
+      // `config set password=hunter2` is a common slip, so what follows the sign is not repeated.
+      const summary = `${JSON.stringify(key.replace(/=.*/s, "=…"))} cannot be a config key`;
+      const detail = 'A key has up to 256 characters, with no space or "=". Give the value as an argument of its own.';
+      throw new SettleError({ code: "invalid-config-key", summary, detail });
+    }
+    if (!secret && file.sealed.has(key)) {
+      throw new SettleError({
+        code: "secret-config",
+        summary: `"${key}" is a secret, and this would store it in the clear`,
+        next: { text: "Add --secret. If it is no longer one, first remove it:", commands: [`settle config rm ${key}`] },
+      });
+    }
+  }
+  const valuesOf = (secret: boolean): Map<string, string> =>
+    new Map(entries.filter((entry) => entry.secret === secret).map(({ key, value }) => [key, value]));
+  const secrets = valuesOf(true);
+  await file.write({
+    plain: valuesOf(false),
+    secrets,
+    dataKey: secrets.size > 0 ? await keyFor(workspace) : undefined,
+  });
+  return { file: file.name };
+}
+
+export async function removeConfig(target: Target, key: string): Promise<{ file: string }> {
+  const file = await (await Workspace.open(target)).configFile();
+  requireKey(file, key);
+  await file.write({ remove: key });
+  return { file: file.name };
+}
+
+/** A first secret takes the state's key, so that whoever can open the one can open the other. */
+async function keyFor(workspace: Workspace): Promise<DataKey> {
+  const ring = (await workspace.configFile()).ring ? undefined : await workspace.stateRing();
+  return ring ? workspace.keychain.unlock(ring, `the state of stack "${workspace.stack}"`) : workspace.firstKey();
+}
+
+async function entryOf(workspace: Workspace, key: string, { showSecrets }: OutputsOptions): Promise<ConfigEntry> {
+  const file = await workspace.configFile();
+  const value = file.plain.get(key);
+  if (value === undefined) {
+    return { key, value: showSecrets ? file.reveal(key, await workspace.configKey()) : MASK, secret: true };
+  }
+  const exact = (_: string, item: unknown): unknown => (typeof item === "bigint" ? String(item) : item);
+  return { key, value: typeof value === "string" ? value : JSON.stringify(value, exact), secret: false };
+}
+
+function keysOf(file: ConfigFile): string[] {
+  return [...file.plain.keys(), ...file.sealed.keys()];
+}
+
+function requireKey(file: ConfigFile, key: string): void {
+  if (file.plain.has(key) || file.sealed.has(key)) return;
+  throw new SettleError({
+    code: "missing-config",
+    summary: `${file.name} has no config key "${key}"`,
+    detail: didYouMean(key, keysOf(file)),
+  });
+}

@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
+import { editSettings, readSettings } from "./files.ts";
+
+export const PROJECT_FILE = "settle.yaml";
+const KEYS = ["program", "state", "providers", "recipients"];
+
+/** `settle.yaml`, which is optional. */
+export interface ProjectFile {
+  readonly program: string;
+  readonly state?: string;
+  /** Version constraints, by the source of a Terraform provider. */
+  readonly providers: Readonly<Record<string, string>>;
+  /** Whom a new stack's key is wrapped for. */
+  readonly recipients: readonly string[];
+}
+
+export async function readProjectFile(dir: string): Promise<ProjectFile> {
+  const { values, invalid } = await readSettings(join(dir, PROJECT_FILE), KEYS, `Its keys are ${KEYS.join(", ")}.`);
+  const text = (value: Value | undefined, ...path: string[]): string | undefined => {
+    if (value === undefined || value === null) return undefined;
+    if (typeof value === "object") throw invalid(path, `${path.join(": ")} must be one line of text.`);
+    return String(value).trim() || undefined;
+  };
+
+  const providers = values.providers ?? {};
+  if (!isAttributes(providers)) {
+    throw invalid(["providers"], "providers must map each source to a version.", 'Write hashicorp/aws: "~> 6.0".');
+  }
+  const listed = values.recipients ?? [];
+  const recipients = (isList(listed) ? listed : [listed]).map((recipient, index) => {
+    if (typeof recipient === "string" && /^age1[0-9a-z]{58,}$/.test(recipient)) return recipient;
+    throw invalid(["recipients", index], "Each recipient must be an age public key, which starts with age1.");
+  });
+  return {
+    program: text(values.program, "program") ?? "infra.ts",
+    state: text(values.state, "state"),
+    providers: mapAttributes(providers, (constraint, source) => text(constraint, "providers", source) ?? ""),
+    recipients,
+  };
+}
+
+export async function setProjectProvider(dir: string, source: string, constraint: string): Promise<void> {
+  await readProjectFile(dir);
+  await editSettings(join(dir, PROJECT_FILE), (editor) => editor.set(["providers", source], constraint));
+}

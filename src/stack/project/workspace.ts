@@ -1,0 +1,169 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Diagnostic, type Problem, SettleError } from "../../model/diagnostic.ts";
+import { UnreachableError } from "../../model/errors.ts";
+import type { ConnectContext, Marked } from "../../model/provider.ts";
+import { didYouMean } from "../../model/suggest.ts";
+import type { Attributes, Value } from "../../model/value.ts";
+import type { DataKey } from "../../secrets/data-key.ts";
+import { Keychain } from "../../secrets/keychain.ts";
+import type { Keyring } from "../../secrets/keyring.ts";
+import { type Backend, describeHolder } from "../../state/backend.ts";
+import { EncryptedStore, storedKeyring } from "../../state/encrypted-store.ts";
+import { openBackend } from "../../state/open-backend.ts";
+import type { StackOptions } from "../types.ts";
+import { ConfigFile } from "./config-file.ts";
+import { PROJECT_FILE, type ProjectFile, readProjectFile } from "./project-file.ts";
+import { DEFAULT_STACK, STACK_NAME } from "./stack-name.ts";
+
+export interface Target extends StackOptions {
+  /** Told of what is not an error, such as a key that was just made and needs backing up. */
+  readonly onWarning?: (warning: Diagnostic) => void;
+}
+
+export type Config = ReadonlyMap<string, { readonly value: Value; readonly secret: boolean }>;
+
+/** One stack of one project, for the length of one command: its files, its keys and the way to its state. */
+export class Workspace {
+  readonly stack: string;
+  #backend: Promise<Backend> | undefined;
+  #configFile: Promise<ConfigFile> | undefined;
+
+  private constructor(
+    readonly target: Target,
+    readonly dir: string,
+    readonly env: ConnectContext["env"],
+    readonly project: ProjectFile,
+    readonly keychain: Keychain = new Keychain({ env, warn: (problem) => this.warn(problem) }),
+  ) {
+    this.stack = target.name ?? DEFAULT_STACK;
+    if (typeof this.stack === "string" && STACK_NAME.test(this.stack)) return;
+    throw new SettleError({
+      code: "invalid-stack-name",
+      summary: `${JSON.stringify(this.stack)} cannot name a stack`,
+      detail: "A name has up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit.",
+    });
+  }
+
+  static async open(target: Target): Promise<Workspace> {
+    const dir = resolve(target.cwd ?? "");
+    if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new SettleError({ code: "no-project", summary: `There is no folder ${dir}` });
+    }
+    const variables = Object.entries({ ...process.env, ...target.env });
+    const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
+    return new Workspace(target, dir, env, await readProjectFile(dir));
+  }
+
+  /** Another stack of the same project. */
+  sibling(name: string): Workspace {
+    return new Workspace({ name, onWarning: this.target.onWarning }, this.dir, this.env, this.project, this.keychain);
+  }
+
+  warn(problem: Problem): void {
+    this.target.onWarning?.({ ...problem, severity: "warning" });
+  }
+
+  backend(): Promise<Backend> {
+    const { dir: projectDir, env, project } = this;
+    const [url, source] = env.SETTLE_STATE
+      ? [env.SETTLE_STATE, "SETTLE_STATE"]
+      : [project.state, `state in ${PROJECT_FILE}`];
+    this.#backend ??= openBackend(url, source, { projectDir, env });
+    return this.#backend;
+  }
+
+  /** Runs `work` on the backend, and explains a store that cannot be reached. */
+  async reach<T>(work: (backend: Backend) => Promise<T>): Promise<T> {
+    const backend = await this.backend();
+    return work(backend).catch((error) => {
+      if (!(error instanceof UnreachableError)) throw error;
+      const summary = `Cannot reach the state in ${backend.describe(this.stack)}`;
+      throw new SettleError({ code: STATE_UNREACHABLE, summary, detail: error.message });
+    });
+  }
+
+  /** Writing holds the lock for the length of `work`. `command` is what others who find it taken are told. */
+  async withState<T>(
+    mode: "read" | "write",
+    work: (store: EncryptedStore) => Promise<T> | T,
+    command = "state",
+  ): Promise<T> {
+    const store = await this.reach((backend) =>
+      EncryptedStore.open({
+        backend,
+        stack: this.stack,
+        keychain: this.keychain,
+        holder: mode === "write" ? describeHolder(command, this.env) : undefined,
+        firstKey: () => this.firstKey(),
+        warn: (problem) => this.warn(problem),
+      }),
+    );
+    try {
+      return await work(store);
+    } finally {
+      await store.close();
+    }
+  }
+
+  /** The key for a stack without state: its config's, so that one list of recipients serves both. */
+  async firstKey(): Promise<DataKey> {
+    return (await this.configKey()) ?? this.keychain.create(this.project.recipients);
+  }
+
+  async configKey(): Promise<DataKey | undefined> {
+    const { ring, name } = await this.configFile();
+    return ring && this.keychain.unlock(ring, `the secrets in ${name}`);
+  }
+
+  /** Needs no key. */
+  stateRing(): Promise<Keyring | undefined> {
+    return this.reach((backend) => storedKeyring(backend, this.stack));
+  }
+
+  configFile(): Promise<ConfigFile> {
+    this.#configFile ??= ConfigFile.read(this.dir, this.stack);
+    return this.#configFile;
+  }
+
+  /** The config that a program sees, with its secrets in the clear. */
+  async config(): Promise<Config> {
+    const file = await this.configFile();
+    const config = new Map([...file.plain].map(([key, value]) => [key, { value, secret: false }]));
+    const dataKey = file.sealed.size > 0 ? await this.configKey() : undefined;
+    for (const key of file.sealed.keys()) config.set(key, { value: file.reveal(key, dataKey), secret: true });
+    for (const [key, given] of Object.entries(this.target.config ?? {})) {
+      const secret = typeof given === "object";
+      const value = secret ? given?.secret : given;
+      if (typeof value !== "string") {
+        const summary = `The config option "${key}" must be a string, or { secret: string }`;
+        throw new SettleError({ code: "invalid-option", summary });
+      }
+      config.set(key, { value, secret });
+    }
+    return config;
+  }
+
+  /** As the last `up` left them. */
+  outputs(): Promise<Marked<Attributes>> {
+    return this.withState("read", async (store) => {
+      await this.requireState(store);
+      const outputs = store.records.find((record) => record.kind === "outputs");
+      return { value: outputs?.values ?? {}, secretPaths: outputs?.secretPaths ?? [] };
+    });
+  }
+
+  /** Refuses a stack that was never written, since its name is most likely a slip. */
+  async requireState(store: Pick<EncryptedStore, "serial">): Promise<void> {
+    if (store.serial > 0) return;
+    const stacks = (await this.reach((backend) => backend.stacks())).sort();
+    throw new SettleError({
+      code: "no-such-stack",
+      summary: `The stack "${this.stack}" has no state`,
+      detail: didYouMean(this.stack, stacks) ?? (stacks.length > 0 ? `These do: ${stacks.join(", ")}.` : undefined),
+      next: { text: "A stack gets state when it is first brought up:", commands: [`settle up --stack ${this.stack}`] },
+    });
+  }
+}
+
+export const STATE_UNREACHABLE = "state-unreachable";

@@ -1,0 +1,140 @@
+import type { RunRequest, RunResult } from "../../engine/request.ts";
+import { run } from "../../engine/run.ts";
+import { systemClock } from "../../model/clock.ts";
+import { type Diagnostic, messageOf, SettleError } from "../../model/diagnostic.ts";
+import { type Command, EVENTS_VERSION, type RunEvent } from "../../model/events.ts";
+import { NO_COUNTS } from "../../model/plan.ts";
+import { createEvaluator } from "../../program/runtime/evaluator.ts";
+import { Masker } from "../../secrets/masker.ts";
+import type { EncryptedStore } from "../../state/encrypted-store.ts";
+import { DEFAULT_STACK } from "../project/stack-name.ts";
+import { type Config, STATE_UNREACHABLE, type Target, Workspace } from "../project/workspace.ts";
+import type { CommandOptions, CommandResult } from "../types.ts";
+import { loadPackage } from "./packages.ts";
+
+type EngineRequest = Pick<RunRequest, "options" | "approve" | "approveUnplanned" | "memos"> &
+  Partial<Pick<RunRequest, "evaluator">>;
+
+/** A command's stack, opened. */
+export interface Opened {
+  readonly workspace: Workspace;
+  readonly store: EncryptedStore;
+  readonly config: Config;
+  readonly evaluator: RunRequest["evaluator"];
+  readonly secrets: Masker;
+  runEngine(request: EngineRequest): Promise<RunResult>;
+}
+
+/** Opens a stack around `work`. Sends `start` first and `summary` last, and resolves however things went. */
+export async function runCommand(
+  target: Target,
+  command: Command,
+  { signal, onEvent }: CommandOptions,
+  work: (opened: Opened) => Promise<unknown>,
+): Promise<CommandResult> {
+  const secrets = new Masker();
+  const events = new Events(onEvent, secrets);
+  const stack = target.name ?? DEFAULT_STACK;
+  events.send({ type: "start", version: EVENTS_VERSION, command, stack, at: Date.now() });
+
+  let result: RunResult | undefined;
+  let failure: "failed" | "could-not-ask" | undefined;
+  try {
+    const workspace = await Workspace.open({ ...target, onWarning: (warning) => events.report(warning) });
+    const config = await workspace.config();
+    for (const { value, secret } of config.values()) if (secret) secrets.add(String(value));
+    const project = { projectDir: workspace.dir, stack, env: workspace.env };
+    const withStore = async (store: EncryptedStore): Promise<void> => {
+      const evaluator = createEvaluator({
+        ...project,
+        program: target.program ?? workspace.project.program,
+        config,
+        loadPackage,
+        readStackOutput: async (name) => workspace.sibling(name).outputs(),
+      });
+      const emit = (event: RunEvent): void => events.send(event);
+      const runEngine: Opened["runEngine"] = async (request) => {
+        result = await run({
+          command,
+          store,
+          project,
+          evaluator,
+          clock: systemClock,
+          secrets,
+          signal,
+          emit,
+          ...request,
+        });
+        return result;
+      };
+      try {
+        await work({ workspace, store, config, evaluator, secrets, runEngine });
+      } finally {
+        evaluator.close();
+      }
+    };
+    await workspace.withState(command === "preview" ? "read" : "write", withStore, command);
+  } catch (error) {
+    const diagnostics = diagnosticsOf(error);
+    for (const diagnostic of diagnostics) events.report(diagnostic);
+    failure = diagnostics[0]?.code === STATE_UNREACHABLE ? "could-not-ask" : "failed";
+  }
+
+  const outcome = failure ?? result?.outcome ?? "failed";
+  const summary = {
+    ok: outcome === "done",
+    outcome,
+    counts: result?.counts ?? NO_COUNTS,
+    outputs: result?.outputs ?? {},
+  };
+  events.send({ type: "summary", ...summary, at: Date.now() });
+  return { ...summary, ...(result?.plan && { plan: result.plan }), diagnostics: events.diagnostics };
+}
+
+function diagnosticsOf(error: unknown): readonly Diagnostic[] {
+  if (error instanceof SettleError) return error.diagnostics;
+  return [
+    { severity: "error", code: "unexpected-error", summary: "The run ended unexpectedly", detail: messageOf(error) },
+  ];
+}
+
+/** The way to the caller's listener. */
+class Events {
+  readonly diagnostics: Diagnostic[] = [];
+  #ended = false;
+  #listenerFailed = false;
+
+  constructor(
+    private readonly listener: CommandOptions["onEvent"],
+    private readonly secrets: Masker,
+  ) {}
+
+  send(event: RunEvent): void {
+    if (this.#ended) return;
+    this.#ended = event.type === "summary";
+    if (event.type === "diagnostic") {
+      const { type: _type, at: _at, ...diagnostic } = event;
+      this.diagnostics.push(diagnostic);
+    }
+    // A listener that fails must not cut a run short between a call and the saving of its result.
+    try {
+      const returned: unknown = this.listener?.(event);
+      if (returned instanceof Promise) returned.catch((error) => this.#noteListener(error));
+    } catch (error) {
+      this.#noteListener(error);
+    }
+  }
+
+  /** For diagnostics from outside the engine, which masks its own. */
+  report({ summary, detail, ...rest }: Diagnostic): void {
+    const masked = { summary: this.secrets.mask(summary), detail: detail && this.secrets.mask(detail) };
+    this.send({ type: "diagnostic", ...rest, ...masked, at: Date.now() });
+  }
+
+  #noteListener(error: unknown): void {
+    if (this.#listenerFailed) return;
+    this.#listenerFailed = true;
+    const detail = this.secrets.mask(messageOf(error));
+    this.diagnostics.push({ severity: "warning", code: "listener-failed", summary: "onEvent threw", detail });
+  }
+}

@@ -1,0 +1,172 @@
+import { resolve } from "node:path";
+import type { PlanBasis, RunOptions } from "../../engine/request.ts";
+import type { Address } from "../../model/address.ts";
+import { SettleError } from "../../model/diagnostic.ts";
+import { formatPath } from "../../model/path.ts";
+import type { Plan, PlanStep } from "../../model/plan.ts";
+import { shellWord } from "../../model/shell-word.ts";
+import type { Value } from "../../model/value.ts";
+import { encode } from "../../model/value-codec.ts";
+import type { DataKey } from "../../secrets/data-key.ts";
+import { type EnvelopeKind, MAX_ENVELOPE_BYTES, openEnvelope, sealEnvelope } from "../../secrets/envelope.ts";
+import { readTextFile } from "../../support/text-file.ts";
+import { writeWhole } from "../project/files.ts";
+import type { Opened } from "./command.ts";
+
+const KIND: EnvelopeKind = { name: "plan", format: 1 };
+const MOVES_SHOWN = 20;
+
+type Pins = [name: string, pinned: string][];
+
+/** No value is kept but the memos: `up` plans again from the program, and must arrive at the same. */
+interface Content {
+  readonly stack: string;
+  readonly serial: number;
+  readonly fingerprint: string;
+  readonly options: RunOptions;
+  readonly memos: [Address, Value][];
+  readonly versions: Pins;
+  /** State pins these too, but only for a provider that has made something. */
+  readonly identities: Pins;
+  readonly actions: Pins;
+  /** Of each input, and of the config that is not secret. Credentials may differ from runner to runner. */
+  readonly digests: Pins;
+}
+
+export async function savePlan(
+  opened: Opened,
+  file: string,
+  options: RunOptions,
+  plan: Plan,
+  basis: PlanBasis,
+): Promise<void> {
+  const { workspace, store } = opened;
+  const key = store.key ?? (await workspace.firstKey());
+  const { targets, excludes, replace, keep, rebind, refresh } = options;
+  const content: Content = {
+    stack: workspace.stack,
+    serial: store.serial,
+    fingerprint: store.fingerprint,
+    options: { targets, excludes, replace, keep, rebind, refresh },
+    memos: [...basis.memos],
+    ...pinsOf(opened, key, plan, basis),
+  };
+  writeWhole(resolve(workspace.dir, file), sealEnvelope(KIND, key, content));
+}
+
+export interface SavedPlan {
+  readonly options: RunOptions;
+  readonly memos: ReadonlyMap<Address, Value>;
+  /** Throws unless this is the plan that was saved. */
+  check(plan: Plan, basis: PlanBasis): void;
+}
+
+/** Rejects a plan that was altered, or made for any other state than this. */
+export async function loadPlan(opened: Opened, file: string): Promise<SavedPlan> {
+  const { workspace, store } = opened;
+  const text = readTextFile(resolve(workspace.dir, file), { shownAs: file, maxBytes: MAX_ENVELOPE_BYTES });
+  const { content, key } = await openEnvelope(KIND, text, file, workspace.keychain);
+  const saved = content as Content;
+  if (saved.stack !== workspace.stack) {
+    throw new SettleError({
+      code: "wrong-stack",
+      summary: `${file} is a plan for stack "${saved.stack}", not "${workspace.stack}"`,
+      next: { text: `Add --stack ${saved.stack}.` },
+    });
+  }
+  if (saved.fingerprint !== store.fingerprint) {
+    const serials = `from serial ${saved.serial} to ${store.serial}`;
+    throw stale(file, [
+      saved.serial === store.serial ? "The state was replaced by another." : `The state moved ${serials}.`,
+    ]);
+  }
+  // Anyone can wrap a key of their own for a public key, so only the stack's key shows who made the plan.
+  const own = store.key?.ring ?? (await workspace.configFile()).ring;
+  if (own && own.id !== key.ring.id) throw stale(file, ["It was not made with the stack's present key."]);
+
+  return {
+    options: saved.options,
+    memos: new Map(saved.memos),
+    check(plan, basis) {
+      const now = pinsOf(opened, key, plan, basis);
+      const moves = [
+        ...differences(
+          saved.identities,
+          now.identities,
+          (was, is) => `pointed at ${was ?? "nothing"}, now at ${is ?? "nothing"}`,
+        ),
+        ...differences(
+          saved.versions,
+          now.versions,
+          (was, is) => `was version ${was ?? "none"}, is now ${is ?? "none"}`,
+        ),
+        ...differences(
+          saved.actions,
+          now.actions,
+          (was, is) => `was ${was ?? "not planned"}, is now ${is ?? "not planned"}`,
+        ),
+        ...differences(saved.digests, now.digests, (was, is) =>
+          was && is ? "changed" : was ? "was removed" : "was added",
+        ),
+      ];
+      if (moves.length > 0) throw stale(file, moves);
+    },
+  };
+}
+
+function pinsOf(
+  { config }: Opened,
+  key: DataKey,
+  plan: Plan,
+  basis: PlanBasis,
+): Pick<Content, "versions" | "identities" | "actions" | "digests"> {
+  const digest = (value: Value): string => key.sign(encode(value), "plan");
+  const actions = new Map<string, string[]>();
+  for (const step of plan.steps) {
+    const name = step.deposed ? `${step.address} (deposed)` : step.address;
+    actions.set(name, [...(actions.get(name) ?? []), actionOf(step)]);
+  }
+  // What stays the same is sent nowhere, and its ignored inputs may move freely.
+  const changing = [...basis.inputs].filter(([address]) => actions.get(address)?.join() !== "same");
+  const settings = [...config].filter(([, { secret }]) => !secret);
+  return {
+    versions: [...basis.providerVersions],
+    identities: [...basis.providerIdentities],
+    actions: [...actions].map(([name, words]) => [name, words.sort().join(" and ")]),
+    digests: [
+      ...settings.map(([name, { value }]): Pins[number] => [`config "${name}"`, digest(value)]),
+      ...changing.flatMap(
+        ([address, inputs]): Pins =>
+          Object.entries(inputs).map(([name, value]) => [`${address}, input ${formatPath([name])}`, digest(value)]),
+      ),
+    ],
+  };
+}
+
+function actionOf({ action, mayReplace, createBeforeDelete, changes = [], movedFrom, importId }: PlanStep): string {
+  const paths = action === "update" || action === "replace" ? changes.map(({ path }) => formatPath(path)).sort() : [];
+  const details = [
+    paths.join(", "),
+    createBeforeDelete && "create first",
+    movedFrom && `from ${movedFrom}`,
+    importId && `importing ${importId}`,
+  ].filter(Boolean);
+  return `${mayReplace ? "may replace" : action}${details.length > 0 ? ` (${details.join("; ")})` : ""}`;
+}
+
+function differences(before: Pins, after: Pins, say: (was?: string, is?: string) => string): string[] {
+  const [was, is] = [new Map(before), new Map(after)];
+  return [...new Set([...was.keys(), ...is.keys()])]
+    .filter((name) => was.get(name) !== is.get(name))
+    .map((name) => `${name}: ${say(was.get(name), is.get(name))}`);
+}
+
+function stale(file: string, moves: readonly string[]): SettleError {
+  const more = moves.length > MOVES_SHOWN ? [`and ${moves.length - MOVES_SHOWN} more`] : [];
+  return new SettleError({
+    code: "stale-plan",
+    summary: `The plan in ${file} is stale, so nothing was changed`,
+    detail: [...moves.slice(0, MOVES_SHOWN), ...more].join("\n"),
+    next: { text: "Make and review a new one:", commands: [`settle preview --out ${shellWord(file)}`] },
+  });
+}

@@ -1,0 +1,219 @@
+import { resolve } from "node:path";
+import type { RunOptions, RunResult } from "../engine/request.ts";
+import { run } from "../engine/run.ts";
+import { matchAddress } from "../model/address-match.ts";
+import { type Diagnostic, SettleError } from "../model/diagnostic.ts";
+import type { Command, Operation, RunEvent } from "../model/events.ts";
+import type { Action } from "../model/plan.ts";
+import type { Marked } from "../model/provider.ts";
+import { attributesOf } from "../model/provider.ts";
+import { show } from "../model/show.ts";
+import type { ResourceRecord } from "../model/state.ts";
+import type { Attributes } from "../model/value.ts";
+import type { UntypedObject } from "../program/native/definition.ts";
+import { createEvaluator } from "../program/runtime/evaluator.ts";
+import type { ConfigEntry } from "../program/runtime/run.ts";
+import { isPlainObject } from "../program/sdk/expression.ts";
+import { Masker } from "../secrets/masker.ts";
+import { loadPackage } from "../stack/run/packages.ts";
+import type { CommandResult, PlanOptions, StackOptions, UpOptions } from "../stack/types.ts";
+import { MemoryStore } from "../state/memory-store.ts";
+import { layOver, MockCloud, type Mocks } from "./mock-cloud.ts";
+import { VirtualClock } from "./virtual-clock.ts";
+
+export type { Mock, MockCall } from "./mock-cloud.ts";
+
+export interface TestStackOptions extends Pick<StackOptions, "cwd" | "name">, Partial<Mocks> {
+  /** A file, relative to `cwd`, or a function that declares resources and returns the outputs. Default: `infra.ts`. */
+  readonly program?: string | (() => unknown);
+  /** All of the stack's config: no file is read. */
+  readonly config?: Record<string, string | { readonly secret: string } | object>;
+  /** What `stackOutput` finds, by stack and then by name. */
+  readonly stackOutputs?: Record<string, UntypedObject>;
+}
+
+export type TestRunOptions = Pick<PlanOptions, "targets" | "excludes" | "replace" | "refresh" | "parallel"> &
+  Pick<UpOptions, "allowUnplanned">;
+
+export interface TestResult extends CommandResult {
+  /** What the plan said, by address. */
+  readonly actions: Record<string, Action>;
+  /** What was carried out, in the order in which it ended: `"create aws_vpc:main"`. */
+  readonly order: string[];
+  /** The same, with times in virtual milliseconds since the run began. */
+  readonly timeline: { address: string; operation: Operation; started: number; ended: number }[];
+  /** With secrets in the clear. In a preview, what is not known yet is `{ $unknown: true }`. */
+  readonly outputs: UntypedObject;
+  /** The names of the outputs that hold a secret. */
+  readonly secretOutputs: string[];
+  readonly events: RunEvent[];
+}
+
+/**
+ * Runs a program through the real engine, with state in memory, a virtual clock, and a mock in place of every type.
+ * State lasts as long as the object. Assign `program`, `config`, `mocks` or `lookups` between runs to model an edit.
+ */
+export class TestStack {
+  program: NonNullable<TestStackOptions["program"]>;
+  config: NonNullable<TestStackOptions["config"]>;
+  mocks: Mocks["mocks"];
+  lookups: Mocks["lookups"];
+  readonly #options: TestStackOptions;
+  readonly #clock = new VirtualClock(1, () => this.#cloud.realCalls > 0 || this.#isRunningUserCode());
+  readonly #cloud: MockCloud = new MockCloud(this, this.#clock);
+  #store = new MemoryStore();
+  #running?: { isRunningUserCode(): boolean };
+
+  constructor(options: TestStackOptions = {}) {
+    this.#options = options;
+    this.program = options.program ?? "infra.ts";
+    this.config = { ...options.config };
+    this.mocks = { ...options.mocks };
+    this.lookups = { ...options.lookups };
+  }
+
+  preview(options: TestRunOptions = {}): Promise<TestResult> {
+    return this.#run("preview", options);
+  }
+
+  up(options: TestRunOptions = {}): Promise<TestResult> {
+    return this.#run("up", options);
+  }
+
+  refresh(options: TestRunOptions = {}): Promise<TestResult> {
+    return this.#run("refresh", options);
+  }
+
+  destroy(options: TestRunOptions = {}): Promise<TestResult> {
+    return this.#run("destroy", options);
+  }
+
+  /** The attributes of every resource in state, by address. */
+  get resources(): Record<string, UntypedObject> {
+    return Object.fromEntries(this.#records().map(({ address, object }) => [address, attributesOf(object)]));
+  }
+
+  /** Changes a mocked object's inputs behind Settle's back. `address` may be a bare name. */
+  changeOutside(address: string, inputs: UntypedObject): void {
+    const object = this.#objectAt(address);
+    object.inputs = layOver(object.inputs, inputs) as Attributes;
+  }
+
+  /** Deletes a mocked object behind Settle's back. `address` may be a bare name. */
+  deleteOutside(address: string): void {
+    this.#objectAt(address).goneAt = this.#clock.now();
+  }
+
+  #isRunningUserCode(): boolean {
+    return this.#running?.isRunningUserCode() ?? false;
+  }
+
+  #records(): ResourceRecord[] {
+    return this.#store.current().flatMap((record) => (record.kind === "resource" && !record.deposed ? [record] : []));
+  }
+
+  #objectAt(text: string): NonNullable<ReturnType<MockCloud["find"]>> {
+    const records = new Map(this.#records().map((record) => [record.address, record]));
+    const record = records.get(matchAddress(text, records.keys()));
+    const object = record && this.#cloud.find(record.type, record.object.id);
+    if (object) return object;
+    throw new SettleError({ code: "not-mocked", summary: `${record?.address} has no mocked object` });
+  }
+
+  async #run(command: Command, options: RunOptions): Promise<TestResult> {
+    if (this.#running) {
+      throw new SettleError({
+        code: "stack-busy",
+        summary: "This TestStack is in a run already: await that one first",
+      });
+    }
+    const { cwd = ".", name: stack = "dev" } = this.#options;
+    const project = { projectDir: resolve(cwd), stack, env: process.env };
+    const config = new Map(Object.entries(this.config).map(([key, value]) => [key, toEntry(value)]));
+    const secrets = new Masker();
+    for (const { secret, value } of config.values()) if (secret) secrets.add(String(value));
+    const evaluator = createEvaluator({
+      ...project,
+      program: this.program,
+      config,
+      loadPackage,
+      readStackOutput: async (other) => this.#outputsOf(other),
+      substitute: (original) => this.#cloud.standInFor(original),
+    });
+    const events: RunEvent[] = [];
+    const began = this.#clock.now();
+    this.#store = this.#store.reopen();
+    this.#running = evaluator;
+    try {
+      const result = await run({
+        command,
+        options,
+        evaluator,
+        store: this.#store,
+        project,
+        clock: this.#clock,
+        secrets,
+        emit: (event) => events.push(event),
+        approve: async () => true,
+      });
+      return digest(result, events, began);
+    } finally {
+      this.#running = undefined;
+      evaluator.close();
+    }
+  }
+
+  #outputsOf(stack: string): Marked<Attributes> {
+    const value = this.#options.stackOutputs?.[stack];
+    if (value) return { value, secretPaths: [] };
+    throw new SettleError({
+      code: "unmocked-stack",
+      summary: `The test has no outputs for the stack "${stack}"`,
+      next: { text: `Give it some: stackOutputs: { ${JSON.stringify(stack)}: { … } }` },
+    });
+  }
+}
+
+function toEntry(given: unknown): ConfigEntry {
+  const isSecret = isPlainObject(given) && Object.keys(given).join() === "secret";
+  return { value: (isSecret ? given.secret : given) as Attributes, secret: isSecret };
+}
+
+function digest(
+  { ok, outcome, counts, plan, diagnostics, values }: RunResult,
+  events: RunEvent[],
+  began: number,
+): TestResult {
+  const starts = new Map<string, number>();
+  const timeline: TestResult["timeline"] = [];
+  for (const event of events) {
+    if (event.type !== "progress" && event.type !== "done") continue;
+    const { address, operation, at } = event;
+    const started = starts.get(`${operation} ${address}`) ?? at - began;
+    starts.set(`${operation} ${address}`, started);
+    if (event.type === "done" && event.outcome === "ok")
+      timeline.push({ address, operation, started, ended: at - began });
+  }
+  const steps = plan?.steps.filter(({ deposed, kind }) => !deposed && kind !== "provider") ?? [];
+  return {
+    ok,
+    outcome,
+    counts,
+    plan,
+    diagnostics: diagnostics.map(withMockAdvice),
+    actions: Object.fromEntries(steps.map(({ address, action }) => [address, action])),
+    order: timeline.map(({ operation, address }) => `${operation} ${address}`),
+    timeline,
+    outputs: show(values.value, [], { mask: (text) => text }) as UntypedObject,
+    secretOutputs: [...new Set(values.secretPaths.map(([name]) => String(name)))],
+    events,
+  };
+}
+
+function withMockAdvice(diagnostic: Diagnostic): Diagnostic {
+  if (diagnostic.code !== "missing-property") return diagnostic;
+  return {
+    ...diagnostic,
+    next: { text: "If the real provider fills it in, give it in the outputs of the type's mock." },
+  };
+}
