@@ -1,5 +1,5 @@
 import { isBuiltin } from "node:module";
-import { dirname, extname, isAbsolute, join, resolve } from "node:path";
+import { dirname, extname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import {
   type BuildFailure,
@@ -15,8 +15,9 @@ import { didYouMean } from "../../model/suggest.ts";
 import { readTextFile } from "../../support/text-file.ts";
 import type { Sources } from "../runtime/sources.ts";
 import type { Compiled } from "./bundle.ts";
-import type { Ingredients } from "./compile-cache.ts";
 import { toProblem } from "./compile-errors.ts";
+import { ImportSearch, isPath } from "./import-search.ts";
+import type { Ingredients } from "./ingredients.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const MAX_ERRORS_SHOWN = 5;
@@ -84,10 +85,11 @@ export async function compile(entry: string, sources: Sources, ingredients: Ingr
 }
 
 function setUp(plugin: PluginBuild, sources: Sources, ingredients: Ingredients): void {
-  plugin.onResolve({ filter: /./ }, (request) => resolveImport(plugin, request, ingredients));
+  const search = new ImportSearch(ingredients);
+  plugin.onResolve({ filter: /./ }, (request) => resolveImport(plugin, request, search, ingredients));
   plugin.onLoad({ filter: /./, namespace: "required-sdk" }, ({ path }) => ({ contents: `export * from "${path}";` }));
   plugin.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
-    ingredients.addSource(path);
+    search.noteSource(path);
     const loader = LOADERS[extname(path)];
     if (!loader) return undefined;
     const text = readTextFile(path, { shownAs: sources.show(path), maxBytes: MAX_FILE_BYTES });
@@ -107,6 +109,7 @@ function prelude(path: string): string {
 async function resolveImport(
   plugin: PluginBuild,
   request: OnResolveArgs,
+  search: ImportSearch,
   ingredients: Ingredients,
 ): Promise<OnResolveResult | undefined> {
   const { path, kind, resolveDir, importer } = request;
@@ -117,15 +120,14 @@ async function resolveImport(
     return kind === "require-call" ? { path, namespace: "required-sdk" } : { path: sdkUrl(path), external: true };
   }
   const specifier = path.startsWith("file:") ? fileURLToPath(path) : path;
-  const isPath = specifier.startsWith(".") || isAbsolute(specifier);
-  if (isPath) ingredients.addCandidates(resolve(resolveDir, specifier));
-  else ingredients.addPackage(specifier, resolveDir);
-
+  const foreseen = search.noteImport(specifier, resolveDir);
   const found = await plugin.resolve(specifier, { kind, resolveDir, importer, pluginData: true });
   // Left to esbuild, which knows that an import inside `try` may fail.
   if (found.errors.length > 0 || found.external) return undefined;
+  // esbuild found it by a rule that the search does not know, so nothing would notice it change.
+  if (!foreseen.includes(found.path)) ingredients.complete = false;
   const isInstalled = /[\\/]node_modules[\\/].*\.([cm]?js|node)$/.test(found.path);
-  if (!isInstalled || (isPath && importer.includes("node_modules"))) return { path: found.path };
+  if (!isInstalled || (isPath(specifier) && importer.includes("node_modules"))) return { path: found.path };
   return { path: required ? found.path : pathToFileURL(found.path).href, external: true };
 }
 

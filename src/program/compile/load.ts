@@ -3,7 +3,8 @@ import { SettleError } from "../../model/diagnostic.ts";
 import { cacheDir } from "../../support/cache-dir.ts";
 import type { Run } from "../runtime/run.ts";
 import { Bundle } from "./bundle.ts";
-import { CompileCache, Ingredients } from "./compile-cache.ts";
+import { CompileCache } from "./compile-cache.ts";
+import { Ingredients } from "./ingredients.ts";
 
 /** Gets a program file ready to run. esbuild is loaded only when some file has changed. */
 export async function loadProgram(path: string, { settings, sources }: Run): Promise<Bundle> {
