@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 import { defineResource, expand } from "../../src/index.ts";
+import { eventually } from "../support/index.ts";
 import { addresses, evaluator, faultOf, folder, HEADER, lineOf } from "./evaluate.ts";
 
 const Thing = defineResource({ type: "t.Thing", create: () => ({ id: "1" }), delete() {} });
@@ -50,6 +51,7 @@ const faults = {
   ],
   "an exception in a timer": ['setTimeout(() => { throw new Error("lost"); }, 5);', "program-failed"],
   "a clean exit": ["process.exit(0);", "program-exited"],
+  "an imported exit": ['import { exit } from "node:process"; exit(0);', "program-exited"],
   "an exit whose refusal is caught": ["try { process.exit(0); } catch {}", "program-exited"],
 };
 for (const [name, [line, code]] of Object.entries(faults)) {
@@ -89,7 +91,7 @@ test("what goes wrong after the end is kept as a stray fault", async () => {
   }).evaluate();
   assert.deepEqual(program.strayFaults, []);
   for (const timer of timers) Object.assign(timer, { _idleTimeout: 1 }).refresh();
-  await delay(20);
+  await eventually("both faults", () => program.strayFaults.length === 2);
   assert.deepEqual(
     program.strayFaults.map(({ code }) => code),
     ["declared-too-late", "program-failed"],

@@ -1,5 +1,6 @@
 import { createHook, executionAsyncResource } from "node:async_hooks";
 import type { Position } from "../../model/diagnostic.ts";
+import { type ExitCode, swapExitCode } from "./exit-code.ts";
 import type { Frame } from "./frame.ts";
 import { captureTrace, stackLines, type Trace } from "./sources.ts";
 
@@ -32,6 +33,8 @@ let entered: Activity | undefined;
 let users = 0;
 /** By async id: whose promises and requests have yet to call back. */
 const awaited = new Map<number, Map<number, Started>>();
+/** The callbacks now running, innermost last, each with the exit code that it displaced. */
+const running: { readonly id: number; readonly outer: ExitCode }[] = [];
 
 function finish(id: number): void {
   awaited.get(id)?.delete(id);
@@ -46,7 +49,17 @@ function init(id: number, type: string, _trigger: number, resource: AsyncResourc
   activity.track(id, type, resource);
 }
 
-const hook = createHook({ init, before: finish, promiseResolve: finish });
+function before(id: number): void {
+  finish(id);
+  running.push({ id, outer: swapExitCode(currentActivity()?.exitCode) });
+}
+
+function after(id: number): void {
+  // The callback that turned the hook on had no `before`.
+  if (running.at(-1)?.id === id) swapExitCode(running.pop()?.outer);
+}
+
+const hook = createHook({ init, before, after, promiseResolve: finish });
 
 export function currentActivity(): Activity | undefined {
   return entered ?? ownerOf(executionAsyncResource());
@@ -62,6 +75,7 @@ export class Activity {
   wentAsync = false;
   /** Told of what the code throws where nothing can catch it. */
   onFault: (error: unknown) => void = () => {};
+  readonly exitCode: ExitCode = {};
   #tracking = true;
   readonly #promises = new Map<number, Started>();
   readonly #requests = new Map<number, Started>();
@@ -78,10 +92,12 @@ export class Activity {
   enter<T>(code: () => T): T {
     const outer = entered;
     entered = this;
+    const outerCode = swapExitCode(this.exitCode);
     try {
       return code();
     } finally {
       entered = outer;
+      swapExitCode(outerCode);
     }
   }
 
@@ -89,7 +105,10 @@ export class Activity {
     this.#tracking = false;
     for (const id of [...this.#promises.keys(), ...this.#requests.keys()]) finish(id);
     this.#handles.clear();
-    if (--users === 0) hook.disable();
+    if (--users > 0) return;
+    hook.disable();
+    running.length = 0;
+    swapExitCode();
   }
 
   track(id: number, type: string, resource: AsyncResource): void {

@@ -8,6 +8,7 @@ import { describe, expressionOf, isPlainObject, toEntries } from "../sdk/express
 import { placementOf, providerOf, TOP_LEVEL } from "../sdk/placement.ts";
 import { defaultConfig } from "../sdk/provider-instance.ts";
 import { STACKS } from "../sdk/stack-output.ts";
+import { isCode, type Ran, runDefaultExport } from "./default-export.ts";
 import { Frame, misuse } from "./frame.ts";
 import { Run, type RunSettings } from "./run.ts";
 import { supervise } from "./supervise.ts";
@@ -71,21 +72,12 @@ async function evaluate(run: Run, program: string | InlineProgram): Promise<Prog
   const path = resolve(run.settings.projectDir, program);
   const site: Site = () => ({ file: run.sources.show(path) });
   const bundle = await loadProgram(path, run);
-  let exports: Record<string, unknown> = {};
-  const main = async (): Promise<unknown> => {
-    exports = await bundle.run();
-    const entry = exports.default;
-    return isCode(entry) ? entry() : entry;
-  };
-  return supervise(frame, site, main, (returned) => {
+  const main = async (): Promise<Ran> => runDefaultExport(await bundle.run(), frame, site);
+  return supervise(frame, site, main, (ran) => {
+    const { named, returned } = ran as Ran;
     // Read only now: work that nobody awaited may have assigned an export.
-    const { default: _, ...named } = exports;
-    return conclude([...new Map([...toOutputs(named, site), ...toOutputs(returned, site)])]);
+    return conclude([...new Map([...toOutputs(named(), site), ...toOutputs(returned, site)])]);
   });
-}
-
-function isCode(value: unknown): value is () => unknown {
-  return typeof value === "function" && !expressionOf(value);
 }
 
 function toOutputs(exported: unknown, site: Site): Entries {

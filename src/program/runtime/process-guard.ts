@@ -1,3 +1,4 @@
+import { syncBuiltinESMExports } from "node:module";
 import { SettleError } from "../../model/diagnostic.ts";
 import { currentActivity, ownerOf } from "./activity.ts";
 import { captureSite, misuse } from "./frame.ts";
@@ -17,12 +18,14 @@ export function guardProcess(): void {
   const emit = process.emit as (this: unknown, ...args: unknown[]) => boolean;
   process.emit = function (this: unknown, ...args: unknown[]): boolean {
     const [event, error, promise] = args;
-    const activity =
-      event === "unhandledRejection" ? ownerOf(promise) : event === "uncaughtException" ? currentActivity() : undefined;
+    // The monitor's event is the only one sent when a domain or a capture callback takes the exception.
+    const isMonitor = event === "uncaughtExceptionMonitor";
+    const isThrow = isMonitor || event === "uncaughtException";
+    const activity = event === "unhandledRejection" ? ownerOf(promise) : isThrow ? currentActivity() : undefined;
     // Once the run is over, only the echoes of its own refusals are still its business.
     if (!activity || (activity.frame.run.closed && !(error instanceof SettleError))) return emit.apply(this, args);
     activity.onFault(error);
-    return true;
+    return isMonitor ? emit.apply(this, args) : true;
   } as typeof process.emit;
 
   const exit = process.exit;
@@ -39,4 +42,6 @@ export function guardProcess(): void {
     activity.onFault(error);
     throw error;
   };
+  // Otherwise `import { exit } from "node:process"` could still give the original.
+  syncBuiltinESMExports();
 }

@@ -39,6 +39,8 @@ export async function supervise<T>(
     call.start(code);
     if (!call.returned || (activity.wentAsync && declaresResources(frame))) await call.ended();
     if (call.fault) throw call.fault.error;
+    // Judged only at the end, as Node does: a script may set it first, and clear it once it has succeeded.
+    if (Number(activity.exitCode.value ?? 0) !== 0) throw exitCodeError(activity, site);
     const conclusion = activity.enter(() => conclude(call.returned?.value));
     activity.onFault = (error) => reportStray(frame, explain(frame, site, error));
     return conclusion;
@@ -155,6 +157,18 @@ function isProcessBusy(): boolean {
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+}
+
+function exitCodeError({ frame, exitCode }: Activity, site: Site): SettleError {
+  return new SettleError({
+    code: "program-exited",
+    summary: `${SUBJECT[frame.kind]} set process.exitCode to ${exitCode.value}`,
+    detail: "That marks it as failed, so nothing is taken for removed.",
+    position: site(),
+    next: {
+      text: "Fix the failure that it reports. To see the error and its line here, throw it rather than catch it.",
+    },
+  });
 }
 
 function explain(frame: Frame, site: Site, error: unknown): SettleError {
