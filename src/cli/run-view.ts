@@ -63,11 +63,20 @@ export class RunView implements RunInFlight {
     return this.#ask(this.#display ? [] : [...planLines(plan, this.session.directory), BLANK], question);
   }
 
+  /** Nobody is asked, so this is the last chance to see which stack is about to change. */
+  approveInAdvance(): true {
+    const { terminal, stack } = this.session;
+    this.#display?.pause();
+    if (this.#display) terminal.print([[`Approved by --yes for stack ${stack}.`], BLANK]);
+    this.#display?.resume();
+    return true;
+  }
+
   approveUnplanned(steps: readonly PlanStep[]): Promise<boolean> {
     const lines = steps.flatMap((step) => stepLines(step, this.session.directory));
     return this.#ask(
       [BLANK, ...section("The plan that you approved did not show these", lines, "alarm")],
-      "Do them too?",
+      `Do them too, on stack ${this.session.stack}?`,
     );
   }
 
@@ -84,7 +93,7 @@ export class RunView implements RunInFlight {
   /** Writes the reports and the summary, and gives the exit code. `more` is added to the JSON summary. */
   async finish(result: CommandResult, more?: object): Promise<number> {
     const { session, command } = this;
-    const run = { command, startedAt: this.#startedAt, endedAt: Date.now(), plan: result.plan };
+    const run = { command, stack: session.stack, startedAt: this.#startedAt, endedAt: Date.now(), plan: result.plan };
     this.#display?.pause();
     this.#showPlanErrors();
     const { counts, outputs } = result;
@@ -92,7 +101,6 @@ export class RunView implements RunInFlight {
     const ran = ending(session.crashed ? "failed" : result.outcome);
     const faults = await writeReports(this.reports, {
       ...run,
-      stack: session.stack,
       directory: session.directory,
       summary: ran,
       diagnostics: result.diagnostics.map((diagnostic) => session.withContext(diagnostic)),

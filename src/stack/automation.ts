@@ -49,6 +49,7 @@ export class Stack {
       const { out, of = "up" } = options;
       if (out !== undefined && of !== "up") throw conflict(`Only the plan of an up can be saved, not of a ${of}`);
       const planning: RunOptions = { ...engineOptions("preview", options), previewOf: of };
+      if (of !== "up") await opened.workspace.expectState(opened.store);
       const result = await opened.runEngine({ options: planning, approve: async () => false });
       if (out !== undefined && result.ok && result.plan && result.basis) {
         const { savePlan } = await import("./run/saved-plan.ts");
@@ -98,9 +99,11 @@ export class Stack {
   }
 
   #planAndApply(command: "refresh" | "destroy", options: DestroyOptions): Promise<CommandResult> {
-    return runCommand(this.#options, command, options, async ({ runEngine }) =>
-      runEngine({ options: engineOptions(command, options), approve: approvalOf(options) }),
-    );
+    return runCommand(this.#options, command, options, async ({ workspace, store, runEngine }) => {
+      const planning = engineOptions(command, options);
+      await workspace.expectState(store);
+      return runEngine({ options: planning, approve: approvalOf(options) });
+    });
   }
 }
 

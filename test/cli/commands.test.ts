@@ -12,7 +12,10 @@ describe("the command", { concurrency: 3 }, () => {
     assert.ok(!project.exists("cloud"));
 
     const up = await project.ok(["up", "--yes"]);
-    assert.match(up.stdout, /demo\.Box:db {2}created \(.*verified\).*url: "app\.a"\n\nDone in .*: 2 created\.\n$/s);
+    assert.match(
+      up.stdout,
+      /demo\.Box:db {2}created \(.*verified\).*url: "app\.a"\n\nDone in .* on stack dev: 2 created\.\n$/s,
+    );
     assert.ok(!up.output.includes("\x1b"));
     assert.equal((await project.ok(["output", "url"])).stdout, "app.a\n");
 
@@ -27,10 +30,34 @@ describe("the command", { concurrency: 3 }, () => {
     assert.match(applied.stdout, /: 1 updated, 1 replaced\.\n$/);
     assert.match(project.read("run.html"), /class="lane critical"/);
 
-    const mistyped = await project.ok(["destroy", "--yes", "--stack", "deb"]);
-    assert.match(mistyped.stderr, /"deb" has no state, so nothing was done\n {2}These do: dev\./);
     assert.equal((await project.ok(["destroy", "--yes", "--json"])).summary.counts.delete, 2);
     assert.ok(!project.exists("cloud/db.json"));
+  });
+
+  test("names the stack before it changes anything, in its last line and in its reports", async () => {
+    const project = boxProject(PAIR);
+    const on = async (...args: string[]) => (await project.ok([...args, "--yes", "--stack", "prod"])).stdout;
+    const up = await on("up", "--report", "run.md", "--report", "run.html");
+    assert.match(up, /to create\.\n\nApproved by --yes for stack prod\.\n\n.*created.*on stack prod: 2 created\.\n$/s);
+    assert.match(project.read("run.md"), /\*\*Done in \S+ on stack `+ ?prod ?`+: 2 created/);
+    assert.match(project.read("run.html"), /Done in \S+ on stack prod: 2 created/);
+    assert.match(await on("refresh"), /Done in \S+ on stack prod\b.*\n$/);
+    assert.match(await on("destroy"), /Approved by --yes for stack prod\..*on stack prod: 2 deleted\.\n$/s);
+  });
+
+  test("refuses to destroy or refresh a stack that never had state, but not one that was destroyed", async () => {
+    const project = boxProject(PAIR);
+    await project.ok(["up", "--yes"]);
+    for (const command of ["destroy --yes", "refresh --yes", "preview --destroy", "preview --refresh"]) {
+      const { code, diagnostics } = await project.run([...command.split(" "), "--stack", "deb", "--json"]);
+      assert.deepEqual(
+        [code, diagnostics.map(({ severity, code, detail }) => [severity, code, detail])],
+        [1, [["error", "no-such-stack", 'Did you mean "dev"?']]],
+      );
+    }
+    for (const deleted of [2, 0]) {
+      assert.equal((await project.ok(["destroy", "--yes", "--json"])).summary.counts.delete, deleted);
+    }
   });
 
   test("tells a clean stack, a drifted one and one that could not be asked apart", async () => {

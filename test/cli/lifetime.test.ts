@@ -73,7 +73,7 @@ describe("the process", { concurrency: 3 }, () => {
     project.remove("db.stuck");
     const { code, stdout } = await running.finished;
     assert.equal(code, 130);
-    assert.match(stdout, /Interrupted after/);
+    assert.match(stdout, /Interrupted after .* on stack dev/);
     assert.equal((await project.ok(["state", "list"])).stdout, "demo.Box:db\n");
     assert.equal((await project.ok(["up", "--yes", "--json"])).summary.counts.create, 1);
   });

@@ -45,7 +45,7 @@ describe("in a terminal", { ...needs("tmux"), concurrency: 3 }, () => {
       press(...keys);
       await shows(ending);
     };
-    await answer(/Not approved\. Nothing was changed\.\nexit 1\./, "Enter");
+    await answer(/Not approved for stack dev\. Nothing was changed\.\nexit 1\./, "Enter");
     await answer(/Interrupted.*\nexit 130\./, "C-c");
     assert.ok(!project.exists("cloud"));
     await answer(/2 created\.\nexit 0\./, "yes", "Enter");
@@ -63,7 +63,7 @@ describe("in a terminal", { ...needs("tmux"), concurrency: 3 }, () => {
     run("settle up");
     await shows(/deferred.*Apply this plan.*\[y\/N\]/s);
     press("y", "Enter");
-    await shows(/did not show these:\n +- DELETE each\/demo\.Box:db\.a.*Do them too\? \[y\/N\]/s);
+    await shows(/did not show these:\n +- DELETE each\/demo\.Box:db\.a.*Do them too, on stack dev\? \[y\/N\]/s);
     assert.ok(project.exists("cloud/db.a.json"));
     press("y", "Enter");
     await shows(/exit 0\./);

@@ -14,6 +14,17 @@ export const done = true;
 `;
 const FILES = { "infra.ts": FILE_PROGRAM, "names.ts": 'export const names = ["a", "b"];' };
 
+test("refreshing or destroying a stack that has no state succeeds, with a warning", async () => {
+  const stack = await newProject().open(() => {});
+  for (const run of [() => stack.refresh(), () => stack.destroy(), () => stack.preview({ of: "destroy" })]) {
+    const { ok, diagnostics } = await run();
+    assert.deepEqual(
+      [ok, diagnostics.map(({ severity, code }) => [severity, code])],
+      [true, [["warning", "no-such-stack"]]],
+    );
+  }
+});
+
 test("an inline program goes through preview, up, refresh and destroy", async () => {
   const cloud = newCloud();
   const program = cloud.program((thing) => ({ id: thing("a").id, big: 2n ** 70n, db: { password: secret("pw") } }));

@@ -2,10 +2,9 @@ import { SettleError } from "../../model/diagnostic.ts";
 import type { Command } from "../../model/events.ts";
 import { shellWord } from "../../model/shell-word.ts";
 import { Stack } from "../../stack/automation.ts";
-import type { Approval, CommandResult, PlanOptions } from "../../stack/types.ts";
+import type { Approval, PlanOptions } from "../../stack/types.ts";
 import { usageError } from "../arguments.ts";
 import type { Flags } from "../flags.ts";
-import { listed } from "../render/text.ts";
 import { checkReports } from "../report/files.ts";
 import { RunView } from "../run-view.ts";
 import { EXIT_CODES, type Session } from "../session.ts";
@@ -47,33 +46,15 @@ export const refresh: Handler = async (session, _, flags) => {
   const asks = mustAsk(session, "refresh", flags);
   const { view, stack, options } = await begin(session, "refresh", flags);
   const question = `Record this in the state of stack ${session.stack}?`;
-  const result = await stack.refresh({ ...options, ...approval(asks, view, question) });
-  await warnOfUnknownStack(session, result);
-  return view.finish(result);
+  return view.finish(await stack.refresh({ ...options, ...approval(asks, view, question) }));
 };
 
 export const destroy: Handler = async (session, _, flags) => {
   const asks = mustAsk(session, "destroy", flags);
   const { view, stack, options } = await begin(session, "destroy", flags);
   const question = `Delete these from stack ${session.stack}? This cannot be undone.`;
-  const result = await stack.destroy({ ...options, ...approval(asks, view, question) });
-  await warnOfUnknownStack(session, result);
-  return view.finish(result);
+  return view.finish(await stack.destroy({ ...options, ...approval(asks, view, question) }));
 };
-
-/** A mistyped `--stack` has nothing to destroy, and that must not pass for the real one being gone. */
-async function warnOfUnknownStack(session: Session, { ok, plan }: CommandResult): Promise<void> {
-  if (!ok || plan?.steps.length !== 0) return;
-  const { listStacks } = await import("../../stack/project/stacks.ts");
-  const names = (await listStacks(session.target)).filter(({ hasState }) => hasState).map(({ name }) => name);
-  if (names.includes(session.stack)) return;
-  session.report({
-    severity: "warning",
-    code: "no-such-stack",
-    summary: `The stack "${session.stack}" has no state, so nothing was done`,
-    detail: names.length > 0 ? `These do: ${listed(names, 20)}.` : undefined,
-  });
-}
 
 /** Refuses at once when nobody could answer, so that a script fails the same way whether or not anything is pending. */
 export function mustAsk(session: Session, command: string, flags: Flags): boolean {
@@ -88,7 +69,7 @@ export function mustAsk(session: Session, command: string, flags: Flags): boolea
 }
 
 export function approval(asks: boolean, view: RunView, question: string): Approval {
-  return asks ? { approve: (plan) => view.approve(question, plan) } : {};
+  return { approve: (plan) => (asks ? view.approve(question, plan) : view.approveInAdvance()) };
 }
 
 async function begin(

@@ -9,6 +9,7 @@ import { valueLines } from "./value.ts";
 /** How a run ended. */
 export interface Ending {
   readonly command: Command;
+  readonly stack: string;
   readonly startedAt: number;
   readonly endedAt: number;
   readonly plan: Plan | undefined;
@@ -23,11 +24,11 @@ const OUTCOMES: Readonly<Record<Summary["outcome"], string>> = {
   declined: "Not approved",
 };
 
-export function summarySentence({ summary, command, plan, startedAt, endedAt }: Ending): string {
-  if (summary.outcome === "declined") return `${OUTCOMES.declined}. Nothing was changed.`;
+export function summarySentence({ summary, command, stack, plan, startedAt, endedAt }: Ending): string {
+  if (summary.outcome === "declined") return `${OUTCOMES.declined} for stack ${stack}. Nothing was changed.`;
   const result = command === "preview" ? "" : resultPhrase(summary, plan?.steps ?? []);
   const when = `${summary.ok ? "in" : "after"} ${formatDuration(endedAt - startedAt)}`;
-  return `${OUTCOMES[summary.outcome]} ${when}${result && `: ${result}`}.`;
+  return `${OUTCOMES[summary.outcome]} ${when} on stack ${stack}${result && `: ${result}`}.`;
 }
 
 export function summaryLines(ending: Ending): Line[] {

@@ -21,7 +21,7 @@ export function markdownReport(run: RunRecord): string {
   const problems = [...run.diagnostics].sort((a, b) => a.severity.localeCompare(b.severity));
   const blocks = [
     `### Settle ${command} of stack ${codeSpan(run.stack)}`,
-    `**${verdictOf(run)}**`,
+    `**${verdictOf({ ...run, stack: codeSpan(run.stack) })}**`,
     open("Destructive changes", entries(isDestructive)),
     open(
       "Errors and warnings",

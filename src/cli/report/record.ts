@@ -5,14 +5,13 @@ import { type Ending, summarySentence } from "../render/summary.ts";
 
 /** A finished run, as a report needs it. */
 export interface RunRecord extends Ending {
-  readonly stack: string;
   /** What positions are shown relative to. */
   readonly directory: string;
   readonly diagnostics: readonly Diagnostic[];
   readonly events: readonly RunEvent[];
 }
 
-/** The run in a sentence or two, made only of our own words and numbers. */
+/** The run in a sentence or two, made only of our own words and numbers, and the stack's name. */
 export function verdictOf(run: Ending): string {
   const { plan, summary, command } = run;
   if (!plan || command !== "preview") return summarySentence(run);

@@ -19,6 +19,8 @@ import { DEFAULT_STACK, STACK_NAME } from "./stack-name.ts";
 export interface Target extends StackOptions {
   /** Told of what is not an error, such as a key that was just made and needs backing up. */
   readonly onWarning?: (warning: Diagnostic) => void;
+  /** Fail, rather than warn, when asked to refresh or destroy a stack that has no state. */
+  readonly mustExist?: boolean;
 }
 
 export type Config = ReadonlyMap<string, { readonly value: Value; readonly secret: boolean }>;
@@ -153,16 +155,29 @@ export class Workspace {
     });
   }
 
+  /**
+   * Before a refresh or destroy, where a mistyped name must not pass for the real stack being gone. The automation API
+   * only warns, since a caller may clean up after a first `up` that stored nothing.
+   */
+  async expectState(store: Pick<EncryptedStore, "serial">): Promise<void> {
+    if (store.serial > 0) return;
+    if (this.target.mustExist) return this.requireState(store);
+    this.warn(await this.#noSuchStack());
+  }
+
   /** Refuses a stack that was never written, since its name is most likely a slip. */
   async requireState(store: Pick<EncryptedStore, "serial">): Promise<void> {
-    if (store.serial > 0) return;
+    if (store.serial === 0) throw new SettleError(await this.#noSuchStack());
+  }
+
+  async #noSuchStack(): Promise<Problem> {
     const stacks = (await this.reach((backend) => backend.stacks())).sort();
-    throw new SettleError({
+    return {
       code: "no-such-stack",
       summary: `The stack "${this.stack}" has no state`,
       detail: didYouMean(this.stack, stacks) ?? (stacks.length > 0 ? `These do: ${stacks.join(", ")}.` : undefined),
       next: { text: "A stack gets state when it is first brought up:", commands: [`settle up --stack ${this.stack}`] },
-    });
+    };
   }
 }
 
