@@ -5,7 +5,7 @@ import { secret } from "../../src/index.ts";
 import { Chart } from "../../src/providers/helm/index.ts";
 import * as k8s from "../../src/providers/kubernetes/index.ts";
 import { Command } from "../../src/providers/local/index.ts";
-import { eventually, needs, program, searchPath, startKube } from "../support/index.ts";
+import { eventually, manualDeadline, needs, program, searchPath, startKube } from "../support/index.ts";
 import { chartFiles, configMap, definition, serveCharts, setUp } from "./support.ts";
 
 const secretOf = (name: string, value: string) =>
@@ -155,8 +155,11 @@ ${secretOf("kept", "{{ if $old }}{{ $old.data.key }}{{ else }}{{ randAlphaNum 20
         const operator = new Chart("operator", { chart: "./operator" }, { provider });
         new Chart("app", { chart: "./app" }, { provider, dependsOn: [operator], timeouts });
       };
-      await project.up(both({ delete: "1s" }));
-      assert.match((await project.attempt("destroy")).errors, /example.com\/cleanup/);
+      const deadline = manualDeadline();
+      await project.up(both({ delete: deadline.duration }));
+      const onEvent = ({ type, detail }) =>
+        type === "progress" && /example.com\/cleanup/.test(detail) && deadline.expire();
+      assert.match((await project.attempt("destroy", undefined, { onEvent })).errors, /example.com\/cleanup/);
       assert.ok(await get("configmap", "controller"));
       assert.deepEqual((await get(`widgets.${group}`, "w")).metadata.finalizers, metadata.finalizers);
 

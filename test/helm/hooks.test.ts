@@ -35,20 +35,19 @@ describe("a chart's hooks", { ...needs("kube-node", "helm"), concurrency: 6 }, (
     const path = `/api/v1/namespaces/${namespace}/configmaps`;
     let version = JSON.parse(await kube.kubectl(["get", "--raw", path])).metadata.resourceVersion;
     return async () => {
-      const stream = await kube.kubectl([
-        "get",
-        "--raw",
-        `${path}?watch=1&timeoutSeconds=1&resourceVersion=${version}`,
-      ]);
-      const events = stream
-        .split("\n")
-        .filter(Boolean)
-        .map((line) => JSON.parse(line));
-      version = events.at(-1)?.object.metadata.resourceVersion ?? version;
+      // A watch ends by the clock, so only one that got as far as this marker has told everything.
+      for (const verb of ["create", "delete"]) await kube.kubectl(["-n", namespace, verb, "configmap", "the-end"]);
+      const watch = `${path}?watch=1&timeoutSeconds=1&resourceVersion=${version}`;
+      const events = await eventually("the whole history", async () => {
+        const lines = (await kube.kubectl(["get", "--raw", watch])).split("\n").filter(Boolean);
+        const seen = lines.map((line) => JSON.parse(line));
+        return seen.some(({ type, object }) => type === "DELETED" && object.metadata.name === "the-end") && seen;
+      });
+      version = events.at(-1).object.metadata.resourceVersion;
       const signs = { ADDED: "+", MODIFIED: "~", DELETED: "-" };
       return events
         .map(({ type, object }) => signs[type] + object.metadata.name)
-        .filter((line) => !/kube-root/.test(line));
+        .filter((line) => !/kube-root|the-end/.test(line));
     };
   }
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { Component } from "../../src/index.ts";
 import * as k8s from "../../src/providers/kubernetes/index.ts";
-import { eventually, type Kube, needs, startKube } from "../support/index.ts";
+import { eventually, type Kube, manualDeadline, needs, startKube } from "../support/index.ts";
 import { api, configMap, podSpec, progressOf, scene, whenWaiting, workload } from "./support.ts";
 
 const paths = (changes: any = []) => changes.map(({ path }) => path.join("."));
@@ -320,8 +320,10 @@ describe("objects", { ...needs("kube"), concurrency: 6 }, () => {
     const program = (timeout) => () => {
       new k8s.ConfigMap("a", { metadata: { name: "a", finalizers: ["x.io/hold"] } }, { timeouts: { delete: timeout } });
     };
-    await project.up(program("2s"));
-    assert.match((await project.attempt("destroy")).errors, /held by finalizer x.io\/hold/);
+    const deadline = manualDeadline();
+    await project.up(program(deadline.duration));
+    const stuck = await project.attempt("destroy", undefined, whenWaiting(/x.io\/hold/, deadline.expire));
+    assert.match(stuck.errors, /held by finalizer x.io\/hold/);
     assert.deepEqual((await get("configmaps", "a")).metadata.finalizers, ["x.io/hold"]);
 
     const release = () => patch("configmaps", "a", { metadata: { finalizers: null } });

@@ -17,18 +17,29 @@ describe("real pods", { ...needs("kube-node"), concurrency: true }, () => {
   });
 
   test("a dependent starts once the pods answer, and a delete ends once they are gone", async () => {
-    const { project, get } = await scene(kube);
+    const { project, get, patch } = await scene(kube);
     const slow = shell("sleep 2; httpd -f -p 8080 -h /www");
     const readinessProbe = { httpGet: { port: 8080 }, periodSeconds: 1 };
-    const created = await project.up(() => {
-      const web = new k8s.Deployment("web", workload("web", { ...slow, readinessProbe }, { replicas: 2 }));
+    const inputs = workload("web", { ...slow, readinessProbe }, { replicas: 2 });
+    // The pods neither start nor go until the run has said that it waits for them.
+    inputs.spec.template.spec.schedulingGates = [{ name: "x.io/hold" }];
+    inputs.spec.template.metadata.finalizers = ["x.io/hold"];
+    const release = (change) => async () => {
+      await eventually("both pods", async () => (await get("pods")).items.length === 2);
+      for (const { metadata } of (await get("pods")).items) await patch("pods", metadata.name, change);
+    };
+    const program = () => {
+      const web = new k8s.Deployment("web", inputs);
       const pods = k8s.listObjects({ apiVersion: "v1", kind: "Pod", labelSelector: "app=web" }, { dependsOn: web });
       job(interpolate`wget -qO- http://${pods[0]!.status.podIP}:8080`);
       return { ready: web.status.readyReplicas };
-    });
+    };
+    const start = whenWaiting(/replicas ready/, release({ spec: { schedulingGates: null } }));
+    const created = await project.up(program, start);
     assert.equal(created.outputs.ready, 2);
     assert.match(progressOf(created), /[01]\/2 replicas ready/);
-    assert.match(progressOf(await project.destroy()), /pods? remain/);
+    const letGo = whenWaiting(/2 pods remain/, release({ metadata: { finalizers: null } }));
+    assert.match(progressOf(await project.destroy(undefined, letGo)), /pods? remain/);
     assert.deepEqual((await get("pods")).items, []);
   });
 

@@ -56,8 +56,13 @@ test("a request that HTTP/2 refuses or cuts short is repeated, and half a reply 
 });
 
 test("silence fails the request and retires its connection; an abort does neither to others", async (t) => {
-  const { send, sockets, version } = await serve(t, { fault: ({ url }) => url === "/silent" });
-  await assert.rejects(send("/silent", { signal: AbortSignal.timeout(50) }), { name: "AbortError" });
+  const abort = new AbortController();
+  const fault = ({ url }) => {
+    if (url === "/aborted") abort.abort();
+    return url !== "/";
+  };
+  const { send, sockets, version } = await serve(t, { fault });
+  await assert.rejects(send("/aborted", { signal: abort.signal }), { name: "AbortError" });
   assert.equal(await version(), "2.0");
   assert.equal(sockets.length, 1);
   await assert.rejects(send("/silent", { patience: 50 }), /no answer in 0.05s/);

@@ -3,7 +3,7 @@ import { describe, test } from "node:test";
 import { secret } from "../../src/index.ts";
 import { Command } from "../../src/providers/local/index.ts";
 import { identify } from "../../src/providers/local/processes.ts";
-import { eventually, InlineProject } from "../support/index.ts";
+import { eventually, InlineProject, manualDeadline } from "../support/index.ts";
 
 const command = (inputs, options?) => () => ({ stdout: new Command("job", inputs, options).stdout });
 const logging = (verb: string) => `echo "${verb} $V $SETTLE_STDOUT" >> log; echo ${verb}d`;
@@ -72,8 +72,12 @@ describe("local.Command", { concurrency: true }, () => {
 
   test("a timeout ends the command and its children", async () => {
     const project = new InlineProject();
-    const program = command({ create: "sleep 600 & echo $! > pid; wait" }, { timeouts: { create: "2s" } });
-    assert.match((await project.attempt("up", program)).errors, /time/i);
+    const deadline = manualDeadline();
+    const create = "sleep 600 & echo $! > pid; touch started; wait";
+    const running = project.attempt("up", command({ create }, { timeouts: { create: deadline.duration } }));
+    await eventually("the child to start", () => project.exists("started"));
+    deadline.expire();
+    assert.match((await running).errors, /time/i);
     await eventually("the child to end", () => !identify(Number(project.read("pid"))));
   });
 

@@ -120,7 +120,7 @@ describe("local.Service", { concurrency: 4 }, () => {
     const { project } = await setUp();
     const provider = await providerPackage.connect({}, { projectDir: project.dir, stack: "dev", env: project.env });
     const type = await provider.resourceType("local.Service");
-    const inputs = { command: "sleep 60", probe: { tcp: await freePort() } };
+    const inputs = { command: "sleep 600", probe: { tcp: await freePort() } };
     const real = await type.create({ inputs }, { address: "a", token: "t", checkpoint: async () => {} });
     const edited = (change) => ({
       ...real,

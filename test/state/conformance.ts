@@ -12,6 +12,8 @@ export interface Fixture {
   place(): Promise<Place>;
   /** Everything that is stored there, to compare or search. */
   dump(place: Place): Promise<string>;
+  /** For a store whose lock outlives a dead holder: makes it lapse soon. */
+  shortenLease?(place: Place): Promise<void>;
   /** For a store behind a server. */
   remote?: {
     readOnly(place: Place): Promise<Place>;
@@ -27,7 +29,7 @@ function startRunner(place: Place) {
 
 const acknowledged = (output: string) => [...output.matchAll(/saved (\d+)/g)].map((match) => match[1]);
 
-export function conformance({ place: newPlace, dump, remote }: Fixture): void {
+export function conformance({ place: newPlace, dump, shortenLease, remote }: Fixture): void {
   test("keeps values exactly, and nothing in the clear", async () => {
     const place = await newPlace();
     assert.equal((await openStore(place)).serial, 0);
@@ -114,6 +116,7 @@ export function conformance({ place: newPlace, dump, remote }: Fixture): void {
     const elsewhere = remote ? { ...place, projectDir: tempDir() } : place;
     const previewed = await contents(elsewhere);
     for (const n of acknowledged(output)) assert.ok(previewed[`a${n}`] && previewed[`b${n}`], `write ${n} was lost`);
+    await shortenLease?.(place);
     const successor = await eventually("the lock to lapse", () => openStore(elsewhere, "me"));
     assert.equal(successor.records.length % 2, 0);
     await successor.write({ put: [memo("next")] }).finally(() => successor.close());

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { before, describe, test } from "node:test";
 import { Bucket } from "../../src/state/s3/bucket.ts";
-import { hermeticEnv, needs, startS3, tempDir } from "../support/index.ts";
+import { eventually, hermeticEnv, needs, startS3, tempDir } from "../support/index.ts";
 import { conformance } from "./conformance.ts";
 import { contents, memo, openStore, problem, save, startLink } from "./helpers.ts";
 
@@ -15,7 +15,7 @@ describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
   });
 
   const newPlace = async () => ({
-    url: `s3://${server.bucket}/équipe a+b/p${++prefixes}?lease=4`,
+    url: `s3://${server.bucket}/équipe a+b/p${++prefixes}?lease=600`,
     projectDir: tempDir(),
     env: hermeticEnv(server.env),
   });
@@ -32,11 +32,18 @@ describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
       const { bucket, keys } = await objectsAt(place);
       return (await Promise.all(keys.map(async (key) => `${key} ${(await bucket.get(key))?.body}`))).join("\n");
     },
+    // A lease short enough to wait out could also lapse under a live holder on a slow machine.
+    async shortenLease(place) {
+      const { bucket, keys } = await objectsAt(place);
+      const key = keys.find((each) => each.endsWith("/lock"))!;
+      const { body, etag } = (await bucket.get(key))!;
+      assert.ok(await bucket.put(key, Buffer.from(JSON.stringify({ ...JSON.parse(String(body)), seconds: 1 })), etag));
+    },
     remote: {
       readOnly: async (place) => ({ ...place, env: { ...place.env, ...server.readOnlyEnv } }),
       async linked(place) {
         const link = await startLink(server.port);
-        const url = place.url!.replace("lease=4", `lease=600&endpoint=http://127.0.0.1:${link.port}`);
+        const url = `${place.url}&endpoint=http://127.0.0.1:${link.port}`;
         return { place: { ...place, url }, link, commitMark: '{"sequence"' };
       },
     },
@@ -56,6 +63,16 @@ describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
 
     await bucket.delete([keys[2]!]);
     await assert.rejects(openStore(place), problem("corrupt-state", /journal is missing/));
+  });
+
+  test("a holder renews its lease", async () => {
+    const place = await newPlace();
+    const store = await openStore({ ...place, url: place.url.replace("lease=600", "lease=4") }, "me");
+    const { bucket, keys } = await objectsAt(place);
+    const version = async () => (await bucket.get(keys.find((key) => key.endsWith("/lock"))!))!.etag;
+    const first = await version();
+    await eventually("a renewal", async () => (await version()) !== first);
+    await store.close();
   });
 
   test("a bucket that is not there is an error, never an empty stack", async () => {

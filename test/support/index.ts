@@ -1,4 +1,5 @@
 export * from "./cleanup.ts";
+export * from "./deadline.ts";
 export * from "./env.ts";
 export * from "./example.ts";
 export * from "./inline.ts";

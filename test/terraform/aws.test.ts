@@ -7,8 +7,8 @@ import { processesIn } from "./rigs/processes.ts";
 import { each, pathsOf, TestStack } from "./rigs/stack.ts";
 
 const https = { from_port: 443, to_port: 443, protocol: "tcp", cidr_blocks: ["10.0.0.0/8"] };
-/** The provider watches a deleted queue for two minutes. When that times out, Settle looks for itself. */
-const timeouts = { delete: "1s" };
+/** The provider watches a deleted queue for two minutes, and by default gives up after three. */
+const timeouts = { delete: "20m" };
 const policy = (Statement, indent = 0) =>
   JSON.stringify({ Version: "2012-10-17", Statement: [Statement] }, null, indent);
 
@@ -187,8 +187,10 @@ describe("aws, on moto", { ...needs("moto", "hashicorp/aws"), concurrency: true 
       identity("renamed"),
     );
 
-    const hasty = await queue.update(await queue.import(await queueMadeOutside("hasty")), { name: "hasty", timeouts });
-    await assert.rejects(queue.delete(hasty), /timeout: 1s/);
+    const imported = await queue.import(await queueMadeOutside("hasty"));
+    const hasty = await queue.update(imported, { name: "hasty", timeouts: { delete: "1s" } });
+    // The second may end during the delete call or in the watch after it. With the default timeout, neither would fail.
+    await assert.rejects(queue.delete(hasty), /timeout: 1s|deadline exceeded/);
   });
 
   const route53 = (path, element, content) =>

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import pg from "pg";
 import { terraform } from "../../src/providers/terraform/index.ts";
-import { needs, startPostgres } from "../support/index.ts";
+import { manualDeadline, needs, startPostgres } from "../support/index.ts";
 import { each, pathsOf, TestStack } from "./rigs/stack.ts";
 
 const SOURCE = "cyrilgdn/postgresql";
@@ -76,13 +76,16 @@ describe("postgresql, on a real server", needs("postgres", SOURCE, "hashicorp/ra
   });
 
   test("a role that owns a table is in use: its record stays, and its delete goes through once it is free", async () => {
+    const deadline = manualDeadline();
     const stack = stackOf(
-      { wait: "1s" },
+      { wait: deadline.duration },
       ({ wait }) => void role("busy", { skip_reassign_owned: true }, { timeouts: { delete: wait } }),
     );
     await stack.converge();
     await server.query("create table held (); alter table held owner to busy");
-    const { ok, errors } = await stack.attempt("destroy");
+    const { ok, errors } = await stack.attempt("destroy", {
+      onEvent: ({ phase }) => phase === "parked" && deadline.expire(),
+    });
     assert.equal(ok, false);
     assert.match(JSON.stringify(errors), /some objects depend on it/);
 
