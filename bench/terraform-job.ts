@@ -3,7 +3,7 @@ import type { Attributes } from "../src/model/value.ts";
 import { toConfig } from "../src/providers/terraform/change/config.ts";
 import { locateProvider } from "../src/providers/terraform/install/locate.ts";
 import { parseSource } from "../src/providers/terraform/install/source.ts";
-import { openCatalog } from "../src/providers/terraform/schema/catalog.ts";
+import { openProviderSchema } from "../src/providers/terraform/schema/provider-schema.ts";
 import type { Block } from "../src/providers/terraform/schema/types.ts";
 import { hermeticEnv, tempDir } from "../test/support/index.ts";
 import { floor } from "./contenders.ts";
@@ -20,16 +20,16 @@ export interface Declared {
 export async function terraformFloor(source: string, settings: Attributes, declared: Declared[], chained = false) {
   const context = { projectDir: tempDir(), env: hermeticEnv(), signal: new AbortController().signal, warn() {} };
   const binary = await locateProvider(parseSource(source), context);
-  const catalog = await openCatalog(binary, context);
+  const schemas = await openProviderSchema(binary, context);
   const encode = (block: Block, value: Attributes) => Buffer.from(toMsgpack(value, block.type)).toString("base64");
   const encodeConfig = (block: Block, given: Attributes) => encode(block, toConfig(block, given, source));
-  const blockOf = (type: string) => catalog.resource(type)!.block;
+  const blockOf = (type: string) => schemas.resource(type)!.block;
 
   const job: TerraformJob = {
     binary,
-    config: encodeConfig(catalog.provider, settings),
-    needsSchemaCall: catalog.index.needsSchemaCall,
-    plansDestroy: catalog.index.plansDestroy,
+    config: encodeConfig(schemas.provider, settings),
+    needsSchemaCall: schemas.index.needsSchemaCall,
+    plansDestroy: schemas.index.plansDestroy,
     chained,
     resources: declared.map(({ type, config }) => ({ type, config: encodeConfig(blockOf(type), config) })),
   };

@@ -3,13 +3,13 @@ import type { ResourceRecord } from "../model/state.ts";
 import { NO_BASIS, type Proposal } from "./command.ts";
 import { saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
 import { Approval } from "./execute/approval.ts";
-import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
+import { dropUnusedProviders, saveObservations } from "./execute/bookkeeping.ts";
 import { Outcomes } from "./execute/outcomes.ts";
 import { Removals } from "./execute/removals.ts";
 import { Survey } from "./observe/survey.ts";
 import { notTargeted, spreadHolds } from "./plan/holds.ts";
 import { checkSchedule } from "./plan/refusals.ts";
-import { condemned, emptySchedule, fateBySighting } from "./plan/schedule.ts";
+import { condemned, emptySchedule, orphanByObservation } from "./plan/schedule.ts";
 import { Selection } from "./plan/selection.ts";
 import { recordStep } from "./plan/steps.ts";
 import type { Run } from "./runtime/context.ts";
@@ -27,27 +27,27 @@ export async function proposeDestroy(run: Run): Promise<Proposal> {
   for (const declaration of run.catalog.resources.values()) claims.release(declaration);
 
   const schedule = emptySchedule();
-  const { fates } = schedule;
+  const { orphans } = schedule;
   const records = [...ledger.resources.values()];
   const wanted = ({ address }: ResourceRecord): boolean => selection.includes(address);
   for (const record of records) {
-    const sighted = fateBySighting(observer, record.uid);
-    const left = !wanted(record) && sighted?.kind !== "gone";
-    fates.set(
+    const observed = orphanByObservation(observer, record.uid);
+    const left = !wanted(record) && observed?.kind !== "gone";
+    orphans.set(
       record.uid,
-      left ? { kind: "held", blocked: notTargeted(record.address) } : (sighted ?? { kind: "delete" }),
+      left ? { kind: "held", blocked: notTargeted(record.address) } : (observed ?? { kind: "delete" }),
     );
   }
   spreadHolds(run, schedule, new StoredEdges(records), selection);
-  for (const fate of fates.values()) if (fate.kind === "held") run.fail(fate.blocked);
+  for (const orphan of orphans.values()) if (orphan.kind === "held") run.fail(orphan.blocked);
   await checkSchedule(run, schedule, routes, observer);
   const steps = records
-    .flatMap((record) => recordStep(run, record, fates.get(record.uid) ?? { kind: "delete" }))
+    .flatMap((record) => recordStep(run, record, orphans.get(record.uid) ?? { kind: "delete" }))
     .reverse();
 
   const carryOut = async (): Promise<Counts> => {
     const outcomes = new Outcomes(run, steps);
-    await recordSightings(run, survey, ({ uid }) => fates.get(uid)?.kind !== "held");
+    await saveObservations(run, survey, ({ uid }) => orphans.get(uid)?.kind !== "held");
     for (const step of steps) if (step.gone) outcomes.forgot(step);
     const going = condemned(schedule);
     const removals = new Removals({
@@ -71,6 +71,6 @@ export async function proposeDestroy(run: Run): Promise<Proposal> {
     await dropUnusedProviders(run);
     return outcomes.counts;
   };
-  const whole = [...fates.values()].every((fate) => fate.kind !== "held");
+  const whole = [...orphans.values()].every((orphan) => orphan.kind !== "held");
   return { steps, outputs: whole ? NO_OUTPUTS : storedOutputs(run), basis: NO_BASIS, carryOut };
 }

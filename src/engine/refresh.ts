@@ -2,10 +2,10 @@ import type { Counts, PlanStep } from "../model/plan.ts";
 import type { ResourceRecord } from "../model/state.ts";
 import { NO_BASIS, type Proposal } from "./command.ts";
 import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
-import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
+import { dropUnusedProviders, saveObservations } from "./execute/bookkeeping.ts";
 import { Survey } from "./observe/survey.ts";
 import { notTargeted } from "./plan/holds.ts";
-import { fateBySighting } from "./plan/schedule.ts";
+import { orphanByObservation } from "./plan/schedule.ts";
 import { Selection } from "./plan/selection.ts";
 import { countOf, recordStep, showAll, storedStep, tally } from "./plan/steps.ts";
 import type { Run } from "./runtime/context.ts";
@@ -40,7 +40,7 @@ export async function proposeRefresh(run: Run): Promise<Proposal> {
   };
 
   const carryOut = async (): Promise<Counts> => {
-    await recordSightings(run, survey, wanted);
+    await saveObservations(run, survey, wanted);
     await Promise.all([saveOutputs(run, outputs), dropUnusedProviders(run)]);
     return tally(steps.map(countOf));
   };
@@ -48,22 +48,22 @@ export async function proposeRefresh(run: Run): Promise<Proposal> {
 }
 
 function refreshStep(run: Run, { observer }: Survey, record: ResourceRecord, wanted: boolean): PlanStep {
-  const sighting = observer.sightings.of(record.uid).value;
-  const takenAlong = sighting?.gone && sighting.takenAlong;
-  const fate =
+  const observed = observer.observations.of(record.uid).value;
+  const takenAlong = observed?.gone && observed.takenAlong;
+  const orphan =
     wanted || takenAlong
-      ? fateBySighting(observer, record.uid)
+      ? orphanByObservation(observer, record.uid)
       : { kind: "held" as const, blocked: notTargeted(record.address) };
-  if (fate?.kind === "held") run.fail(fate.blocked);
-  if (fate) return recordStep(run, record, fate);
-  const presence = sighting?.gone ? undefined : sighting?.presence;
+  if (orphan?.kind === "held") run.fail(orphan.blocked);
+  if (orphan) return recordStep(run, record, orphan);
+  const presence = observed?.gone ? undefined : observed?.presence;
   if (presence && presence.status !== "ready") {
     const summary = `${presence.status === "failed" ? "Failing" : "Not ready"}: ${presence.detail ?? "no reason given"}`;
     run.reporter.warn({ code: "unhealthy", summary, address: record.address });
   }
   if (record.status === "creating")
     return { ...storedStep(run, record, "update"), reason: "found what an interrupted create made" };
-  if (!sighting || !presence?.drift?.length) return storedStep(run, record, "same");
-  const secretPaths = [...secretPathsOf(record), ...secretPathsOf(sighting.record)];
+  if (!observed || !presence?.drift?.length) return storedStep(run, record, "same");
+  const secretPaths = [...secretPathsOf(record), ...secretPathsOf(observed.record)];
   return { ...storedStep(run, record, "update"), drift: showAll(run, presence.drift, secretPaths) };
 }

@@ -4,7 +4,7 @@ import type { Counts } from "../model/plan.ts";
 import type { Attributes, Value } from "../model/value.ts";
 import type { Proposal } from "./command.ts";
 import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
-import { dropUnusedProviders, recordSightings } from "./execute/bookkeeping.ts";
+import { dropUnusedProviders, saveObservations } from "./execute/bookkeeping.ts";
 import { Executor } from "./execute/executor.ts";
 import { Outcomes } from "./execute/outcomes.ts";
 import { Planner } from "./plan/planner.ts";
@@ -37,9 +37,9 @@ export async function proposeUp(run: Run): Promise<Proposal> {
 
   const carryOut = async (): Promise<Counts> => {
     const outcomes = new Outcomes(run, steps);
-    await recordSightings(run, planner, ({ uid }) => {
+    await saveObservations(run, planner, ({ uid }) => {
       const owner = run.claims.ownerOf(uid);
-      return owner ? !schedule.holds.has(owner) : schedule.fates.get(uid)?.kind !== "held";
+      return owner ? !schedule.holds.has(owner) : schedule.orphans.get(uid)?.kind !== "held";
     });
     for (const step of steps) if (step.action === "forget" && step.gone) outcomes.forgot(step);
     const executor = new Executor(run, planner, schedule, selection, outcomes);

@@ -14,7 +14,7 @@ import type {
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Marked } from "../../model/provider.ts";
 import { type Attributes, equal, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
-import type { ProviderView } from "../observe/placement.ts";
+import type { ProviderView } from "../observe/locality.ts";
 import { ask } from "../runtime/attempt.ts";
 import { INTERRUPTED } from "../runtime/blocked.ts";
 import type { Opener } from "../runtime/catalog.ts";

@@ -11,7 +11,7 @@ import {
   Unknown,
   type Value,
 } from "../../model/value.ts";
-import type { ProviderView } from "../observe/placement.ts";
+import type { ProviderView } from "../observe/locality.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { Trace } from "./expressions.ts";
 import type { Pass, Reading, Traced } from "./pass.ts";

@@ -1,8 +1,8 @@
 import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
 import type { ProviderRecord, ResourceRecord, StoredOptions } from "../../model/state.ts";
 import { type Resolved, referredBy } from "../evaluate/resolve.ts";
+import { isSameInstance, type ProviderView } from "../observe/locality.ts";
 import type { Observer } from "../observe/observer.ts";
-import { isSameInstance, type ProviderView } from "../observe/placement.ts";
 import type { Routes } from "../observe/routes.ts";
 import type { Run } from "../runtime/context.ts";
 import { forget } from "./operations.ts";
@@ -71,7 +71,7 @@ function unlessEmpty<T>(items: T[] | undefined): T[] | undefined {
 export async function bindProvider(run: Run, routes: Routes, view: ProviderView): Promise<string> {
   const { declaration, config, connection, hosts } = view;
   const instances = [...run.ledger.providers.values()].filter((record) => isSameInstance(record, declaration));
-  const current = instances.find((record) => routes.placement(record, view) === "here");
+  const current = instances.find((record) => routes.locality(record, view) === "here");
   const record: ProviderRecord = {
     kind: "provider",
     uid: current?.uid ?? run.clock.uniqueId(),
@@ -88,16 +88,16 @@ export async function bindProvider(run: Run, routes: Routes, view: ProviderView)
 }
 
 /** Makes state say what was observed of the records that `wanted` picks. Whatever went with its container is dropped. */
-export async function recordSightings(
+export async function saveObservations(
   run: Run,
   { observer, routes }: { observer: Observer; routes: Routes },
   wanted: (record: ResourceRecord) => boolean,
 ): Promise<void> {
-  const sightings = [...observer.sightings.started.values()].flatMap(({ value }) => value ?? []);
-  const gone = sightings.filter((sighting) => sighting.gone && (sighting.takenAlong || wanted(sighting.record)));
-  const changed = sightings.filter(
-    (sighting) =>
-      !sighting.gone && sighting.record !== run.ledger.resources.get(sighting.record.uid) && wanted(sighting.record),
+  const observations = [...observer.observations.started.values()].flatMap(({ value }) => value ?? []);
+  const gone = observations.filter((observed) => observed.gone && (observed.takenAlong || wanted(observed.record)));
+  const changed = observations.filter(
+    (observed) =>
+      !observed.gone && observed.record !== run.ledger.resources.get(observed.record.uid) && wanted(observed.record),
   );
   const rebound = await routes.rebound();
   await Promise.all([

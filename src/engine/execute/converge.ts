@@ -91,7 +91,7 @@ export class Convergence {
   /** A delete elsewhere may have been aimed at the same thing under another name. */
   async ensureSurvived(task: Task): Promise<void> {
     const record = this.#run.claims.recordOf(this.#declaration);
-    if (!record || !(await this.parts.planner.observer.look(record, this.type)).gone) return;
+    if (!record || !(await this.parts.planner.observer.observe(record, this.type)).gone) return;
     await this.#createAgain(record, task);
     if (this.#run.claims.recordOf(this.#declaration)?.object.id === record.object.id) return;
     throw new SettleError({
@@ -129,7 +129,7 @@ export class Convergence {
     const declaration = this.#declaration;
     this.operation = "create";
     await this.#freeKey(task);
-    const open = this.parts.schedule.planned.get(declaration)?.sighting?.record;
+    const open = this.parts.schedule.planned.get(declaration)?.observed?.record;
     const retried =
       open?.status === "creating" && !ledger.resources.has(open.uid) && equal(open.object.inputs, plan.inputs);
     const intent: ResourceRecord = extend(this.#describe(), {
@@ -191,8 +191,8 @@ export class Convergence {
         if (error instanceof Blocked || this.#run.ledger.resources.get(record.uid)?.status !== "updating") throw error;
         // As `updating`, something that runs once is gone like anything else.
         const updating = { ...next, status: "updating" as const };
-        const sighting = await this.parts.planner.observer.look(updating, this.type).catch(() => undefined);
-        if (!sighting?.gone) throw error;
+        const observed = await this.parts.planner.observer.observe(updating, this.type).catch(() => undefined);
+        if (!observed?.gone) throw error;
         return undefined;
       }
     });
@@ -253,7 +253,7 @@ export class Convergence {
     const description = this.#describe();
     // Others may still name a renamed component by its old address, until their own steps succeed.
     const former = record.groups?.filter(
-      (group) => !catalog.groups.has(group) && this.parts.removals.edges.usersOf(group).length > 0,
+      (group) => !catalog.groups.has(group) && this.parts.removals.edges.dependentsOf(group).length > 0,
     );
     const groups = former?.length ? [...(description.groups ?? []), ...former].sort() : description.groups;
     return extend(record, { ...description, groups, status: "ready" });

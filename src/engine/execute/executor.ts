@@ -13,7 +13,7 @@ import { equal, isKnown } from "../../model/value.ts";
 import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { resolve } from "../evaluate/resolve.ts";
-import { isSameInstance } from "../observe/placement.ts";
+import { isSameInstance } from "../observe/locality.ts";
 import type { Route } from "../observe/routes.ts";
 import { notTargeted } from "../plan/holds.ts";
 import type { Planner } from "../plan/planner.ts";
@@ -92,7 +92,7 @@ export class Executor implements Stage, Owners {
   async execute(declarations: readonly Declaration[]): Promise<void> {
     const { run } = this;
     await this.enter(declarations);
-    for (const [uid, { kind }] of this.schedule.fates)
+    for (const [uid, { kind }] of this.schedule.orphans)
       if (kind !== "gone" && kind !== "held") this.#removals.sweeps.queue(uid);
     await drain(this.#resources, this.#effects, this.pass.computed, this.#removals.sweeps, this.#removals.tasks);
     await this.#checkSurvivors();
@@ -183,7 +183,7 @@ export class Executor implements Stage, Owners {
     const { holds, planned } = this.schedule;
     if (holds.has(declaration) || planned.has(declaration)) return holds.get(declaration);
     const scopeLeft = declaration.groups.some((group) => group.kind === "scope" && holds.has(group));
-    const record = this.schedule.fates.get(this.run.claims.uidOf(declaration) ?? "");
+    const record = this.schedule.orphans.get(this.run.claims.uidOf(declaration) ?? "");
     if (record?.kind === "held") return record.blocked;
     return scopeLeft || this.selection.excludes(declaration.address) ? notTargeted(declaration.address) : undefined;
   }
@@ -283,7 +283,7 @@ export class Executor implements Stage, Owners {
     const declared = this.run.catalog.providers.get(routes.recordOf(record.provider).address);
     if (!route.stored || !declared || !isSameInstance(routes.recordOf(record.provider), declared)) return route;
     const view = this.pass.providers.started.get(declared)?.value;
-    const here = view?.connection && routes.placement(routes.recordOf(record.provider), view) === "here";
+    const here = view?.connection && routes.locality(routes.recordOf(record.provider), view) === "here";
     return here && view.connection ? { ...view.connection, stored: false } : route;
   }
 

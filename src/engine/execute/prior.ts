@@ -1,6 +1,6 @@
 import type { ResourceType } from "../../model/provider.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
-import type { Seen, Sighting } from "../observe/observer.ts";
+import type { ObservedRecord, PresentRecord } from "../observe/observer.ts";
 import type { Planner } from "../plan/planner.ts";
 import type { Schedule } from "../plan/schedule.ts";
 import type { Run } from "../runtime/context.ts";
@@ -17,7 +17,7 @@ interface Parts {
 }
 
 export interface Prior {
-  readonly prior?: Seen;
+  readonly prior?: PresentRecord;
   /** The uid of an object that it had, which went ahead of something that it used. */
   readonly deletedFirst?: string;
 }
@@ -51,10 +51,10 @@ export async function findPrior(
     return { prior: { ...adopted, record } };
   }
 
-  let sighting = await planner.matcher.sight(declaration, task);
-  if (sighting && isStale(parts, resolved, sighting)) sighting = await planner.observer.look(sighting.record, type);
-  if (!sighting?.gone) return { prior: sighting };
-  await forget(run, [sighting.record]);
+  let observed = await planner.matcher.observe(declaration, task);
+  if (observed && isStale(parts, resolved, observed)) observed = await planner.observer.observe(observed.record, type);
+  if (!observed?.gone) return { prior: observed };
+  await forget(run, [observed.record]);
   return {};
 }
 
@@ -68,13 +68,18 @@ async function matchLateKey(
   const settledAtPlan =
     planned && (run.claims.recordOf(resolved.declaration) || !(planned.resolved.keyUnknown || planned.provisional));
   if (planner.matcher.announce(resolved) || settledAtPlan) return;
-  const isFree = (uid: string): boolean => !removals.tasks.started.has(uid) && schedule.fates.get(uid)?.kind !== "held";
+  const isFree = (uid: string): boolean =>
+    !removals.tasks.started.has(uid) && schedule.orphans.get(uid)?.kind !== "held";
   await planner.matcher.settle(resolved, task, isFree);
 }
 
 /** It was seen through a stored config, or before something that it depends on was made anew. */
-function isStale({ run, planner: { routes } }: Parts, { trace, view }: Resolved, { gone, record }: Sighting): boolean {
+function isStale(
+  { run, planner: { routes } }: Parts,
+  { trace, view }: Resolved,
+  { gone, record }: ObservedRecord,
+): boolean {
   if (gone || run.options.refresh === false) return false;
-  if (routes.placement(routes.recordOf(record.provider), view) !== "here") return false;
+  if (routes.locality(routes.recordOf(record.provider), view) !== "here") return false;
   return trace.fromNew || routes.to(record.provider).value?.stored === true;
 }

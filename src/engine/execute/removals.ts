@@ -95,8 +95,8 @@ export class Removals {
 
   async #reporting(record: ResourceRecord, work: () => Promise<void>): Promise<void> {
     const { run, schedule, outcomes } = this.parts;
-    const fate = schedule.fates.get(record.uid);
-    if (fate?.kind === "held") throw fate.blocked;
+    const orphan = schedule.orphans.get(record.uid);
+    if (orphan?.kind === "held") throw orphan.blocked;
     try {
       await work();
     } catch (error) {
@@ -108,7 +108,7 @@ export class Removals {
 
   #count({ uid, address, deposed }: ResourceRecord, result: keyof Counts): void {
     const { schedule, outcomes } = this.parts;
-    outcomes.count(address, result, deposed && schedule.fates.has(uid) ? uid : undefined);
+    outcomes.count(address, result, deposed && schedule.orphans.has(uid) ? uid : undefined);
   }
 
   async #removeInTurn(record: ResourceRecord, task: Task): Promise<void> {
@@ -119,9 +119,9 @@ export class Removals {
     }
     await this.#awaitSuccessor(record, task);
     // A retained record waits its turn too: it is all that orders its users before what it uses.
-    const evicted = schedule.fates.get(uid)?.kind === "evict" ? record.address : undefined;
+    const evicted = schedule.orphans.get(uid)?.kind === "evict" ? record.address : undefined;
     const earlyAs = run.claims.ownerOf(uid)?.address ?? evicted;
-    const groups = (record.groups ?? []).filter((group) => this.edges.usersOf(group).length > 0);
+    const groups = (record.groups ?? []).filter((group) => this.edges.dependentsOf(group).length > 0);
     const table = this.#groupsReleased[earlyAs ? "early" : "late"];
     await Promise.all([
       this.#release({ node: uid, earlyAs }, task),
@@ -149,7 +149,7 @@ export class Removals {
   }
 
   #release(leaving: Leaving, task: Task): Promise<unknown> {
-    return Promise.all(this.edges.usersOf(leaving.node).map((user) => this.#letGo(user, leaving, task)));
+    return Promise.all(this.edges.dependentsOf(leaving.node).map((user) => this.#letGo(user, leaving, task)));
   }
 
   /** Resolves when `user` no longer stands in the way. */
@@ -202,7 +202,7 @@ export class Removals {
 
   async #awaitHostsUsers({ uid, attachedTo = [] }: ResourceRecord, task: Task): Promise<void> {
     const waits = attachedTo.flatMap((host) =>
-      this.edges.usersOf(host).flatMap((user) => {
+      this.edges.dependentsOf(host).flatMap((user) => {
         const going = this.tasks.started.get(user.uid) ?? this.sweeps.started.get(user.uid);
         const strength = user.attachedTo?.includes(host) ? Strength.courtesy : Strength.attachment;
         return going && user.uid !== uid ? task.prefer(going, strength) : [];

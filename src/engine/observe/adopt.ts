@@ -3,7 +3,7 @@ import type { ResourceType } from "../../model/provider.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
-import type { Observer, Seen } from "./observer.ts";
+import type { Observer, PresentRecord } from "./observer.ts";
 
 /** Gives a record that has no object yet the one with this import id. `isHere` says which providers lead to it. */
 export async function adopt(
@@ -13,7 +13,7 @@ export async function adopt(
   empty: ResourceRecord,
   id: string,
   isHere: (providerUid: string) => boolean,
-): Promise<Seen> {
+): Promise<PresentRecord> {
   const object = await ask(run, empty.address, (context) => type.import(id, empty.object.inputs, context));
   if (!object) {
     throw new SettleError({
@@ -33,8 +33,8 @@ export async function adopt(
     });
   }
   const record: ResourceRecord = { ...empty, status: "unready", replaces: undefined, object };
-  const sighting = await observer.look(record, type);
-  const presence = sighting.gone ? undefined : sighting.presence;
+  const observed = await observer.observe(record, type);
+  const presence = observed.gone ? undefined : observed.presence;
   const status = presence?.status === "ready" ? "ready" : "unready";
   return { gone: false, record: { ...record, status }, presence: presence && { ...presence, drift: undefined } };
 }

@@ -9,9 +9,9 @@ import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import type { Route, Routes } from "./routes.ts";
 
 /** What became of a record's object. When that cannot be told, the task rejects instead. */
-export type Sighting = Seen | Missing;
+export type ObservedRecord = PresentRecord | GoneRecord;
 
-export interface Seen {
+export interface PresentRecord {
   readonly gone: false;
   /** With the object as it is now. */
   readonly record: ResourceRecord;
@@ -19,7 +19,7 @@ export interface Seen {
   readonly presence?: Presence;
 }
 
-export interface Missing {
+export interface GoneRecord {
   readonly gone: true;
   readonly record: ResourceRecord;
   readonly reason: string;
@@ -29,7 +29,7 @@ export interface Missing {
 
 /** Checks records against the world, each once, and settles the creates that an earlier run left open. */
 export class Observer {
-  readonly sightings: TaskTable<string, Sighting>;
+  readonly observations: TaskTable<string, ObservedRecord>;
   readonly #began: number;
   #done = 0;
   #lastReport: number;
@@ -40,14 +40,14 @@ export class Observer {
   ) {
     const initial = new Map(run.ledger.resources);
     this.#began = this.#lastReport = run.clock.now();
-    this.sightings = new TaskTable(
+    this.observations = new TaskTable(
       run.tasks,
       (uid) => initial.get(uid)?.address ?? "",
       async (uid, task) => {
         const record = initial.get(uid);
         if (!record) throw new Error(`the state lacks the record ${uid}`);
         try {
-          return await this.#sight(record, task);
+          return await this.#observe(record, task);
         } catch (error) {
           throw run.blame({ address: record.address, site: run.claims.ownerOf(uid)?.site }, error);
         } finally {
@@ -63,7 +63,7 @@ export class Observer {
   }
 
   /** Asks about an object that is known to have existed. */
-  look(record: ResourceRecord, type: ResourceType): Promise<Sighting> {
+  observe(record: ResourceRecord, type: ResourceType): Promise<ObservedRecord> {
     const { clock, secrets } = this.run;
     return reading(this.run, record.address, async (attempt) => {
       for (;;) {
@@ -88,15 +88,20 @@ export class Observer {
     });
   }
 
-  async #sight(record: ResourceRecord, task: Task): Promise<Sighting> {
+  async #observe(record: ResourceRecord, task: Task): Promise<ObservedRecord> {
     const settled = record.status === "ready" || record.status === "tainted";
     if (settled && this.run.options.refresh === false) return { gone: false, record };
-    const takenAlong = (by: string): Missing => ({ gone: true, record, reason: `went with ${by}`, takenAlong: true });
-    const lostContainer = async (): Promise<Sighting | undefined> =>
-      (await this.#sightAll(record.containers ?? [], task)).find((container) => container?.gone);
+    const takenAlong = (by: string): GoneRecord => ({
+      gone: true,
+      record,
+      reason: `went with ${by}`,
+      takenAlong: true,
+    });
+    const lostContainer = async (): Promise<ObservedRecord | undefined> =>
+      (await this.#observeAll(record.containers ?? [], task)).find((container) => container?.gone);
     try {
       const type = await this.typeOf(record, await task.need(this.routes.to(record.provider)));
-      const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.look(record, type));
+      const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.observe(record, type));
       // Only an object that is seen alive and well is believed over the loss of its container.
       const lost = !own.gone && own.presence?.status === "ready" ? undefined : await lostContainer();
       return lost ? takenAlong(lost.record.address) : own;
@@ -106,7 +111,7 @@ export class Observer {
       if (lost) return takenAlong(lost.record.address);
       if (blocked.cause !== "could-not-ask") throw error;
       const { address, hosts, lostHosts = [] } = this.routes.recordOf(record.provider);
-      const remaining = await this.#sightAll(
+      const remaining = await this.#observeAll(
         hosts.filter((uid) => !lostHosts.includes(uid)),
         task,
       );
@@ -118,17 +123,17 @@ export class Observer {
   }
 
   /** Undefined for each that could not be told. */
-  #sightAll(uids: readonly string[], task: Task): Promise<(Sighting | undefined)[]> {
+  #observeAll(uids: readonly string[], task: Task): Promise<(ObservedRecord | undefined)[]> {
     return Promise.all(
       uids.map(async (uid) => {
         if (!this.run.ledger.resources.has(uid)) return undefined;
-        const sighting = await task.prefer(this.sightings.of(uid), Strength.courtesy).catch(() => undefined);
-        return sighting === SKIPPED ? undefined : sighting;
+        const observed = await task.prefer(this.observations.of(uid), Strength.courtesy).catch(() => undefined);
+        return observed === SKIPPED ? undefined : observed;
       }),
     );
   }
 
-  async #settleCreate(record: ResourceRecord, type: ResourceType): Promise<Sighting> {
+  async #settleCreate(record: ResourceRecord, type: ResourceType): Promise<ObservedRecord> {
     if (!type.find && !record.options.repeatable)
       throw inDoubt(record, "An earlier run was cut off while creating it.");
     const lag = record.options.readLag ?? 0;
@@ -137,7 +142,7 @@ export class Observer {
     );
     if (!object) return { gone: true, record, reason: whyUnmade(record, type) };
     const visibleBy = this.run.clock.now() + lag;
-    return this.look({ ...record, status: "unready", replaces: undefined, object, visibleBy }, type);
+    return this.observe({ ...record, status: "unready", replaces: undefined, object, visibleBy }, type);
   }
 
   #withWayOut(blocked: Blocked, record: ResourceRecord): Blocked {

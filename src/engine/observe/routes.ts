@@ -5,7 +5,7 @@ import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
 import type { Connection } from "../runtime/connections.ts";
 import type { Run } from "../runtime/context.ts";
 import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
-import { identityChanged, isSameInstance, type Placement, type ProviderView, placement } from "./placement.ts";
+import { identityChanged, isSameInstance, type Locality, locality, type ProviderView } from "./locality.ts";
 
 export interface Route extends Connection {
   /** Through the config in state, because the program's is unknown, absent, or leads somewhere new. */
@@ -40,8 +40,8 @@ export class Routes {
     return record;
   }
 
-  placement(stored: ProviderRecord, view: ProviderView): Exclude<Placement, "astray"> {
-    const found = placement(stored, view);
+  locality(stored: ProviderRecord, view: ProviderView): Exclude<Locality, "astray"> {
+    const found = locality(stored, view);
     if (found !== "astray") return found;
     if (this.#rebound.has(stored.address)) return "here";
     throw identityChanged(stored, view.connection?.identity);
@@ -62,7 +62,7 @@ export class Routes {
     const { catalog, connections, request } = this.run;
     const declared = catalog.providers.get(stored.address);
     const view = declared && isSameInstance(stored, declared) ? await this.#viewOf(declared, task) : undefined;
-    if (view?.connection && this.placement(stored, view) === "here") return { ...view.connection, stored: false };
+    if (view?.connection && this.locality(stored, view) === "here") return { ...view.connection, stored: false };
 
     const fresh = declared || stored.superseded ? undefined : request.evaluator.configFor(stored.address);
     const source =

@@ -27,8 +27,8 @@ export class Survey implements Stage {
 
   async observeAll(): Promise<void> {
     await this.readProgram();
-    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.queue(uid);
-    await drain(this.observer.sightings);
+    for (const uid of this.run.ledger.resources.keys()) this.observer.observations.queue(uid);
+    await drain(this.observer.observations);
   }
 
   async readProgram(): Promise<void> {
@@ -60,8 +60,8 @@ export class Survey implements Stage {
 
   async read(resource: ResourceDeclaration, task: Task): Promise<Reading> {
     const uid = this.run.claims.uidOf(resource);
-    const sighting = uid === undefined ? undefined : await task.need(this.observer.sightings.of(uid));
-    if (!sighting || sighting.gone) return { value: UNKNOWN, secretPaths: [], change: "new" };
-    return { ...readRecord(this.run.secrets, sighting.record), change: "none" };
+    const observed = uid === undefined ? undefined : await task.need(this.observer.observations.of(uid));
+    if (!observed || observed.gone) return { value: UNKNOWN, secretPaths: [], change: "new" };
+    return { ...readRecord(this.run.secrets, observed.record), change: "none" };
   }
 }

@@ -6,7 +6,7 @@ import type { ResourceRecord } from "../../model/state.ts";
 import { isKnown, UNKNOWN, type Value } from "../../model/value.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { adopt } from "../observe/adopt.ts";
-import type { Observer, Seen } from "../observe/observer.ts";
+import type { Observer, PresentRecord } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
@@ -15,7 +15,7 @@ import type { Task } from "../runtime/tasks.ts";
 /** What to do about one resource. */
 export interface Decision {
   readonly action: "same" | "create" | "update" | "resume" | "replace";
-  readonly prior?: Seen;
+  readonly prior?: PresentRecord;
   /** For a replacement, the plan of its create. Absent while its provider cannot be asked for one. */
   readonly plan?: TypePlan;
   readonly changes: readonly Change[];
@@ -48,7 +48,7 @@ export class Decider {
     private readonly overrides: Overrides,
   ) {}
 
-  async decide(resolved: Resolved, prior: Seen | undefined, task: Task): Promise<Decision> {
+  async decide(resolved: Resolved, prior: PresentRecord | undefined, task: Task): Promise<Decision> {
     const { declaration, view, inputs } = resolved;
     const own = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     const planWith = (type: ResourceType, request: Partial<PlanRequest>): Promise<TypePlan> =>
@@ -112,7 +112,7 @@ export class Decider {
   }
 
   /** Reads the object that a declaration adopts. Undefined while its provider's config is unknown. */
-  async adopt({ declaration, inputs, view }: Resolved, id: string, uid: string): Promise<Seen | undefined> {
+  async adopt({ declaration, inputs, view }: Resolved, id: string, uid: string): Promise<PresentRecord | undefined> {
     const type = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     if (!type) return undefined;
     const known = Object.fromEntries(Object.entries(inputs.value).filter(([, value]) => isKnown(value)));
@@ -129,24 +129,23 @@ export class Decider {
       dependencies: [],
       options: {},
     };
-    const isHere = (provider: string): boolean =>
-      this.routes.placement(this.routes.recordOf(provider), view) === "here";
+    const isHere = (provider: string): boolean => this.routes.locality(this.routes.recordOf(provider), view) === "here";
     return adopt(this.run, this.observer, type, open?.status === "creating" ? open : blank, id, isHere);
   }
 
-  #displacement({ view }: Resolved, { record }: Seen): Compulsion | undefined {
+  #displacement({ view }: Resolved, { record }: PresentRecord): Compulsion | undefined {
     const stored = this.run.ledger.providers.get(record.provider);
-    const placement = stored ? this.routes.placement(stored, view) : "here";
-    if (!stored || placement === "here") return undefined;
+    const locality = stored ? this.routes.locality(stored, view) : "here";
+    if (!stored || locality === "here") return undefined;
     const { address } = view.declaration;
     const reason =
       stored.address === address
         ? `what ${address} points at is replaced`
         : `it moves from ${stored.address} to ${address}`;
-    return { reason, forcedBy: placement === "undecided" ? view.trace.changing : undefined };
+    return { reason, forcedBy: locality === "undecided" ? view.trace.changing : undefined };
   }
 
-  #condemnation({ record, presence }: Seen, address: Address): Compulsion | undefined {
+  #condemnation({ record, presence }: PresentRecord, address: Address): Compulsion | undefined {
     if (record.status === "departing") return { reason: "an earlier run began to delete it" };
     if (this.overrides.replaces(address)) return { reason: "asked for with --replace" };
     if (this.overrides.keeps(address)) return undefined;
@@ -157,7 +156,7 @@ export class Decider {
   }
 }
 
-function lostContainer({ containers }: Resolved, { record }: Seen): Compulsion | undefined {
+function lostContainer({ containers }: Resolved, { record }: PresentRecord): Compulsion | undefined {
   for (const [{ address }, reading] of containers) {
     if (!reading?.replaces || !record.containers?.includes(reading.replaces.uid)) continue;
     return {

@@ -5,13 +5,13 @@ import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { MultiMap } from "../runtime/multimap.ts";
 import type { StoredEdges } from "../runtime/stored-edges.ts";
-import { type Fate, type Schedule, usedBy } from "./schedule.ts";
+import { type Orphan, type Schedule, usedBy } from "./schedule.ts";
 import type { Selection } from "./selection.ts";
 
 const MOST_NAMED = 20;
 
 type Node = ResourceDeclaration | Group;
-type Keeper = Extract<Fate, { kind: "held" | "deferred" }>;
+type Keeper = Extract<Orphan, { kind: "held" | "deferred" }>;
 
 /**
  * Follows holds to their ends, in both directions: what depends on a held change is held, and what a record that
@@ -19,7 +19,7 @@ type Keeper = Extract<Fate, { kind: "held" | "deferred" }>;
  */
 export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, selection: Selection): void {
   const { claims, ledger } = run;
-  const { planned, holds, fates, createFirst } = schedule;
+  const { planned, holds, orphans, createFirst } = schedule;
   const dependents = new MultiMap<Node, Node>();
   const held = new Map<Node, Blocked>();
   const keepers = new Map<string, Keeper>();
@@ -30,8 +30,8 @@ export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, se
     if (firm && !firmKeepers.has(node)) firmKeepers.set(node, keeper);
   };
 
-  for (const [uid, fate] of fates)
-    if (fate.kind === "held" || fate.kind === "deferred") keep(uid, fate, fate.kind === "held");
+  for (const [uid, orphan] of orphans)
+    if (orphan.kind === "held" || orphan.kind === "deferred") keep(uid, orphan, orphan.kind === "held");
   for (const [node, blocked] of holds) held.set(node, blocked);
   if (held.size + keepers.size === 0) return;
   for (const node of [...planned.keys(), ...run.catalog.groups.values()]) {
@@ -44,13 +44,13 @@ export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, se
   };
   const spare = (record: ResourceRecord, keeper: Keeper, firm: boolean): void => {
     const owner = claims.ownerOf(record.uid);
-    const kind = fates.get(record.uid)?.kind;
+    const kind = orphans.get(record.uid)?.kind;
     const replacedInPlace =
       owner && planned.get(owner)?.action === "replace" && !createFirst.has(owner) && !holds.has(owner);
     if (kind !== "delete" && !(firm && (replacedInPlace || kind === "evict"))) return;
     if (keeper.kind === "held") refuseHalfTarget(record, keeper.blocked, selection, edges);
     if (owner && keeper.kind === "held") hold(owner, keeper.blocked);
-    else fates.set(record.uid, keeper);
+    else orphans.set(record.uid, keeper);
     keep(record.uid, keeper, keeper.kind === "held");
   };
 
@@ -68,7 +68,7 @@ export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, se
     for (const [node, blocked] of nextHeld()) {
       const plan = node.kind === "resource" ? planned.get(node) : undefined;
       const uid = node.kind === "resource" ? claims.uidOf(node) : undefined;
-      if (uid !== undefined && !plan?.sighting?.gone)
+      if (uid !== undefined && !plan?.observed?.gone)
         keep(uid, { kind: "held", blocked }, !plan || plan.action === "replace");
       if (plan?.action !== "same") for (const dependent of dependents.get(node)) hold(dependent, blocked);
     }
@@ -93,7 +93,7 @@ function refuseHalfTarget(record: ResourceRecord, blocked: Blocked, selection: S
   if (blocked.cause !== "not-targeted" || !selection.narrowed || !user) return;
   if (deposed || !selection.targets(address) || selection.excludes(user)) return;
   // All of them at once, or each new try would be refused for the next.
-  const users = edges.allUsersOf(record).map((each) => each.address);
+  const users = edges.allDependentsOf(record).map((each) => each.address);
   const flags = [...new Set([user, ...users])]
     .filter((each) => !selection.targets(each))
     .map((each) => `--target ${each}`);

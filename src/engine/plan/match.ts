@@ -1,7 +1,7 @@
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
-import type { Observer, Sighting } from "../observe/observer.ts";
+import type { ObservedRecord, Observer } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
@@ -29,7 +29,7 @@ export class Matcher {
     const { claims } = this.run;
     const { declaration } = resolved;
     for (const holder of this.holders(resolved)) {
-      if (claims.isConfirmed(holder.uid) || (await task.need(this.observer.sightings.of(holder.uid))).gone) continue;
+      if (claims.isConfirmed(holder.uid) || (await task.need(this.observer.observations.of(holder.uid))).gone) continue;
       if (!claims.isConfirmed(holder.uid) && isFree(holder.uid)) return claims.confirm(declaration, holder.uid);
     }
     const own = claims.recordOf(declaration);
@@ -43,17 +43,17 @@ export class Matcher {
     if (key === undefined) return [];
     return this.run.claims
       .holdersOf(declaration.type, key)
-      .filter((holder) => this.routes.placement(this.routes.recordOf(holder.provider), view) === "here");
+      .filter((holder) => this.routes.locality(this.routes.recordOf(holder.provider), view) === "here");
   }
 
   /** What became of the declaration's record. If its create made nothing, the object that it deposed is back. */
-  async sight(declaration: ResourceDeclaration, task: Task): Promise<Sighting | undefined> {
+  async observe(declaration: ResourceDeclaration, task: Task): Promise<ObservedRecord | undefined> {
     const { claims, ledger } = this.run;
     const uid = claims.recordOf(declaration)?.uid;
-    const sighting = uid === undefined ? undefined : await task.need(this.observer.sightings.of(uid));
-    const deposed = sighting?.gone ? sighting.record.replaces : undefined;
-    if (deposed === undefined || !ledger.resources.has(deposed) || claims.isConfirmed(deposed)) return sighting;
+    const observed = uid === undefined ? undefined : await task.need(this.observer.observations.of(uid));
+    const deposed = observed?.gone ? observed.record.replaces : undefined;
+    if (deposed === undefined || !ledger.resources.has(deposed) || claims.isConfirmed(deposed)) return observed;
     claims.confirm(declaration, deposed);
-    return task.need(this.observer.sightings.of(deposed));
+    return task.need(this.observer.observations.of(deposed));
   }
 }

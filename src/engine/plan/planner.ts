@@ -3,7 +3,7 @@ import { SettleError } from "../../model/diagnostic.ts";
 import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { type Resolved, resolve } from "../evaluate/resolve.ts";
-import { Observer, type Sighting } from "../observe/observer.ts";
+import { type ObservedRecord, Observer } from "../observe/observer.ts";
 import { Routes } from "../observe/routes.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
@@ -15,7 +15,7 @@ import type { Selection } from "./selection.ts";
 
 export interface Planned extends Decision {
   readonly resolved: Resolved;
-  readonly sighting: Sighting | undefined;
+  readonly observed: ObservedRecord | undefined;
   readonly importId?: string;
   readonly reading: Reading;
 }
@@ -63,8 +63,8 @@ export class Planner implements Stage {
   async planAll(program: Program): Promise<void> {
     this.enter(program.declarations);
     await drain(this.plans, this.effects, this.pass.computed);
-    for (const uid of this.run.ledger.resources.keys()) this.observer.sightings.queue(uid);
-    await drain(this.observer.sightings);
+    for (const uid of this.run.ledger.resources.keys()) this.observer.observations.queue(uid);
+    await drain(this.observer.observations);
   }
 
   enter(declarations: readonly Declaration[]): void {
@@ -73,7 +73,7 @@ export class Planner implements Stage {
         case "resource": {
           // Observing needs no inputs, so no link of a chain waits for another to be observed.
           const uid = this.run.claims.uidOf(declaration);
-          if (uid !== undefined) this.observer.sightings.queue(uid);
+          if (uid !== undefined) this.observer.observations.queue(uid);
           this.plans.queue(declaration);
           break;
         }
@@ -101,24 +101,24 @@ export class Planner implements Stage {
       await this.matcher.settle(resolved, task, () => true);
     }
     const asked = options.adopt?.address === declaration.address ? options.adopt.id : undefined;
-    const sighting = await this.matcher.sight(declaration, task).catch((error: unknown) => {
+    const observed = await this.matcher.observe(declaration, task).catch((error: unknown) => {
       if (error instanceof Blocked && error.cause === "in-doubt" && declaration.importId) return undefined;
       throw error;
     });
-    const importId = asked ?? (sighting ? undefined : declaration.importId);
-    let prior = sighting?.gone ? undefined : sighting;
+    const importId = asked ?? (observed ? undefined : declaration.importId);
+    let prior = observed?.gone ? undefined : observed;
     if (importId !== undefined) {
-      refuseSecondImport(sighting);
+      refuseSecondImport(observed);
       prior = await this.decider.adopt(resolved, importId, claims.uidOf(declaration) ?? clock.uniqueId());
     }
     const decision = await this.decider.decide(resolved, prior, task);
-    return { resolved, sighting, importId, reading: readingOf(this.run, resolved, decision), ...decision };
+    return { resolved, observed, importId, reading: readingOf(this.run, resolved, decision), ...decision };
   }
 }
 
-function refuseSecondImport(sighting: Sighting | undefined): void {
-  if (!sighting || sighting.gone || sighting.record.status === "tainted") return;
-  const { address, object } = sighting.record;
+function refuseSecondImport(observed: ObservedRecord | undefined): void {
+  if (!observed || observed.gone || observed.record.status === "tainted") return;
+  const { address, object } = observed.record;
   throw new SettleError({
     code: "already-managed",
     summary: `${address} is in state already, with the id "${object.id}"`,

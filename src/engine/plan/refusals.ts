@@ -31,10 +31,10 @@ export async function checkSchedule(run: Run, schedule: Schedule, routes: Routes
   const going = condemned(schedule);
   await Promise.all(
     [...going].map(async (uid) => {
-      const record = observer.sightings.started.get(uid)?.value?.record;
+      const record = observer.observations.started.get(uid)?.value?.record;
       if (!record) return;
       try {
-        if (schedule.fates.has(uid) && shielded(run, record, "protect")) {
+        if (schedule.orphans.has(uid) && shielded(run, record, "protect")) {
           throw protectedFromDelete(record, created.get(record.type));
         }
         if (!shielded(run, record, "retainOnDelete")) await askForVeto(run, record, going, routes, observer);
@@ -55,7 +55,7 @@ async function askForVeto(
   const type = await observer.typeOf(record, await routes.to(record.provider).result);
   if (!type.vetoDelete) return;
   const others = [...run.ledger.resources.values()].flatMap((other): Neighbour[] => {
-    const seen = observer.sightings.of(other.uid).value;
+    const seen = observer.observations.of(other.uid).value;
     if (other.uid === record.uid || other.provider !== record.provider || seen?.gone) return [];
     return [{ type: other.type, object: (seen?.record ?? other).object, stays: !going.has(other.uid) }];
   });

@@ -16,7 +16,8 @@ export function orderReplacements(run: Run, planner: Planner, schedule: Schedule
   for (const resource of catalog.resources.values()) {
     if (resource.createBeforeDelete) lingering.set(resource, resource.address);
   }
-  for (const [uid, fate] of schedule.fates) if (fate.kind === "deferred") lingering.set(uid, fate.scope.address);
+  for (const [uid, orphan] of schedule.orphans)
+    if (orphan.kind === "deferred") lingering.set(uid, orphan.scope.address);
 
   // A map's iterator also meets what is added meanwhile.
   for (const [node, cause] of lingering) {
@@ -49,11 +50,11 @@ export function orderReplacements(run: Run, planner: Planner, schedule: Schedule
       schedule.overruled.set(owner, cause);
     }
     for (const group of ledger.resources.get(node)?.groups ?? []) early.add(group);
-    for (const user of edges.usersOf(node)) if (isGoing(run, schedule, user)) early.add(user.uid);
+    for (const user of edges.dependentsOf(node)) if (isGoing(run, schedule, user)) early.add(user.uid);
   }
 }
 
 function isGoing({ claims }: Run, schedule: Schedule, { uid }: ResourceRecord): boolean {
   const owner = claims.ownerOf(uid);
-  return owner ? schedule.planned.get(owner)?.action === "replace" : schedule.fates.get(uid)?.kind !== "deferred";
+  return owner ? schedule.planned.get(owner)?.action === "replace" : schedule.orphans.get(uid)?.kind !== "deferred";
 }

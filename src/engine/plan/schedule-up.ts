@@ -1,5 +1,5 @@
 import type { ResourceRecord } from "../../model/state.ts";
-import { isSameInstance } from "../observe/placement.ts";
+import { isSameInstance } from "../observe/locality.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { StoredEdges } from "../runtime/stored-edges.ts";
@@ -10,8 +10,8 @@ import { checkSchedule } from "./refusals.ts";
 import { orderReplacements } from "./replacement-order.ts";
 import {
   emptySchedule,
-  type Fate,
-  fateBySighting,
+  type Orphan,
+  orphanByObservation,
   replacedRecord,
   type Schedule,
   unprovenSuccessor,
@@ -21,7 +21,7 @@ import type { Selection } from "./selection.ts";
 /** Turns the decisions about single resources into a schedule for the whole stack, and reports what is wrong with it. */
 export async function scheduleUp(run: Run, planner: Planner, selection: Selection): Promise<Schedule> {
   const schedule = emptySchedule();
-  const { planned, holds, fates } = schedule;
+  const { planned, holds, orphans } = schedule;
   for (const [declaration, { value, error }] of planner.plans.started) {
     if (value) planned.set(declaration, value);
     if (error instanceof Blocked) holds.set(declaration, error);
@@ -30,13 +30,13 @@ export async function scheduleUp(run: Run, planner: Planner, selection: Selectio
     if (node.kind === "scope" && error instanceof Blocked) holds.set(node, error);
   }
   narrow(run, planner, schedule, selection);
-  decideFates(run, planner, schedule, selection);
+  planOrphans(run, planner, schedule, selection);
   const edges = new StoredEdges(run.ledger.resources.values());
   orderReplacements(run, planner, schedule, edges);
   spreadHolds(run, schedule, edges, selection);
 
   for (const blocked of holds.values()) run.fail(blocked);
-  for (const fate of fates.values()) if (fate.kind === "held") run.fail(fate.blocked);
+  for (const orphan of orphans.values()) if (orphan.kind === "held") run.fail(orphan.blocked);
   for (const table of [planner.pass.computed, planner.effects]) {
     for (const { error } of table.started.values()) {
       if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);
@@ -48,34 +48,34 @@ export async function scheduleUp(run: Run, planner: Planner, selection: Selectio
 }
 
 /** What becomes of each record that no declaration claims. */
-function decideFates(run: Run, planner: Planner, schedule: Schedule, selection: Selection): void {
+function planOrphans(run: Run, planner: Planner, schedule: Schedule, selection: Selection): void {
   // A declaration whose key could not be worked out might be any keyed record of its type, under a new address.
   const unmatched = new Map<string, Blocked>();
   for (const [node, blocked] of schedule.holds) {
     if (node.kind === "resource" && node.traits.key && !schedule.planned.has(node)) unmatched.set(node.type, blocked);
   }
-  const holdOn = (record: ResourceRecord, fate: Fate): Blocked | undefined => {
+  const holdOn = (record: ResourceRecord, orphan: Orphan): Blocked | undefined => {
     const { address, key, deposed, type } = record;
     // A record under a scope that is to be expanded is targeted through it.
-    const targeted = "scope" in fate || selection.targets(address);
+    const targeted = "scope" in orphan || selection.targets(address);
     if (!targeted || selection.excludes(address)) return notTargeted(address);
-    if (fate.kind !== "delete") return undefined;
+    if (orphan.kind !== "delete") return undefined;
     if (!deposed) return key === undefined ? undefined : unmatched.get(type);
     const successor = unprovenSuccessor(run, record);
     return successor && schedule.holds.get(successor);
   };
   for (const record of run.ledger.resources.values()) {
     if (run.claims.ownerOf(record.uid)) continue;
-    const fate = fateOf(run, planner, schedule, record);
-    const blocked = holdOn(record, fate);
-    schedule.fates.set(record.uid, blocked ? { kind: "held", blocked } : fate);
+    const orphan = planOrphan(run, planner, schedule, record);
+    const blocked = holdOn(record, orphan);
+    schedule.orphans.set(record.uid, blocked ? { kind: "held", blocked } : orphan);
   }
 }
 
-function fateOf(run: Run, planner: Planner, schedule: Schedule, record: ResourceRecord): Fate {
-  const sighted = fateBySighting(planner.observer, record.uid);
+function planOrphan(run: Run, planner: Planner, schedule: Schedule, record: ResourceRecord): Orphan {
+  const observed = orphanByObservation(planner.observer, record.uid);
   const scope = record.deposed ? undefined : run.catalog.closedScopeOver(record);
-  if (sighted || !scope) return sighted ?? { kind: "delete" };
+  if (observed || !scope) return observed ?? { kind: "delete" };
   const blocked = schedule.holds.get(scope);
   if (blocked) return { kind: "held", blocked };
   const reason = eviction(run, planner, schedule, record);
@@ -93,7 +93,7 @@ function eviction(run: Run, planner: Planner, schedule: Schedule, record: Resour
     }
   }
   const view = declared && planner.pass.providers.started.get(declared)?.value;
-  const moved = pointsElsewhere || (view && planner.routes.placement(stored, view) !== "here");
+  const moved = pointsElsewhere || (view && planner.routes.locality(stored, view) !== "here");
   return moved ? `what ${stored.address} points at is replaced` : undefined;
 }
 

@@ -7,7 +7,7 @@ import type { Run } from "../runtime/context.ts";
 import type { Planned } from "./planner.ts";
 
 /** What becomes of a record that no declaration claims. */
-export type Fate =
+export type Orphan =
   | { readonly kind: "gone"; readonly reason: string }
   | { readonly kind: "delete"; readonly reason?: string }
   /** Its scope is deferred, but what it lives in is replaced, so it has to go whatever the scope declares. */
@@ -20,7 +20,7 @@ export interface Schedule {
   readonly planned: Map<ResourceDeclaration, Planned>;
   /** Declarations that this run leaves alone, whatever was planned for them. */
   readonly holds: Map<ResourceDeclaration | ScopeDeclaration, Blocked>;
-  readonly fates: Map<string, Fate>;
+  readonly orphans: Map<string, Orphan>;
   /** Those whose replacement is created before the old one is deleted, each with what made it so. */
   readonly createFirst: Map<ResourceDeclaration, Address>;
   /** Those that should have created first, for that reason, and cannot. */
@@ -28,7 +28,7 @@ export interface Schedule {
 }
 
 export function emptySchedule(): Schedule {
-  return { planned: new Map(), holds: new Map(), fates: new Map(), createFirst: new Map(), overruled: new Map() };
+  return { planned: new Map(), holds: new Map(), orphans: new Map(), createFirst: new Map(), overruled: new Map() };
 }
 
 export function replacedRecord(planned: Planned | undefined): ResourceRecord | undefined {
@@ -36,9 +36,9 @@ export function replacedRecord(planned: Planned | undefined): ResourceRecord | u
 }
 
 /** The uids that the plan shows as deleted or replaced. Nothing else may be deleted without asking again. */
-export function condemned({ planned, holds, fates }: Schedule): Set<string> {
+export function condemned({ planned, holds, orphans }: Schedule): Set<string> {
   const uids = new Set<string>();
-  for (const [uid, { kind }] of fates) if (kind === "delete" || kind === "evict") uids.add(uid);
+  for (const [uid, { kind }] of orphans) if (kind === "delete" || kind === "evict") uids.add(uid);
   for (const [declaration, plan] of planned) {
     const record = replacedRecord(plan);
     if (record && !holds.has(declaration)) uids.add(record.uid);
@@ -46,9 +46,9 @@ export function condemned({ planned, holds, fates }: Schedule): Set<string> {
   return uids;
 }
 
-/** The fate of an unclaimed record, as far as observing it decides that. */
-export function fateBySighting(observer: Observer, uid: string): Fate | undefined {
-  const { value, error } = observer.sightings.of(uid);
+/** The orphan of an unclaimed record, as far as observing it decides that. */
+export function orphanByObservation(observer: Observer, uid: string): Orphan | undefined {
+  const { value, error } = observer.observations.of(uid);
   if (error instanceof Blocked) return { kind: "held", blocked: error };
   return value?.gone ? { kind: "gone", reason: value.reason } : undefined;
 }

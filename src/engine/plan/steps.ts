@@ -13,18 +13,18 @@ import type { Run } from "../runtime/context.ts";
 import { secretPathsOf } from "../runtime/secrecy.ts";
 import type { Decision } from "./decide.ts";
 import type { Planned, Planner } from "./planner.ts";
-import { type Fate, type Schedule, shielded } from "./schedule.ts";
+import { type Orphan, type Schedule, shielded } from "./schedule.ts";
 
 /** The schedule as users see it, with every secret masked. */
 export function describeUp(run: Run, planner: Planner, schedule: Schedule): PlanStep[] {
   const steps: PlanStep[] = [];
   for (const declaration of planner.plans.started.keys()) steps.push(declaredStep(run, schedule, declaration));
-  for (const [uid, fate] of schedule.fates) {
+  for (const [uid, orphan] of schedule.orphans) {
     const record = run.ledger.resources.get(uid);
     // The step of the declaration at its address speaks for a create that made nothing.
     const spokenFor =
-      fate.kind === "gone" && record?.status === "creating" && run.catalog.resources.has(record.address);
-    if (record && !spokenFor) steps.push(recordStep(run, record, fate, "no longer in the program"));
+      orphan.kind === "gone" && record?.status === "creating" && run.catalog.resources.has(record.address);
+    if (record && !spokenFor) steps.push(recordStep(run, record, orphan, "no longer in the program"));
   }
   for (const [node, { value, error }] of planner.pass.computed.started) {
     if (node.kind === "callback") continue;
@@ -77,14 +77,14 @@ function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclara
       position: declaration.site(),
     });
   }
-  const { action, sighting } = planned;
+  const { action, observed } = planned;
   const cause = action === "replace" ? schedule.createFirst.get(declaration) : undefined;
   const notes = notesOn(planned, schedule);
   const drift = planned.prior?.presence?.drift;
   return masked(
     run,
     extend(decisionStep(run, planned.resolved, planned), {
-      ...(sighting?.gone && { gone: sighting.record.status !== "creating", reason: sighting.reason }),
+      ...(observed?.gone && { gone: observed.record.status !== "creating", reason: observed.reason }),
       ...(drift?.length && { drift: showAll(run, drift, secretPathsIn(planned.resolved, planned)) }),
       ...(cause && { createBeforeDelete: true }),
       ...(former !== address && { movedFrom: former }),
@@ -157,24 +157,24 @@ export function storedStep({ ledger }: Run, record: ResourceRecord, action: Acti
   return { address: record.address, kind: "resource", action, dependencies, ...(record.deposed && { deposed: true }) };
 }
 
-export function recordStep(run: Run, record: ResourceRecord, fate: Fate, whyDeleted?: string): PlanStep {
+export function recordStep(run: Run, record: ResourceRecord, orphan: Orphan, whyDeleted?: string): PlanStep {
   const step = (action: Action, more: Partial<PlanStep>): PlanStep =>
     masked(run, extend(storedStep(run, record, action), more));
-  switch (fate.kind) {
+  switch (orphan.kind) {
     case "gone":
-      return step("forget", { gone: true, reason: fate.reason });
+      return step("forget", { gone: true, reason: orphan.reason });
     case "delete":
       if (shielded(run, record, "retainOnDelete")) return step("forget", { reason: "retained: the object stays" });
       return step("delete", { reason: record.deposed ? "left over from a replacement" : whyDeleted });
     case "evict":
-      return step("replace", { reason: fate.reason, waitingFor: [fate.scope.address] });
+      return step("replace", { reason: orphan.reason, waitingFor: [orphan.scope.address] });
     case "deferred":
       return step("deferred", {
-        reason: `undecided until ${fate.scope.address} is expanded`,
-        waitingFor: causesOf(run, fate.scope),
+        reason: `undecided until ${orphan.scope.address} is expanded`,
+        waitingFor: causesOf(run, orphan.scope),
       });
     case "held":
-      return step("held", held(record.address, fate.blocked));
+      return step("held", held(record.address, orphan.blocked));
   }
 }
 

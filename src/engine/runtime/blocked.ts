@@ -16,13 +16,13 @@ export class Blocked {
   reasonFor(address: Address): string {
     if (this.cause === "interrupted") return "interrupted";
     if (address === this.address) return this.diagnostics[0]?.summary ?? "not targeted";
-    const fate = {
+    const words = {
       error: "failed",
       "could-not-ask": "could not be asked",
       "in-doubt": "is in doubt",
       "not-targeted": "is not targeted",
     };
-    return `${this.address ?? "something that it needs"} ${fate[this.cause]}`;
+    return `${this.address ?? "something that it needs"} ${words[this.cause]}`;
   }
 }
 

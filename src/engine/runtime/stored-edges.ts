@@ -3,26 +3,26 @@ import { MultiMap } from "./multimap.ts";
 
 /** The stored edges, in both directions. A node is the uid of a record, or the address of a group. */
 export class StoredEdges {
-  readonly #users = new MultiMap<string, ResourceRecord>();
+  readonly #dependents = new MultiMap<string, ResourceRecord>();
   readonly #members = new MultiMap<string, ResourceRecord>();
 
   constructor(records: Iterable<ResourceRecord>) {
     for (const record of records) {
-      for (const dependency of record.dependencies) this.#users.add(dependency, record);
+      for (const dependency of record.dependencies) this.#dependents.add(dependency, record);
       for (const group of record.groups ?? []) this.#members.add(group, record);
     }
   }
 
-  usersOf(node: string): readonly ResourceRecord[] {
-    return this.#users.get(node);
+  dependentsOf(node: string): readonly ResourceRecord[] {
+    return this.#dependents.get(node);
   }
 
   /** Its users, their users, and so on. */
-  allUsersOf(record: ResourceRecord): ResourceRecord[] {
+  allDependentsOf(record: ResourceRecord): ResourceRecord[] {
     const nodes = new Set([record.uid, ...(record.groups ?? [])]);
     const users = new Set<ResourceRecord>();
     for (const node of nodes) {
-      for (const user of this.usersOf(node)) {
+      for (const user of this.dependentsOf(node)) {
         users.add(user);
         for (const next of [user.uid, ...(user.groups ?? [])]) nodes.add(next);
       }
@@ -35,6 +35,6 @@ export class StoredEdges {
   }
 
   isUsed(record: ResourceRecord): boolean {
-    return [record.uid, ...(record.groups ?? [])].some((node) => this.usersOf(node).length > 0);
+    return [record.uid, ...(record.groups ?? [])].some((node) => this.dependentsOf(node).length > 0);
   }
 }

@@ -56,14 +56,14 @@ export class Examiner {
       : { config: complete && settings, project: context };
     const host = await Host.start(await locateProvider(source, context), project);
     const configure = async (given: Attributes): Promise<boolean> =>
-      !(await host.configure(toConfig(host.catalog.provider, given, source.address, { requireAll: false }), () => {}));
+      !(await host.configure(toConfig(host.schemas.provider, given, source.address, { requireAll: false }), () => {}));
     const configured = config && (await configure(config).catch(() => false));
     const signal = context.signal ?? new AbortController().signal;
     return new Examiner(host, settings, configured, { address: source.address, signal, log() {}, warn() {} });
   }
 
   get resourceTypes(): string[] {
-    return Object.keys(this.host.catalog.index.resources);
+    return Object.keys(this.host.schemas.index.resources);
   }
 
   close(): Promise<void> {
@@ -140,7 +140,7 @@ export class Examiner {
   }
 
   private instancesOf(type: string): Instances {
-    const schema = this.host.catalog.resource(type);
+    const schema = this.host.schemas.resource(type);
     if (!schema) {
       const { address, version } = this.host.binary;
       throw new SettleError({

@@ -25,7 +25,7 @@ export function notesOn(
   const where = (test: (object: Carried) => unknown, among = current): string[] =>
     among.filter(test).map(({ address }) => address);
   const configurable = providers.filter(
-    ({ catalog, source }) => catalog.provider.fields.size > 0 && shippedRules(source) !== logicalRules,
+    ({ schemas, source }) => schemas.provider.fields.size > 0 && shippedRules(source) !== logicalRules,
   );
   const withBasis = (wanted: string): string[] =>
     configurable.filter(({ basis }) => basis === wanted).map(({ address }) => address);

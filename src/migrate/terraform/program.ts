@@ -189,8 +189,8 @@ export class ProgramWriter {
     return `${variable ? `const ${variable} = ` : ""}new ${type}(`;
   }
 
-  private classOf({ provider: { source, catalog }, type }: Carried): string {
-    const classes = this.classes.get(source.address) ?? exportNames(Object.keys(catalog.index.resources), []).classes;
+  private classOf({ provider: { source, schemas }, type }: Carried): string {
+    const classes = this.classes.get(source.address) ?? exportNames(Object.keys(schemas.index.resources), []).classes;
     this.classes.set(source.address, classes);
     return `${this.namespaces.get(source.address)}.${classes.get(type)}`;
   }

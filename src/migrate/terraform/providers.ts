@@ -5,7 +5,7 @@ import { locateProvider } from "../../providers/terraform/install/locate.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import { type ProviderSource, PUBLIC_REGISTRIES, parseSource } from "../../providers/terraform/install/source.ts";
 import { providerType } from "../../providers/terraform/package.ts";
-import { type Catalog, openCatalog } from "../../providers/terraform/schema/catalog.ts";
+import { openProviderSchema, type ProviderSchema } from "../../providers/terraform/schema/provider-schema.ts";
 import { type ProviderAddress, parseModule, parseProviderAddress } from "./address.ts";
 import { awsSettingsSeenIn, isAws } from "./aws.ts";
 import type { Configuration } from "./configuration.ts";
@@ -19,7 +19,7 @@ export const DEFAULT = "default";
 export interface CarriedProvider {
   readonly uid: string;
   readonly source: ProviderSource;
-  readonly catalog: Catalog;
+  readonly schemas: ProviderSchema;
   readonly name: string;
   readonly address: Address;
   readonly settings: ProviderSettings;
@@ -63,7 +63,7 @@ export async function carryProviders(
     const address = formatAddress("", providerType(source), name);
     taken.add(address);
 
-    const catalog = await openCatalog(await locateProvider(source, context), context);
+    const schemas = await openProviderSchema(await locateProvider(source, context), context);
     const objects = instances
       .filter(({ provider }) => provider === instance.provider)
       .map(({ object }) => object.attributes);
@@ -73,7 +73,7 @@ export async function carryProviders(
     let settings: ProviderSettings = { draft: seen, known: seen, complete: !inStack };
     if (block && !inStack) {
       const owner = { address: written, name: name === DEFAULT ? source.type : `${source.type}.${name}` };
-      const read = readProviderBlock(block, catalog.provider, owner, configuration, keys);
+      const read = readProviderBlock(block, schemas.provider, owner, configuration, keys);
       const region: Attributes = seen.region === undefined ? {} : { region: seen.region };
       settings = {
         ...read,
@@ -82,7 +82,7 @@ export async function carryProviders(
       };
     }
     const basis = inStack ? "stack" : block ? "files" : "guessed";
-    providers.set(instance.provider, { uid: randomUUID(), source, catalog, name, address, settings, basis });
+    providers.set(instance.provider, { uid: randomUUID(), source, schemas, name, address, settings, basis });
   }
   return providers;
 }

@@ -1,13 +1,13 @@
 import { realpathSync, statSync } from "node:fs";
 import { SettleError } from "../../model/diagnostic.ts";
 import { cacheDir } from "../../support/cache-dir.ts";
-import type { Run } from "../runtime/run.ts";
+import type { ProgramRun } from "../runtime/run.ts";
 import { Bundle } from "./bundle.ts";
 import { CompileCache } from "./compile-cache.ts";
 import { Ingredients } from "./ingredients.ts";
 
 /** Gets a program file ready to run. esbuild is loaded only when some file has changed. */
-export async function loadProgram(path: string, { settings, sources }: Run): Promise<Bundle> {
+export async function loadProgram(path: string, { settings, sources }: ProgramRun): Promise<Bundle> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
     throw new SettleError({
       code: "missing-program",

@@ -2,7 +2,7 @@ import { createHook, executionAsyncResource } from "node:async_hooks";
 import type { Position } from "../../model/diagnostic.ts";
 import { type ExitCode, swapExitCode } from "./exit-code.ts";
 import type { Frame } from "./frame.ts";
-import { captureTrace, stackLines, type Trace } from "./sources.ts";
+import { type CallStack, captureCallStack, stackLines } from "./sources.ts";
 
 /*
  * Follows the user's code across awaits, timers and I/O. `AsyncLocalStorage` would carry the frame too, but it cannot
@@ -26,7 +26,7 @@ interface AsyncResource {
 interface Started {
   readonly type: string;
   readonly resource: AsyncResource;
-  readonly trace?: Trace;
+  readonly trace?: CallStack;
 }
 
 let entered: Activity | undefined;
@@ -117,7 +117,7 @@ export class Activity {
     const calledOnce = REQUEST.test(type) || type.endsWith("REQUEST");
     const book = type === "PROMISE" ? this.#promises : calledOnce ? this.#requests : undefined;
     if (!book && type !== "ZLIB" && !("hasRef" in resource)) return;
-    const started = { type, resource, trace: this.thorough ? captureTrace(book ? 8 : 24, init) : undefined };
+    const started = { type, resource, trace: this.thorough ? captureCallStack(book ? 8 : 24, init) : undefined };
     if (book) awaited.set(id, book.set(id, started));
     else this.#handles.add(started);
   }

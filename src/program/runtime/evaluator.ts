@@ -10,7 +10,7 @@ import { defaultConfig } from "../sdk/provider-instance.ts";
 import { STACKS } from "../sdk/stack-output.ts";
 import { isCode, type Ran, runDefaultExport } from "./default-export.ts";
 import { Frame, misuse } from "./frame.ts";
-import { Run, type RunSettings } from "./run.ts";
+import { ProgramRun, type RunSettings } from "./run.ts";
 import { supervise } from "./supervise.ts";
 
 /** Declares resources, and returns the stack's outputs, if any. */
@@ -30,7 +30,7 @@ export interface ProgramEvaluator extends Evaluator {
 
 /** One evaluator serves one run, and evaluates the program once. */
 export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
-  const run = new Run(options);
+  const run = new ProgramRun(options);
   let evaluation: Promise<Program> | undefined;
   return {
     evaluate() {
@@ -57,7 +57,7 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
   };
 }
 
-async function evaluate(run: Run, program: string | InlineProgram): Promise<Program> {
+async function evaluate(run: ProgramRun, program: string | InlineProgram): Promise<Program> {
   const frame = new Frame(run, "program", TOP_LEVEL);
   const conclude = (outputs: Entries): Program => ({
     declarations: frame.declarations,

@@ -4,9 +4,9 @@ import { type Problem, SettleError, type Site } from "../../model/diagnostic.ts"
 import type { Placement } from "../sdk/placement.ts";
 import { currentActivity } from "./activity.ts";
 import { isLoadingCachedModule } from "./module-cache.ts";
-import type { Run } from "./run.ts";
+import type { ProgramRun } from "./run.ts";
 import { isAnotherCopyRunning } from "./running-copy.ts";
-import { captureTrace, Sources } from "./sources.ts";
+import { captureCallStack, Sources } from "./sources.ts";
 
 /** Every frame costs, on every declaration and property read. Past these, the enclosing group's line is shown. */
 const SITE_DEPTH = 8;
@@ -22,7 +22,7 @@ export class Frame {
   #counters?: Map<string, number>;
 
   constructor(
-    readonly run: Run,
+    readonly run: ProgramRun,
     readonly kind: "program" | "expand" | "built-in" | "apply" | "effect",
     readonly placement: Placement,
     /** Tells its lookups from those of other callbacks in the same scope. */
@@ -68,7 +68,7 @@ export function currentFrame(): Frame | undefined {
 
 /** Where the user's code called from. `above` is a function or class whose own frames are skipped. */
 export function captureSite(above: object = captureSite): Site {
-  const trace = captureTrace(SITE_DEPTH, above);
+  const trace = captureCallStack(SITE_DEPTH, above);
   const frame = currentFrame();
   const sources = frame?.run.sources;
   // What a chart declares has no line of its own, so it takes the chart's.

@@ -1,7 +1,7 @@
 import { executionAsyncResource } from "node:async_hooks";
 import { ownerOf } from "./activity.ts";
 import type { Frame } from "./frame.ts";
-import { captureTrace, stackLines } from "./sources.ts";
+import { captureCallStack, stackLines } from "./sources.ts";
 
 const WHOLE_STACK = 100;
 const checked = new WeakSet<object>();
@@ -13,7 +13,7 @@ const checked = new WeakSet<object>();
 export function isLoadingCachedModule(frame: Frame): boolean {
   const turn = executionAsyncResource();
   if (ownerOf(turn)?.frame !== frame || checked.has(turn)) return false;
-  const lines = stackLines(captureTrace(WHOLE_STACK, isLoadingCachedModule));
+  const lines = stackLines(captureCallStack(WHOLE_STACK, isLoadingCachedModule));
   const loader = lines.findIndex((line) => /^\s+at (ModuleJob\.run|Module\._compile) /.test(line));
   const bundle = frame.run.sources.bundle?.name;
   if (loader > 0 && !(bundle && lines[loader - 1]?.includes(bundle))) return true;

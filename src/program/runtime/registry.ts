@@ -1,7 +1,7 @@
 import type { ConnectContext } from "../../model/provider.ts";
 import { captureSite, currentFrame, runningFrame } from "./frame.ts";
-import { type Run, runOf } from "./run.ts";
-import { captureTrace, stackLines } from "./sources.ts";
+import { type ProgramRun, runOf } from "./run.ts";
+import { captureCallStack, stackLines } from "./sources.ts";
 
 /** The project folder, stack and environment of the program that is running. */
 export function currentProject(): Pick<ConnectContext, "projectDir" | "stack" | "env"> {
@@ -25,7 +25,7 @@ export class RunLocal<T> {
     return run && this.in(run);
   }
 
-  in(run: Run): T {
+  in(run: ProgramRun): T {
     if (!run.storage.has(this)) run.storage.set(this, this.initial());
     return run.storage.get(this) as T;
   }
@@ -56,7 +56,7 @@ export class Registry<T> {
   }
 }
 
-function calledByUser({ sources }: Run): boolean {
-  const origins = stackLines(captureTrace(8, calledByUser)).filter((line) => !/^\s+at async /.test(line));
+function calledByUser({ sources }: ProgramRun): boolean {
+  const origins = stackLines(captureCallStack(8, calledByUser)).filter((line) => !/^\s+at async /.test(line));
   return typeof origins.map((line) => sources.originOf(line)).find(Boolean) === "object";
 }

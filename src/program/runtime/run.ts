@@ -21,7 +21,7 @@ export interface RunSettings extends Pick<ConnectContext, "projectDir" | "stack"
 const RUN = Symbol("run");
 
 /** What one evaluation of a program shares, from its first line to its last callback. */
-export class Run {
+export class ProgramRun {
   readonly sources: Sources;
   readonly strayFaults: Diagnostic[] = [];
   /** By package name. */
@@ -62,7 +62,7 @@ export class Run {
         locatedBy: actual.locatedBy?.bind(actual),
         connect: (config, context) => {
           const { projectDir, stack, env } = context;
-          const tagged: ConnectContext & { [RUN]: Run } = {
+          const tagged: ConnectContext & { [RUN]: ProgramRun } = {
             projectDir,
             stack,
             env,
@@ -80,6 +80,6 @@ export class Run {
 }
 
 /** Undefined when a package was connected directly, with no program behind it. */
-export function runOf(context: ConnectContext): Run | undefined {
-  return (context as { [RUN]?: Run })[RUN];
+export function runOf(context: ConnectContext): ProgramRun | undefined {
+  return (context as { [RUN]?: ProgramRun })[RUN];
 }

@@ -10,12 +10,12 @@ const OWN_FOLDER = (basename(HERE) === "runtime" ? dirname(dirname(HERE)) : HERE
 const INSTALLED = /[\\/](node_modules|\.settle)[\\/]/;
 const STACK_LINE = /^\s+at (?:.*? \((.+):(\d+):(\d+)\)|(?:async )?(.+):(\d+):(\d+))$/;
 
-export interface Trace {
+export interface CallStack {
   readonly stack?: string;
 }
 
 /** The call stack below `above`. V8 formats it only when `stack` is read, which is where the cost lies. */
-export function captureTrace(limit: number, above: object): Trace {
+export function captureCallStack(limit: number, above: object): CallStack {
   const trace = {};
   const usual = Error.stackTraceLimit;
   Error.stackTraceLimit = limit;
@@ -24,7 +24,7 @@ export function captureTrace(limit: number, above: object): Trace {
   return trace;
 }
 
-export function stackLines({ stack }: Trace): string[] {
+export function stackLines({ stack }: CallStack): string[] {
   return typeof stack === "string" ? stack.split("\n").filter((line) => /^\s+at /.test(line)) : [];
 }
 
@@ -36,7 +36,7 @@ export class Sources {
   constructor(private readonly projectDir: string) {}
 
   /** The innermost place in the user's own files. */
-  positionIn(trace: Trace): Position | undefined {
+  positionIn(trace: CallStack): Position | undefined {
     for (const line of stackLines(trace)) {
       const origin = this.originOf(line);
       if (typeof origin === "object") return origin;

@@ -1,6 +1,6 @@
 import type { ComponentDeclaration, Group } from "../../model/declaration.ts";
 import { captureSite, type Frame, openFrame } from "../runtime/frame.ts";
-import { captureTrace, stackLines } from "../runtime/sources.ts";
+import { captureCallStack, stackLines } from "../runtime/sources.ts";
 import { type GroupOptions, OPTION_NAMES, OptionReader } from "./options.ts";
 import { checkName, claimAddress, PLACEMENT, place, placeInside } from "./placement.ts";
 
@@ -33,7 +33,7 @@ export class Component {
 /** The components whose constructors are running, as far as the call stack shows, and the groups around them. */
 export function groupsUnderConstruction({ latestComponents }: Frame): Group[] {
   if (!latestComponents) return [];
-  return stackLines(captureTrace(CONSTRUCTOR_DEPTH, groupsUnderConstruction)).flatMap((line) => {
+  return stackLines(captureCallStack(CONSTRUCTOR_DEPTH, groupsUnderConstruction)).flatMap((line) => {
     const [, className = ""] = /^\s+at new (\S+)/.exec(line) ?? [];
     return latestComponents.get(className)?.groups ?? [];
   });

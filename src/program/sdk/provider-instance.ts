@@ -3,7 +3,7 @@ import type { Entries, Expression, ProviderDeclaration } from "../../model/decla
 import type { Site } from "../../model/diagnostic.ts";
 import type { ProviderPackage } from "../../model/provider.ts";
 import { captureSite, describeSite, type Frame, misuse, openFrame } from "../runtime/frame.ts";
-import type { ConfigEntry, Run } from "../runtime/run.ts";
+import type { ConfigEntry, ProgramRun } from "../runtime/run.ts";
 import { toEntries } from "./expression.ts";
 import { OPTION_NAMES, OptionReader, type ProviderOptions } from "./options.ts";
 import { checkName, claimAddress, type Placement, PROVIDER, place, providerOf, TOP_LEVEL } from "./placement.ts";
@@ -70,7 +70,7 @@ function defaultAddress(family: ProviderFamily): Address {
   return formatAddress("", family.type, DEFAULT);
 }
 
-function adoptAsDefault(run: Run, declaration: ProviderDeclaration): void {
+function adoptAsDefault(run: ProgramRun, declaration: ProviderDeclaration): void {
   const implicit = run.defaultProviders.get(declaration.package.name);
   if (implicit) {
     throw misuse(declaration.site, {
@@ -122,7 +122,7 @@ export function chooseProvider(
 }
 
 /** What the stack's config says about the provider at this address. Only default instances have any. */
-export function defaultConfig(run: Run, address: Address): [key: string, entry: ConfigEntry][] {
+export function defaultConfig(run: ProgramRun, address: Address): [key: string, entry: ConfigEntry][] {
   const { prefix, type, name } = parseAddress(address);
   if (prefix !== "" || name !== DEFAULT) return [];
   const namespace = type.split(".").at(-2) ?? "";

@@ -7,8 +7,8 @@ import { failureIn } from "./plugin/diagnostics.ts";
 import type { MethodName, Request, Response, WireValue } from "./plugin/messages.ts";
 import { Plugin } from "./plugin/plugin.ts";
 import type { Binary, Surroundings } from "./plugin/process.ts";
-import { type Catalog, cachedCatalog, fetchCatalog } from "./schema/catalog.ts";
-import { Verdicts } from "./verdicts.ts";
+import { cachedProviderSchema, fetchProviderSchema, type ProviderSchema } from "./schema/provider-schema.ts";
+import { ValidationCache } from "./validation-cache.ts";
 
 /** Providers switch features on by this, so it is a Terraform version and never Settle's own. */
 const TERRAFORM_VERSION = "1.13.0";
@@ -39,8 +39,8 @@ export class Host {
 
   private constructor(
     readonly binary: Binary,
-    readonly catalog: Catalog,
-    private readonly verdicts: Verdicts,
+    readonly schemas: ProviderSchema,
+    private readonly validations: ValidationCache,
     private readonly surroundings: Surroundings,
     plugin: Plugin,
   ) {
@@ -49,14 +49,20 @@ export class Host {
   }
 
   static async start(binary: Binary, surroundings: Surroundings): Promise<Host> {
-    const [plugin, cached, verdicts] = await Promise.all([
+    const [plugin, cached, validations] = await Promise.all([
       Plugin.start(binary, surroundings),
-      cachedCatalog(binary, surroundings),
-      Verdicts.open(binary, surroundings),
+      cachedProviderSchema(binary, surroundings),
+      ValidationCache.open(binary, surroundings),
     ]);
     try {
       if (cached?.index.needsSchemaCall) await plugin.call("schema", {});
-      return new Host(binary, cached ?? (await fetchCatalog(plugin, surroundings)), verdicts, surroundings, plugin);
+      return new Host(
+        binary,
+        cached ?? (await fetchProviderSchema(plugin, surroundings)),
+        validations,
+        surroundings,
+        plugin,
+      );
     } catch (error) {
       await plugin.close();
       throw error;
@@ -65,11 +71,11 @@ export class Host {
 
   /** Returns the provider's objection, if it has one. */
   async configure(value: Value, warn: Warn): Promise<SettleError | undefined> {
-    const config = { msgpack: toMsgpack(value, this.catalog.provider.type) };
-    const verdict = await this.verdicts.check("provider", config.msgpack, () =>
+    const config = { msgpack: toMsgpack(value, this.schemas.provider.type) };
+    const reply = await this.validations.check("provider", config.msgpack, () =>
       this.ask("validateProvider", { config }),
     );
-    const invalid = failureIn(verdict, "invalid-provider-config", warn);
+    const invalid = failureIn(reply, "invalid-provider-config", warn);
     if (invalid) throw invalid;
     this.config = config;
     return this.sendConfig(await this.current, warn);
@@ -82,8 +88,8 @@ export class Host {
     warn: Warn,
   ): Promise<void> {
     const ask = () => this.ask(name, { type_name: type, config });
-    const verdict = await this.verdicts.check(`${name} ${type}`, config.msgpack as Uint8Array, ask);
-    const invalid = failureIn(verdict, "invalid-config", warn);
+    const reply = await this.validations.check(`${name} ${type}`, config.msgpack as Uint8Array, ask);
+    const invalid = failureIn(reply, "invalid-config", warn);
     if (invalid) throw invalid;
   }
 
@@ -132,7 +138,7 @@ export class Host {
   async close(): Promise<void> {
     this.closed = true;
     await this.current.catch(() => {});
-    await Promise.all([this.verdicts.save(), ...this.started.map((plugin) => plugin.close())]);
+    await Promise.all([this.validations.save(), ...this.started.map((plugin) => plugin.close())]);
   }
 
   decode(wire: WireValue | undefined, type: CtyType): Value {
@@ -158,7 +164,7 @@ export class Host {
 
   /** Adds the fields that are the same in every request; a message without them leaves them out. */
   private complete<R extends object>(request: R): R {
-    return { client_capabilities, provider_meta: this.catalog.index.hasMeta ? NULL : undefined, ...request };
+    return { client_capabilities, provider_meta: this.schemas.index.hasMeta ? NULL : undefined, ...request };
   }
 
   /**
@@ -183,7 +189,7 @@ export class Host {
   private async restart(): Promise<Plugin> {
     const plugin = await Plugin.start(this.binary, this.surroundings);
     this.started.push(plugin);
-    if (this.catalog.index.needsSchemaCall) await plugin.call("schema", {});
+    if (this.schemas.index.needsSchemaCall) await plugin.call("schema", {});
     const failure = this.config && (await this.sendConfig(plugin));
     if (failure) throw failure;
     return plugin;

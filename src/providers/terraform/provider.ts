@@ -40,7 +40,7 @@ export class HostedProvider implements Provider {
     context: ConnectContext,
   ): Promise<Provider> {
     try {
-      const block = host.catalog.provider;
+      const block = host.schemas.provider;
       // What is required can depend on the environment, so that is left to the provider.
       const config = toConfig(block, given, `The provider ${source.address}`, { requireAll: false });
       for (const path of sensitivePaths(block, config)) {
@@ -65,7 +65,7 @@ export class HostedProvider implements Provider {
   async resourceType(type: string, own?: unknown): Promise<ResourceType> {
     let parts = this.types.get(type);
     if (!parts) {
-      const schema = this.host.catalog.resource(type);
+      const schema = this.host.schemas.resource(type);
       if (!schema) throw this.noSuchType(type, "resource");
       const instances = new Instances(this.host, type, schema);
       parts = { instances, planner: new Planner(instances, (text) => this.context.addSecret(text)) };
@@ -78,7 +78,7 @@ export class HostedProvider implements Provider {
 
   async lookup(type: string, args: Attributes, context: CallContext): Promise<Marked<Attributes>> {
     const { host } = this;
-    const block = host.catalog.dataSource(type)?.block;
+    const block = host.schemas.dataSource(type)?.block;
     if (!block) throw this.noSuchType(type, "data source");
     const config = wire(toConfig(block, args, type), block.type);
     await host.validate("validateData", type, config, context.warn);
@@ -98,7 +98,7 @@ export class HostedProvider implements Provider {
 
   /** A rule for a misspelt type would silently verify nothing. */
   private warnOfStrayRules(): void {
-    const { resources } = this.host.catalog.index;
+    const { resources } = this.host.schemas.index;
     for (const type of typesWithRules(this.context)) {
       if (!type.startsWith(`${this.source.type}_`) || Object.hasOwn(resources, type)) continue;
       this.context.warn({
@@ -123,7 +123,7 @@ export class HostedProvider implements Provider {
   }
 
   private noSuchType(type: string, kind: "resource" | "data source"): SettleError {
-    const { resources, dataSources } = this.host.catalog.index;
+    const { resources, dataSources } = this.host.schemas.index;
     const [own, other] = kind === "resource" ? [resources, dataSources] : [dataSources, resources];
     const mixUp =
       kind === "resource"

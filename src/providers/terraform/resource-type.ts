@@ -160,7 +160,7 @@ export class HostedType implements ResourceType {
       planned_private: data,
       planned_identity: known,
     });
-    if (host.catalog.index.plansDestroy) {
+    if (host.schemas.index.plansDestroy) {
       const question = extend(shared, { proposed_new_state: nothing, prior_private: data, prior_identity: known });
       const plan = await host.ask("plan", question);
       const refusal = failureIn(plan, "delete-failed", context.warn);

@@ -4,20 +4,20 @@ import type { Attributes } from "../../../model/value.ts";
 import type { Reply } from "../connection/reply.ts";
 import { kindOf } from "./naming.ts";
 
-type Rule = (path: Path, prior: Attributes) => boolean;
+type ImmutableCheck = (path: Path, prior: Attributes) => boolean;
 
-function only(...fields: string[]): Rule {
+function only(...fields: string[]): ImmutableCheck {
   return (path) => fields.some((field) => overlaps(path, field.split(".")));
 }
 
-function specBut(...mutable: string[]): Rule {
+function specBut(...mutable: string[]): ImmutableCheck {
   return ([top, field]) => top === "spec" && !mutable.includes(String(field));
 }
 
-const frozenData: Rule = (path, prior) =>
+const frozenData: ImmutableCheck = (path, prior) =>
   prior.immutable === true && only("data", "binaryData", "immutable")(path, prior);
 
-const RULES: Readonly<Record<string, Rule>> = {
+const RULES: Readonly<Record<string, ImmutableCheck>> = {
   ConfigMap: frozenData,
   Secret: (path, prior) => path[0] === "type" || frozenData(path, prior),
   Service: only("spec.clusterIP", "spec.clusterIPs"),

@@ -6,9 +6,9 @@ import type { Settings } from "../objects/behavior.ts";
 import { FactFinder } from "./facts.ts";
 import { blockerOf, currentPods, isWorkload, lastLogLines, podsOf, runsUnprobed } from "./pods.ts";
 import { readiness } from "./rules.ts";
+import { StartupWatch } from "./startup-watch.ts";
 import { type Pod, type Trouble, worstTrouble } from "./trouble.ts";
 import { explain, failed, pending, STALE, type Verdict } from "./verdict.ts";
-import { Vigil } from "./vigil.ts";
 
 /** Most waits end sooner than this, and need no explanation. */
 const EVENTS_AFTER = 3000;
@@ -23,7 +23,7 @@ interface WarningEvent {
 /** Judges an object, and finds out from its pods and events why it is not ready or not gone. */
 export class Inspector {
   private readonly facts: FactFinder;
-  private readonly vigil: Vigil;
+  private readonly startups: StartupWatch;
   /** By UID: how far into the wait its pods' trouble began. */
   private readonly troubledSince = new Map<string, number>();
 
@@ -32,7 +32,7 @@ export class Inspector {
     private readonly cluster: Cluster,
     private readonly onNews: (uid: string) => void,
   ) {
-    this.vigil = new Vigil(cluster);
+    this.startups = new StartupWatch(cluster);
     this.facts = new FactFinder(cluster);
   }
 
@@ -46,7 +46,7 @@ export class Inspector {
     const trouble = worstTrouble(pods, Date.now());
     const hasLasted = this.timeInTrouble(object, trouble, context) >= settings.failAfter;
     if (claimed.status === "ready" && !trouble)
-      return this.vigil.doubt(pods, () => this.onNews(object.metadata.uid)) ?? claimed;
+      return this.startups.doubt(pods, () => this.onNews(object.metadata.uid)) ?? claimed;
     const verdict = claimed.status === "ready" ? pending("started, but not yet steady") : claimed;
     if (!trouble) {
       const warning = context.elapsed >= EVENTS_AFTER ? await optional(this.delay(object, pods, context)) : undefined;

@@ -1,10 +1,10 @@
 import type { Binary, Surroundings } from "../plugin/process.ts";
-import { openCatalog } from "./catalog.ts";
+import { openProviderSchema } from "./provider-schema.ts";
 import type { ProviderSchema, Schema } from "./types.ts";
 
 /** Every schema of a binary, with its documentation. */
 export async function fetchProviderSchema(binary: Binary, surroundings: Surroundings): Promise<ProviderSchema> {
-  const catalog = await openCatalog(binary, surroundings);
+  const schemas = await openProviderSchema(binary, surroundings);
   const all = (types: object, schemaOf: (type: string) => Schema | undefined): Record<string, Schema> =>
     Object.fromEntries(
       Object.keys(types)
@@ -12,8 +12,8 @@ export async function fetchProviderSchema(binary: Binary, surroundings: Surround
         .map((type) => [type, schemaOf(type) as Schema]),
     );
   return {
-    provider: catalog.provider,
-    resources: all(catalog.index.resources, (type) => catalog.resource(type)),
-    dataSources: all(catalog.index.dataSources, (type) => catalog.dataSource(type)),
+    provider: schemas.provider,
+    resources: all(schemas.index.resources, (type) => schemas.resource(type)),
+    dataSources: all(schemas.index.dataSources, (type) => schemas.dataSource(type)),
   };
 }

@@ -27,7 +27,7 @@ interface Index {
 const HEADER = 8;
 
 /** A binary's schemas. Each stays in the bytes that the provider sent until it is asked for: aws has over 2,000. */
-export class Catalog {
+export class ProviderSchema {
   readonly index: Index;
   private readonly body: Buffer;
   private readonly decoded = new Map<Span, Schema>();
@@ -68,20 +68,23 @@ function spanOf(spans: Spans, type: string): Span | undefined {
 }
 
 /** From the cache, or else from a process started for the purpose. */
-export async function openCatalog(binary: Binary, surroundings: Surroundings): Promise<Catalog> {
-  const cached = await cachedCatalog(binary, surroundings);
+export async function openProviderSchema(binary: Binary, surroundings: Surroundings): Promise<ProviderSchema> {
+  const cached = await cachedProviderSchema(binary, surroundings);
   if (cached) return cached;
   const plugin = await Plugin.start(binary, surroundings);
-  return fetchCatalog(plugin, surroundings).finally(() => plugin.close());
+  return fetchProviderSchema(plugin, surroundings).finally(() => plugin.close());
 }
 
-export async function cachedCatalog(binary: Binary, surroundings: Surroundings): Promise<Catalog | undefined> {
+export async function cachedProviderSchema(
+  binary: Binary,
+  surroundings: Surroundings,
+): Promise<ProviderSchema | undefined> {
   const file = await readCacheFile(cachePath(binary, surroundings));
   const intact = file && file.length > HEADER && file.readUInt32BE() === crc32(file.subarray(4));
-  return intact ? new Catalog(file) : undefined;
+  return intact ? new ProviderSchema(file) : undefined;
 }
 
-export async function fetchCatalog(plugin: Plugin, surroundings: Surroundings): Promise<Catalog> {
+export async function fetchProviderSchema(plugin: Plugin, surroundings: Surroundings): Promise<ProviderSchema> {
   const reply = await plugin.call("schema", {});
   const failure = failureIn(reply, "provider-schema");
   if (failure) throw failure;
@@ -111,7 +114,7 @@ export async function fetchCatalog(plugin: Plugin, surroundings: Surroundings): 
   file.writeUInt32BE(indexBytes.length, 4);
   file.writeUInt32BE(crc32(file.subarray(4)));
   await writeCacheFile(cachePath(plugin.binary, surroundings), file);
-  return new Catalog(file);
+  return new ProviderSchema(file);
 }
 
 function cachePath({ address, version, fingerprint }: Binary, surroundings: Surroundings): string {

@@ -23,7 +23,7 @@ export interface ProviderView {
  * Whether what was made through a stored provider is where a declared one points.
  * `astray`: it is the same provider, and points elsewhere for no reason that this stack knows of.
  */
-export type Placement = "here" | "elsewhere" | "undecided" | "astray";
+export type Locality = "here" | "elsewhere" | "undecided" | "astray";
 
 export function isSameInstance(
   stored: ProviderRecord,
@@ -32,7 +32,7 @@ export function isSameInstance(
   return !stored.superseded && stored.package === source.name && [address, ...aliases].includes(stored.address);
 }
 
-export function placement(stored: ProviderRecord, view: ProviderView): Placement {
+export function locality(stored: ProviderRecord, view: ProviderView): Locality {
   const { declaration, connection, config, hosts } = view;
   if (stored.package !== declaration.package.name) return "elsewhere";
   const own = isSameInstance(stored, declaration);

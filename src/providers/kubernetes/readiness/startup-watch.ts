@@ -19,7 +19,7 @@ interface Case {
  * Kubernetes calls a container without a probe ready as soon as it starts, so a crash loop usually begins with a
  * moment of apparent health. Such a container has to stay up for a short while before it is believed.
  */
-export class Vigil {
+export class StartupWatch {
   /** By pod and restart. */
   private readonly cases = new Map<string, Case>();
 

@@ -14,7 +14,7 @@ const SPARE = 4096;
  * Remembers the configs that a binary found nothing to say about; aws takes seconds over its own. Configs hold
  * secrets, so only keyed digests are kept, and the key lies outside the cache, which CI systems copy around.
  */
-export class Verdicts {
+export class ValidationCache {
   private readonly asked = new Map<string, Promise<Diagnosed>>();
   private readonly confirmed = new Set<string>();
 
@@ -24,11 +24,11 @@ export class Verdicts {
     private readonly clean: ReadonlySet<string>,
   ) {}
 
-  static async open(binary: Binary, surroundings: Surroundings): Promise<Verdicts> {
+  static async open(binary: Binary, surroundings: Surroundings): Promise<ValidationCache> {
     const key = await loadKey(surroundings);
     const name = digest(key, surroundings.projectDir, binary.fingerprint);
     const path = join(cacheDir(surroundings), "verdicts", name);
-    return new Verdicts(key, path, new Set((await readCacheFile(path))?.toString().split("\n")));
+    return new ValidationCache(key, path, new Set((await readCacheFile(path))?.toString().split("\n")));
   }
 
   async check(subject: string, config: Uint8Array, validate: () => Promise<Diagnosed>): Promise<Diagnosed> {
@@ -36,9 +36,9 @@ export class Verdicts {
     const answer = this.clean.has(id) ? undefined : (this.asked.get(id) ?? validate());
     if (answer) this.asked.set(id, answer);
     try {
-      const verdict = (await answer) ?? {};
-      if (!verdict.diagnostics) this.confirmed.add(id);
-      return verdict;
+      const reply = (await answer) ?? {};
+      if (!reply.diagnostics) this.confirmed.add(id);
+      return reply;
     } catch (error) {
       this.asked.delete(id);
       throw error;
