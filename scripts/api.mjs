@@ -36,9 +36,9 @@ function parse(file) {
   return module;
 }
 
-/** Moving a declaration between the files of one layer or provider leaves the report as it is. */
+/** Moving a declaration between the files of one layer or provider leaves the report as it is. `TestStack` is a stack. */
 function areaOf(path) {
-  return /^(providers\/)?[^/]+/.exec(path)[0];
+  return /^(providers\/)?[^/]+/.exec(path)[0].replace(/^testing$/, "stack");
 }
 
 function describe(typesDir) {

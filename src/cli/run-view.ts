@@ -96,8 +96,14 @@ export class RunView implements RunInFlight {
     const run = { command, stack: session.stack, startedAt: this.#startedAt, endedAt: Date.now(), plan: result.plan };
     this.#display?.pause();
     this.#showPlanErrors();
-    const { counts, outputs } = result;
-    const ending = (outcome: Summary["outcome"]): Summary => ({ ok: outcome === "done", outcome, counts, outputs });
+    const { counts, forgotten, outputs } = result;
+    const ending = (outcome: Summary["outcome"]): Summary => ({
+      ok: outcome === "done",
+      outcome,
+      counts,
+      ...(forgotten && { forgotten }),
+      outputs,
+    });
     const ran = ending(session.crashed ? "failed" : result.outcome);
     const faults = await writeReports(this.reports, {
       ...run,

@@ -3,13 +3,20 @@ import type { Marked } from "../model/provider.ts";
 import type { Attributes } from "../model/value.ts";
 import type { PlanBasis } from "./request.ts";
 
+/** What a command did. */
+export interface Totals {
+  readonly counts: Counts;
+  /** How many of `counts.delete` were only forgotten. */
+  readonly forgotten: number;
+}
+
 /** A command that has been planned, and waits for approval. */
 export interface Proposal {
   readonly steps: readonly PlanStep[];
   /** The stack's outputs as they will be. */
   readonly outputs: Marked<Attributes>;
   readonly basis: PlanBasis;
-  carryOut(): Promise<Counts>;
+  carryOut(): Promise<Totals>;
 }
 
 export const NO_BASIS: PlanBasis = {
@@ -17,4 +24,5 @@ export const NO_BASIS: PlanBasis = {
   providerVersions: new Map(),
   providerIdentities: new Map(),
   memos: new Map(),
+  guards: new Map(),
 };

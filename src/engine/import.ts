@@ -5,7 +5,7 @@ import type { ResourceRecord } from "../model/state.ts";
 import { NO_BASIS, type Proposal } from "./command.ts";
 import { storedOutputs } from "./evaluate/outputs.ts";
 import { bindProvider, describe } from "./execute/bookkeeping.ts";
-import { adopt } from "./observe/adopt.ts";
+import { Adopter } from "./observe/adopt.ts";
 import { Survey } from "./observe/survey.ts";
 import { Planner } from "./plan/planner.ts";
 import { Selection } from "./plan/selection.ts";
@@ -29,7 +29,7 @@ export async function proposeImport(run: Run, address: Address, id: string): Pro
     basis: NO_BASIS,
     async carryOut() {
       await run.ledger.write({ put: [await record()] });
-      return tally(["same"]);
+      return { counts: tally(["same"]), forgotten: 0 };
     },
   };
 }
@@ -39,7 +39,7 @@ async function settleDoubt(run: Run, intent: ResourceRecord, id: string): Promis
   const survey = new Survey(run);
   await survey.readProgram();
   const type = await survey.observer.typeOf(intent, await survey.routes.to(intent.provider).result);
-  const { record } = await adopt(run, survey.observer, type, intent, id, (provider) => provider === intent.provider);
+  const { record } = await new Adopter(run, survey.observer).adopt(type, intent, id);
   return { step: storedStep(run, record, "same"), record: async () => record };
 }
 
@@ -64,7 +64,7 @@ async function adoptDeclared(run: Run, address: Address): Promise<Adoption> {
     step: decisionStep(run, resolved, planned),
     record: async () => ({
       ...prior.record,
-      ...describe(run, resolved, await bindProvider(run, planner.routes, resolved.view)),
+      ...describe(run, resolved, await bindProvider(run, planner.inspection.routes, resolved.view)),
     }),
   };
 }

@@ -1,8 +1,9 @@
-import type { Counts, PlanStep } from "../model/plan.ts";
+import type { PlanStep } from "../model/plan.ts";
+import { forgetIdleProviders } from "../model/records.ts";
 import type { ResourceRecord } from "../model/state.ts";
-import { NO_BASIS, type Proposal } from "./command.ts";
+import { NO_BASIS, type Proposal, type Totals } from "./command.ts";
 import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
-import { dropUnusedProviders, saveObservations } from "./execute/bookkeeping.ts";
+import { saveObservations } from "./execute/bookkeeping.ts";
 import { Survey } from "./observe/survey.ts";
 import { notTargeted } from "./plan/holds.ts";
 import { orphanByObservation } from "./plan/schedule.ts";
@@ -39,10 +40,10 @@ export async function proposeRefresh(run: Run): Promise<Proposal> {
     ],
   };
 
-  const carryOut = async (): Promise<Counts> => {
+  const carryOut = async (): Promise<Totals> => {
     await saveObservations(run, survey, wanted);
-    await Promise.all([saveOutputs(run, outputs), dropUnusedProviders(run)]);
-    return tally(steps.map(countOf));
+    await Promise.all([saveOutputs(run, outputs), run.ledger.write(forgetIdleProviders(run.ledger))]);
+    return { counts: tally(steps.map(countOf)), forgotten: steps.filter(({ action }) => action === "forget").length };
   };
   return { steps, outputs, basis: NO_BASIS, carryOut };
 }
@@ -55,7 +56,7 @@ function refreshStep(run: Run, { observer }: Survey, record: ResourceRecord, wan
       ? orphanByObservation(observer, record.uid)
       : { kind: "held" as const, blocked: notTargeted(record.address) };
   if (orphan?.kind === "held") run.fail(orphan.blocked);
-  if (orphan) return recordStep(run, record, orphan);
+  if (orphan) return recordStep(run, undefined, record, orphan);
   const presence = observed?.gone ? undefined : observed?.presence;
   if (presence && presence.status !== "ready") {
     const summary = `${presence.status === "failed" ? "Failing" : "Not ready"}: ${presence.detail ?? "no reason given"}`;

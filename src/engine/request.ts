@@ -9,7 +9,7 @@ import type { SecretRegistry } from "../model/secrets.ts";
 import type { StateStore } from "../model/state.ts";
 import type { Attributes, Value } from "../model/value.ts";
 
-/** Addresses in options are as the user typed them. */
+/** Addresses in options are as they were typed. */
 export interface RunOptions {
   readonly targets?: readonly string[];
   readonly excludes?: readonly string[];
@@ -37,6 +37,8 @@ export interface PlanBasis {
   readonly providerVersions: ReadonlyMap<Address, string>;
   readonly providerIdentities: ReadonlyMap<Address, string>;
   readonly memos: ReadonlyMap<Address, Value>;
+  /** Of the resources that have `protect` or `retainOnDelete`: which. */
+  readonly guards: ReadonlyMap<Address, string>;
 }
 
 export interface RunRequest {
@@ -60,7 +62,7 @@ export interface RunRequest {
   approveUnplanned?(steps: readonly PlanStep[]): Promise<boolean>;
 }
 
-/** A run never rejects for a fault of the user, a provider or the store: it says so here. */
+/** A run never rejects for a fault of the program, a provider or the store: it says so here. */
 export interface RunResult extends Summary {
   readonly plan?: Plan;
   readonly basis?: PlanBasis;

@@ -18,6 +18,7 @@ export async function run(request: RunRequest): Promise<RunResult> {
   let proposal: Proposal | undefined;
   let plan: Plan | undefined;
   let counts: Counts = NO_COUNTS;
+  let forgotten = 0;
   let declined = false;
   try {
     proposal = await propose(context, request);
@@ -29,7 +30,7 @@ export async function run(request: RunRequest): Promise<RunResult> {
     else {
       declined = !(await request.approve(plan, proposal.basis));
       if (context.stopped) throw INTERRUPTED;
-      if (!declined) counts = await proposal.carryOut();
+      if (!declined) ({ counts, forgotten } = await proposal.carryOut());
     }
   } catch (error) {
     context.fail(context.blame({}, error));
@@ -44,6 +45,7 @@ export async function run(request: RunRequest): Promise<RunResult> {
     ok: outcome === "done",
     outcome,
     counts,
+    ...(forgotten > 0 && { forgotten }),
     outputs: showOutputs(context, values),
     values,
     diagnostics,

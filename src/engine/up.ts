@@ -1,14 +1,20 @@
 import type { Address } from "../model/address.ts";
 import type { Program } from "../model/declaration.ts";
-import type { Counts } from "../model/plan.ts";
+import { forgetIdleProviders } from "../model/records.ts";
 import type { Attributes, Value } from "../model/value.ts";
-import type { Proposal } from "./command.ts";
+import type { Proposal, Totals } from "./command.ts";
 import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
-import { dropUnusedProviders, saveObservations } from "./execute/bookkeeping.ts";
+import { saveObservations } from "./execute/bookkeeping.ts";
+import { Effects } from "./execute/effects.ts";
 import { Executor } from "./execute/executor.ts";
 import { Outcomes } from "./execute/outcomes.ts";
+import { upholdProgram } from "./execute/recheck.ts";
+import { Approval } from "./gate/approval.ts";
+import { raiseGuards } from "./gate/guards.ts";
+import { CreateOrder } from "./plan/create-order.ts";
+import { OrderReview } from "./plan/order-review.ts";
 import { Planner } from "./plan/planner.ts";
-import type { Schedule } from "./plan/schedule.ts";
+import { condemned, type Schedule } from "./plan/schedule.ts";
 import { scheduleUp } from "./plan/schedule-up.ts";
 import { Selection } from "./plan/selection.ts";
 import { describeUp } from "./plan/steps.ts";
@@ -25,7 +31,9 @@ export async function proposeUp(run: Run): Promise<Proposal> {
 
   const schedule = await scheduleUp(run, planner, selection);
   const basis = basisOf(run, planner, schedule);
-  const steps = describeUp(run, planner, schedule);
+  const { inspection } = planner;
+  const creates = new CreateOrder(run, schedule, inspection.matcher);
+  const steps = describeUp(run, planner, schedule, new OrderReview(run, schedule, creates));
 
   const failed = (blocked: Blocked): void => {
     if (selection.answersFor(blocked)) run.fail(blocked);
@@ -35,19 +43,23 @@ export async function proposeUp(run: Run): Promise<Proposal> {
   const outputs = selection.narrowed ? storedOutputs(run) : forecast;
   reportStrayFaults(run, program);
 
-  const carryOut = async (): Promise<Counts> => {
+  const carryOut = async (): Promise<Totals> => {
     const outcomes = new Outcomes(run, steps);
-    await saveObservations(run, planner, ({ uid }) => {
+    await saveObservations(run, inspection, ({ uid }) => {
       const owner = run.claims.ownerOf(uid);
       return owner ? !schedule.holds.has(owner) : schedule.orphans.get(uid)?.kind !== "held";
     });
+    await raiseGuards(run, run.catalog.resources.values());
     for (const step of steps) if (step.action === "forget" && step.gone) outcomes.forgot(step);
-    const executor = new Executor(run, planner, schedule, selection, outcomes);
+    const approval = new Approval(run, condemned(schedule));
+    const effects = new Effects(run, selection, outcomes);
+    const executor = new Executor({ run, inspection, schedule, creates, approval, selection, outcomes, effects });
     await executor.execute(program.declarations);
-    await saveOutputs(run, await evaluateOutputs(run, executor.pass, program.outputs, { forecast: false, failed }));
-    await Promise.all([dropUnusedProviders(run), selection.narrowed || dropStaleMemos(run)]);
+    const { pass } = await upholdProgram(executor, program.declarations);
+    await saveOutputs(run, await evaluateOutputs(run, pass, program.outputs, { forecast: false, failed }));
+    await Promise.all([run.ledger.write(forgetIdleProviders(run.ledger)), selection.narrowed || dropStaleMemos(run)]);
     reportStrayFaults(run, program);
-    return outcomes.counts;
+    return outcomes.totals;
   };
   return { steps, outputs, basis, carryOut };
 }
@@ -67,7 +79,12 @@ function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): Pla
   for (const [node, { expansion }] of catalog.expansions) {
     if (node.kind === "scope" && expansion.memo !== undefined) memos.set(node.address, expansion.memo);
   }
-  return { inputs, providerVersions, providerIdentities, memos };
+  const guards = new Map<Address, string>();
+  for (const resource of catalog.resources.values()) {
+    const set = (["protect", "retainOnDelete"] as const).filter((option) => resource[option]);
+    if (set.length > 0) guards.set(resource.address, set.join(" and "));
+  }
+  return { inputs, providerVersions, providerIdentities, memos, guards };
 }
 
 function reportStrayFaults(run: Run, { strayFaults }: Program): void {

@@ -38,7 +38,7 @@ export interface Done {
   readonly type: "done";
   readonly address: Address;
   readonly operation: Operation;
-  /** `unneeded`: it turned out that there was nothing to do. */
+  /** `unneeded`: there was nothing to send. For a delete, the record was forgotten, and `detail` says why. */
   readonly outcome: "ok" | "unneeded" | "failed" | "held" | "interrupted";
   readonly evidence?: Evidence;
   readonly detail?: string;
@@ -50,5 +50,7 @@ export interface Summary {
   readonly outcome: "done" | "failed" | "could-not-ask" | "interrupted" | "declined";
   /** What a preview would do; what any other command did. */
   readonly counts: Counts;
+  /** How many of `counts.delete` were only forgotten. Left out if none, and in a preview. */
+  readonly forgotten?: number;
   readonly outputs: { readonly [name: string]: Shown };
 }

@@ -25,7 +25,8 @@ export interface ShownChange {
 
 /**
  * - `resume`: nothing to send, but an earlier change was never seen ready. Counted as an update.
- * - `forget`: the record goes and nothing is deleted, since the object is gone or retained. Counted as a delete.
+ * - `forget`: the record goes and nothing is deleted, since the object is gone, retained, or held by another record
+ *   too. Counted as a delete.
  * - `read`, `run`: a lookup that was sent, and an effect that `up` will run. Not counted.
  * - `deferred`: undecided until what it is `waitingFor` is ready.
  * - `held`: left alone in this run; `hold` says why.
@@ -34,6 +35,14 @@ export type Action =
   "same" | "create" | "update" | "resume" | "replace" | "delete" | "forget" | "read" | "run" | "deferred" | "held";
 
 export type Hold = "could-not-ask" | "in-doubt" | "dependency" | "not-targeted" | "error";
+
+/** Something that a step waits for, beyond what it depends on. */
+export interface Predecessor {
+  readonly address: Address;
+  /** `released`: a component or scope, once all that depends on it has let go of it. */
+  readonly until: "ready" | "deleted" | "expanded" | "released";
+  readonly reason: string;
+}
 
 export interface PlanStep {
   readonly address: Address;
@@ -57,6 +66,8 @@ export interface PlanStep {
   readonly waitingFor?: readonly Address[];
   /** Resources, components and scopes. */
   readonly dependencies: readonly Address[];
+  /** What its delete waits for, and the deletes that its create waits for. */
+  readonly after?: readonly Predecessor[];
   readonly notes?: readonly string[];
   /** Given for every step but `same`; for those too when the run was asked for `positions`. */
   readonly position?: Position;

@@ -56,8 +56,10 @@ export interface Marked<T extends Value = Value> {
 /** An object in the world, as last seen. Programs read `attributesOf` it. */
 export interface LiveObject {
   readonly id: string;
-  /** What tells it from every other object of its type, where `id` does not. Empty if nothing does. */
+  /** Stands in for `id` when objects are compared: the id with its region, say. Empty if it has no name at all. */
   readonly uniqueId?: string;
+  /** Proof of which object this is, where the type has any: equal for one object of the type, however it is named. */
+  readonly identity?: string;
   readonly inputs: Attributes;
   readonly outputs: Attributes;
   /** What the type itself knows to be secret. The engine adds what the program marked. */
@@ -154,7 +156,7 @@ export interface ResourceType {
   watch?(object: LiveObject, changed: () => void, signal: AbortSignal): void;
   /** The object that a create with these inputs made under `context.token`, if there is one. */
   find?(inputs: Attributes, context: CreateContext): Promise<LiveObject | undefined>;
-  /** Asked at plan about each delete, with the provider's other objects. A problem refuses the plan. */
+  /** Asked about each delete, at plan and again before the call, with the provider's other objects. A problem refuses it. */
   vetoDelete?(object: LiveObject, others: readonly Neighbour[], context: CallContext): Promise<Problem | undefined>;
   /** Reads an existing object by its import id. `inputs` are the declaration's, or empty. */
   import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined>;
@@ -163,7 +165,7 @@ export interface ResourceType {
 export interface Neighbour {
   readonly type: string;
   readonly object: LiveObject;
-  /** False if the plan deletes or replaces it too. */
+  /** False if the plan deletes or replaces it too. What is retained stays. */
   readonly stays: boolean;
 }
 

@@ -4,7 +4,26 @@ import type { Path } from "./path.ts";
 import type { LiveObject } from "./provider.ts";
 import type { Attributes, Value } from "./value.ts";
 
-/** One row of a stack's state. `uid` names the row for its whole life, through every move. */
+declare const UID: unique symbol;
+
+/** Names one row of state for its whole life, through every move. */
+export type Uid = string & { readonly [UID]: true };
+
+/** What a record depends on: another resource's record, or the address of a component or scope. */
+export type Edge = Uid | Address;
+
+export function asUid(text: string): Uid {
+  return text as Uid;
+}
+
+/** Every address has a colon, and no uid does. */
+export function isUid(edge: Edge): edge is Uid {
+  return !edge.includes(":");
+}
+
+export const OUTPUTS_UID: Uid = asUid("outputs");
+
+/** One row of a stack's state. */
 export type StateRecord = ResourceRecord | ProviderRecord | MemoRecord | OutputsRecord;
 
 /**
@@ -18,25 +37,24 @@ export type RecordStatus = "creating" | "updating" | "unready" | "ready" | "tain
 export interface ResourceRecord {
   readonly kind: "resource";
   /** Also the token of its create. */
-  readonly uid: string;
+  readonly uid: Uid;
   readonly address: Address;
   readonly type: string;
   /** The uid of a `ProviderRecord`. */
-  readonly provider: string;
+  readonly provider: Uid;
   readonly status: RecordStatus;
   /** Its replacement holds the address now; this one is only waiting to be deleted. */
   readonly deposed?: boolean;
   /** On an open create: the uid that it deposed, which is restored if nothing was made. */
-  readonly replaces?: string;
+  readonly replaces?: Uid;
   /** While a create is open and has saved nothing, `id` is empty and only `inputs` mean anything. */
   readonly object: LiveObject;
   /** Secret because the program, or an echo of one of its secrets, made them so. */
   readonly secretPaths: readonly Path[];
-  /** What it uses: uids of resource records, and addresses of components and scopes. */
-  readonly dependencies: readonly string[];
+  readonly dependencies: readonly Edge[];
   /** The uids among `dependencies` that it lives inside, and that it is plumbing for. */
-  readonly containers?: readonly string[];
-  readonly attachedTo?: readonly string[];
+  readonly containers?: readonly Uid[];
+  readonly attachedTo?: readonly Uid[];
   /** Addresses of the components and scopes that it lies in. */
   readonly groups?: readonly Address[];
   readonly key?: string;
@@ -58,7 +76,7 @@ export interface StoredOptions {
 /** A provider as resources were made through it. While a cluster is being replaced, one address has two. */
 export interface ProviderRecord {
   readonly kind: "provider";
-  readonly uid: string;
+  readonly uid: Uid;
   readonly address: Address;
   readonly package: string;
   /** The provider at this address points somewhere else now. What is left here is reached by the stored config. */
@@ -67,15 +85,15 @@ export interface ProviderRecord {
   readonly config?: Attributes;
   readonly secretPaths: readonly Path[];
   readonly identity?: string;
-  /** The uids of the resources that it points into. */
-  readonly hosts: readonly string[];
+  /** The resources that it points into. One may have left the state since. */
+  readonly hosts: readonly Uid[];
   /** Those of `hosts` that were observed gone, and whose records are no more. */
-  readonly lostHosts?: readonly string[];
+  readonly lostHosts?: readonly Uid[];
 }
 
 export interface MemoRecord {
   readonly kind: "memo";
-  readonly uid: string;
+  readonly uid: Uid;
   readonly address: Address;
   readonly value: Value;
   /** It belongs to no scope, and stays until the stack is destroyed. */
@@ -84,14 +102,14 @@ export interface MemoRecord {
 
 export interface OutputsRecord {
   readonly kind: "outputs";
-  readonly uid: "outputs";
+  readonly uid: Uid;
   readonly values: Attributes;
   readonly secretPaths: readonly Path[];
 }
 
 export interface StateWrite {
   readonly put?: readonly StateRecord[];
-  readonly remove?: readonly string[];
+  readonly remove?: readonly Uid[];
   /** Another write is about to follow, and this one may wait a moment to share its commit. */
   readonly unhurried?: boolean;
 }

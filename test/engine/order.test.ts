@@ -74,7 +74,8 @@ test("a replacement deletes first, from the top down", async () => {
     "create base",
     "create top",
   ]);
-  assert.deepEqual([counts.replace, step("base").mayReplace, step("top").mayReplace], [2, undefined, true]);
+  assert.deepEqual([counts.replace, step("base").mayReplace, step("top").mayReplace], [2, undefined, undefined]);
+  assert.match(step("top").reason, /has to go before cloud.Thing:base, which is deleted first/);
 });
 
 test("createBeforeDelete spreads to what a resource uses, and the plan says so", async () => {

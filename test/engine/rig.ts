@@ -2,11 +2,22 @@
 import assert from "node:assert/strict";
 import { run } from "../../src/engine/run.ts";
 import { UnreachableError } from "../../src/model/errors.ts";
+import { verifyState } from "../../src/model/verify-state.ts";
 import { createEvaluator } from "../../src/program/runtime/evaluator.ts";
 import { defineProvider } from "../../src/providers/kit/index.ts";
 import { Masker } from "../../src/secrets/masker.ts";
 import { MemoryStore } from "../../src/state/memory-store.ts";
 import { VirtualClock } from "../../src/testing/virtual-clock.ts";
+
+/** Checks the rules of state after every write. */
+function verified(store) {
+  const write = async (change) => {
+    await store.write(change);
+    // Checking the largest stacks after each of their writes would take minutes.
+    if (store.records.length < 200 && store.serial < 500) assert.deepEqual(verifyState(store.current()), []);
+  };
+  return { records: store.records, serial: store.serial, write };
+}
 
 export class Rig {
   clock = new VirtualClock();
@@ -121,7 +132,7 @@ export class Rig {
     });
     const result = await run({
       ...{ command, options, evaluator, project, signal, approveUnplanned },
-      store: store?.(this.store) ?? this.store,
+      store: store?.(verified(this.store)) ?? verified(this.store),
       clock: this.clock,
       secrets: new Masker(),
       emit: (event) => {

@@ -29,7 +29,9 @@ export function resultOf({ operation, outcome }: Done): { readonly text: string;
     case "ok":
       return { text: did, tone };
     case "unneeded":
-      return { text: `needed no ${operation}`, tone: "quiet" };
+      return operation === "delete"
+        ? { text: "forgotten", tone: "update" }
+        : { text: `needed no ${operation}`, tone: "quiet" };
     case "failed":
       return { text: `FAILED to ${operation}`, tone: "alarm" };
     case "held":

@@ -71,16 +71,15 @@ export function planSentence({ steps, counts, outputs, pending }: Plan, hasError
 }
 
 /** What a run did, such as `2 created, 1 failed`; empty if it met no resource. */
-export function resultPhrase({ counts, ok }: Summary, planned: readonly PlanStep[]): string {
+export function resultPhrase({ counts, forgotten = 0, ok }: Summary, planned: readonly PlanStep[]): string {
   // Only of a run that did all of its plan is it known which steps the counts stand for.
   const all = breakdown(counts, ok ? planned : []);
-  const unsure = !ok && planned.some((step) => step.action === "forget");
   return phrases([
     [all.create, "created"],
     [all.update, "updated"],
     [all.replace, "replaced"],
-    [all.delete, unsure ? "deleted or forgotten" : "deleted"],
-    [all.forget, "forgotten"],
+    [counts.delete - forgotten, "deleted"],
+    [forgotten, "forgotten"],
     [all.import, "imported"],
     [all.move, "moved"],
     [all.refresh, "refreshed"],

@@ -4,7 +4,7 @@ import type { PlanStep } from "../../model/plan.ts";
 /** Who uses whom in a plan. A dependency on a component or scope stays one edge, however much lies inside. */
 export class Relations {
   readonly #steps = new Map<Address, PlanStep>();
-  readonly #users = new Map<Address, Address[]>();
+  readonly #dependents = new Map<Address, Address[]>();
   /** The components and scopes that are known by name, by the prefix of what they hold. */
   readonly #groups = new Map<string, Address>();
 
@@ -16,9 +16,9 @@ export class Relations {
       if (step.kind === "scope") this.#groups.set(childPrefix(step.address), step.address);
       for (const used of this.uses(step.address)) {
         if (!this.#steps.has(used)) this.#groups.set(childPrefix(used), used);
-        const users = this.#users.get(used);
-        if (users) users.push(step.address);
-        else this.#users.set(used, [step.address]);
+        const dependents = this.#dependents.get(used);
+        if (dependents) dependents.push(step.address);
+        else this.#dependents.set(used, [step.address]);
       }
     }
   }
@@ -43,7 +43,7 @@ export class Relations {
   }
 
   /** What uses it, itself or through a component or scope that it lies in. */
-  usersOf(address: Address): Address[] {
-    return [...new Set([address, ...this.groupsOf(address)].flatMap((used) => this.#users.get(used) ?? []))];
+  dependentsOf(address: Address): Address[] {
+    return [...new Set([address, ...this.groupsOf(address)].flatMap((used) => this.#dependents.get(used) ?? []))];
   }
 }

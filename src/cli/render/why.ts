@@ -1,7 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { formatPath, overlaps } from "../../model/path.ts";
-import type { Plan, PlanStep, Shown } from "../../model/plan.ts";
+import type { Plan, PlanStep, Predecessor, Shown } from "../../model/plan.ts";
 import { formatPosition } from "./diagnostic.ts";
 import { section } from "./plan.ts";
 import { Relations } from "./relations.ts";
@@ -12,7 +12,7 @@ import { markerText, UNKNOWN_TEXT } from "./value.ts";
 /** A chain can be as long as the stack. Its two ends are what explain it. */
 const MOST_LINKS = 12;
 const MOST_ROOTS = 5;
-const MOST_USERS = 20;
+const MOST_LISTED = 20;
 
 interface Link {
   readonly effect: PlanStep;
@@ -27,25 +27,27 @@ export function whyLines(address: Address, plan: Plan, errors: readonly Diagnost
   if (!step) return [];
   const { links, roots } = trace(step, relations);
   const explain = (root: PlanStep): Line[] => rootLines(root, errors, directory, root !== step);
-  const users = relations.usersOf(address).flatMap((user) => relations.step(user) ?? []);
+  const own = plan.steps.filter((each) => each.address === address);
+  const dependents = relations.dependentsOf(address).flatMap((dependent) => relations.step(dependent) ?? []);
   return [
-    ...plan.steps.filter((each) => each.address === address).flatMap((each) => stepLines(each, directory)),
+    ...own.flatMap((each) => stepLines(each, directory)),
     BLANK,
     ...section("Because", capped(links.map(linkLine), MOST_LINKS)),
     ...section(links.length > 0 ? "At the root" : "Because", [
       ...roots.slice(0, MOST_ROOTS).flatMap(explain),
       ...(roots.length > MOST_ROOTS ? [[`  … and ${roots.length - MOST_ROOTS} more`]] : []),
     ]),
+    ...section("It waits for", capped(own.flatMap(({ after = [] }) => after).map(predecessorLine), MOST_LISTED)),
     ...section(
       "It uses",
       capped(
         step.dependencies.map((used) => [`  ${used}`]),
-        MOST_USERS,
+        MOST_LISTED,
       ),
     ),
-    ...(users.length === 0
+    ...(dependents.length === 0
       ? [["Nothing depends on it."]]
-      : section("What depends on it", capped(users.map(userLine), MOST_USERS)).slice(0, -1)),
+      : section("What depends on it", capped(dependents.map(dependentLine), MOST_LISTED)).slice(0, -1)),
   ];
 }
 
@@ -56,7 +58,7 @@ export function groupLines(prefix: string, members: readonly PlanStep[], directo
     [toned("strong", prefix), ` is a component. Of the ${members.length} things in it, ${changing.length} change.`],
     ...capped(
       changing.map((step) => stepHeading(step, directory)),
-      MOST_USERS,
+      MOST_LISTED,
     ),
   ];
 }
@@ -137,8 +139,12 @@ function linkLine({ effect, cause, how }: Link): Line {
   return [`  ${effect.address} ${how} `, toned("strong", cause.address), ...verdict(cause)];
 }
 
-function userLine(user: PlanStep): Line {
-  return [`  ${user.address}`, ...verdict(user)];
+function predecessorLine({ address, until, reason }: Predecessor): Line {
+  return ["  ", toned("strong", address), ` to be ${until}`, toned("quiet", `: ${reason}`)];
+}
+
+function dependentLine(dependent: PlanStep): Line {
+  return [`  ${dependent.address}`, ...verdict(dependent)];
 }
 
 function verdict(step: PlanStep): Line {

@@ -20,25 +20,33 @@ export interface Evaluated {
   readonly secretPaths: readonly Path[];
 }
 
-/** Where a value came from. */
+/** What an evaluation depended on. */
 export class Trace {
   readonly uses = new Set<ResourceDeclaration | Group>();
-  /** Those of its sources that this run changes, or has not decided. */
+  /** Those that this run changes, or has not decided. */
   readonly changing = new Set<Address>();
-  /** Whether a source is created or replaced by this run. */
+  /** Those of `changing` whose change reaches the value. The others only come first, as with `dependsOn`. */
+  readonly sources = new Set<Address>();
+  /** Whether this run creates or replaces something that it uses. */
   fromNew = false;
 
   add(other: Trace): void {
+    this.addOrder(other);
+    for (const address of other.sources) this.sources.add(address);
+  }
+
+  /** For something that is waited for, and whose value is not read. */
+  addOrder(other: Trace): void {
     for (const used of other.uses) this.uses.add(used);
     for (const address of other.changing) this.changing.add(address);
     this.fromNew ||= other.fromNew;
   }
 }
 
-/** Supplies the leaves of an expression. `property` is the only one that will be read, if that is known. */
+/** Supplies the leaves of an expression. `path` is the only part of the resource that will be read. */
 export interface Leaves {
   readonly secrets: SecretRegistry;
-  resource(resource: ResourceDeclaration, trace: Trace, property?: string): Promise<Evaluated>;
+  resource(resource: ResourceDeclaration, trace: Trace, path: Path): Promise<Evaluated>;
   computed(node: Opener | LookupDeclaration, trace: Trace): Promise<Evaluated>;
 }
 
@@ -56,7 +64,7 @@ export async function evaluate(expression: Expression, leaves: Leaves, trace: Tr
     case "absent":
       return { value: undefined, secretPaths: NONE };
     case "resource":
-      return leaves.resource(expression, trace);
+      return leaves.resource(expression, trace, []);
     case "callback":
     case "lookup":
     case "scope":
@@ -86,7 +94,7 @@ export async function evaluate(expression: Expression, leaves: Leaves, trace: Tr
     }
     case "property": {
       const { of, path, fallback } = expression;
-      const whole = await (of.kind === "resource" ? leaves.resource(of, trace, path[0]?.toString()) : part(of));
+      const whole = await (of.kind === "resource" ? leaves.resource(of, trace, path) : part(of));
       const value = readProperty(whole, expression);
       if (fallback && (value === undefined || value === null)) return part(fallback);
       return { value, secretPaths: relativeTo(whole.secretPaths, path) };
@@ -109,6 +117,25 @@ export async function assemble(
     for (const path of entry.secretPaths) secretPaths.push([name, ...path]);
   }
   return { value: Object.fromEntries(present), secretPaths };
+}
+
+/**
+ * The smallest expression among `entries` that holds the value at `path`, and where it lies. A type may wrap an object
+ * in a list of one, and may sort longer lists, so those are not entered.
+ */
+export function expressionAt(entries: Entries, path: Path): { path: Path; expression: Expression } | undefined {
+  let expression: Expression = { kind: "object", entries };
+  const walked: (string | number)[] = [];
+  for (const step of path) {
+    if (expression.kind === "object" && step === 0) continue;
+    let inner: Expression | undefined;
+    if (expression.kind === "object") inner = expression.entries.find(([name]) => name === step)?.[1];
+    else if (expression.kind === "list" && expression.items.length === 1 && step === 0) inner = expression.items[0];
+    if (!inner) break;
+    walked.push(step);
+    expression = inner;
+  }
+  return walked.length > 0 ? { path: walked, expression } : undefined;
 }
 
 // Every node already runs by itself, so taking them in turn costs no time and keeps one wait open, not thousands.

@@ -4,6 +4,7 @@ import { relativeTo } from "../../model/path.ts";
 import type { Shown, ShownChange } from "../../model/plan.ts";
 import type { Marked } from "../../model/provider.ts";
 import { show } from "../../model/show.ts";
+import { OUTPUTS_UID } from "../../model/state.ts";
 import { type Attributes, attribute, isKnown, mapAttributes } from "../../model/value.ts";
 import { showAll } from "../plan/steps.ts";
 import type { Blocked } from "../runtime/blocked.ts";
@@ -48,8 +49,8 @@ export function outputChanges(run: Run, next: Marked<Attributes>): ShownChange[]
 }
 
 export function saveOutputs({ ledger }: Run, { value, secretPaths }: Marked<Attributes>): Promise<void> {
-  if (Object.keys(value).length === 0) return ledger.write({ remove: ["outputs"] });
-  return ledger.write({ put: [{ kind: "outputs", uid: "outputs", values: value, secretPaths }] });
+  if (Object.keys(value).length === 0) return ledger.write({ remove: [OUTPUTS_UID] });
+  return ledger.write({ put: [{ kind: "outputs", uid: OUTPUTS_UID, values: value, secretPaths }] });
 }
 
 export function showOutputs({ secrets }: Run, { value, secretPaths }: Marked<Attributes>): Record<string, Shown> {

@@ -12,7 +12,9 @@ import type {
   ScopeDeclaration,
 } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import { type Path, valueAt } from "../../model/path.ts";
 import type { Marked } from "../../model/provider.ts";
+import type { Uid } from "../../model/state.ts";
 import { type Attributes, equal, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
 import type { ProviderView } from "../observe/locality.ts";
 import { ask } from "../runtime/attempt.ts";
@@ -26,8 +28,10 @@ import { assemble, type Evaluated, evaluate, type Leaves, Trace, WHOLE } from ".
 /** A resource as those who depend on it see it. */
 export interface Reading extends Marked {
   readonly change: "none" | "update" | "new";
+  /** At plan, its attributes before the change. */
+  readonly before?: Value;
   /** The uid of the object that it takes the place of, and whether it is certain to. */
-  readonly replaces?: { readonly uid: string; readonly certain: boolean };
+  readonly replaces?: { readonly uid: Uid; readonly certain: boolean };
 }
 
 /** What differs between planning, executing and merely reading state. */
@@ -67,6 +71,8 @@ export class Pass {
   constructor(
     private readonly run: Run,
     private readonly stage: Stage,
+    /** A pass that has changed the world already. Its connections are the ones that lead to what it made. */
+    private readonly earlier?: Pass,
   ) {
     this.opened = run.table((node: Opener, task) => this.#open(node, task));
     this.computed = run.table((node: Opener | LookupDeclaration, task) =>
@@ -79,7 +85,7 @@ export class Pass {
   evaluate(expression: Expression, task: Task, trace: Trace): Promise<Evaluated> {
     const leaves: Leaves = {
       secrets: this.run.secrets,
-      resource: (resource, into, property) => this.#read(resource, task, into, property),
+      resource: (resource, into, path) => this.#readValue(resource, task, into, path),
       computed: async (node, into) => {
         const computed = await task.need(this.computed.of(node));
         into.add(computed.trace);
@@ -111,10 +117,10 @@ export class Pass {
         trace.uses.add(dependency);
         note(trace, dependency.address, await task.need(this.#groups.of(dependency)));
       } else {
-        const sources = new Trace();
-        await this.evaluate(dependency, task, sources);
-        trace.add(sources);
-        await this.awaitReady(sources.uses, task, trace);
+        const behind = new Trace();
+        await this.evaluate(dependency, task, behind);
+        trace.addOrder(behind);
+        await this.awaitReady(behind.uses, task, trace);
       }
     }
   }
@@ -131,6 +137,13 @@ export class Pass {
     trace.uses.add(resource);
     const reading = await this.stage.read(resource, task, property);
     note(trace, resource.address, reading.change);
+    return reading;
+  }
+
+  async #readValue(resource: ResourceDeclaration, task: Task, trace: Trace, path: Path): Promise<Reading> {
+    const reading = await this.#read(resource, task, trace, path[0]?.toString());
+    const { change, value, before } = reading;
+    if (change !== "none" && !equal(valueAt(value, path), valueAt(before, path))) trace.sources.add(resource.address);
     return reading;
   }
 
@@ -162,7 +175,7 @@ export class Pass {
     if (scope?.dependsOn) await this.awaitReady(scope.dependsOn, task, awaited);
     const defer = (): Opened => {
       trace.add(awaited);
-      if (scope) catalog.deferrals.set(scope, trace.changing);
+      if (scope) catalog.deferrals.set(scope, trace);
       return { trace, secret };
     };
     if (premature || !isKnown(input.value) || (view && !view.connection)) return defer();
@@ -247,7 +260,7 @@ export class Pass {
     await this.awaitReady(declaration.dependsOn, task, trace);
 
     const locating = declaration.package.locatedBy?.(config.value) ?? [];
-    const hosts: (string | undefined)[] = [];
+    const hosts: (Uid | undefined)[] = [];
     for (const host of new Set([
       ...inherited,
       ...locating.flatMap((key) => [...(config.traces.get(key)?.uses ?? [])]),
@@ -258,6 +271,8 @@ export class Pass {
     }
     const view = { declaration, trace, config, locating, hosts };
     if (!isKnown(config.value) || (trace.fromNew && !this.stage.final)) return view;
+    const known = trace.fromNew ? undefined : this.earlier?.providers.started.get(declaration)?.value;
+    if (known && equal(known.config.value, config.value)) return { ...view, connection: known.connection };
     const open = trace.fromNew ? connections.reopen : connections.open;
     return { ...view, connection: await open.call(connections, declaration.address, declaration.package, config) };
   }
@@ -266,6 +281,14 @@ export class Pass {
 function note(trace: Trace, address: Address, change: Reading["change"]): void {
   if (change !== "none") trace.changing.add(address);
   if (change === "new") trace.fromNew = true;
+}
+
+export function stillUnknown(): SettleError {
+  return new SettleError({
+    code: "still-unknown",
+    summary: "An input is still unknown although everything that it comes from is ready",
+    detail: "A provider returned an unknown value as a result. Nothing was sent.",
+  });
 }
 
 function scopeMoved(): SettleError {

@@ -1,6 +1,7 @@
-import type { ResourceDeclaration } from "../../model/declaration.ts";
+import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
 import { child, startsWith } from "../../model/path.ts";
 import type { Provider } from "../../model/provider.ts";
+import type { Edge } from "../../model/state.ts";
 import {
   type Attributes,
   attribute,
@@ -12,6 +13,7 @@ import {
   type Value,
 } from "../../model/value.ts";
 import type { ProviderView } from "../observe/locality.ts";
+import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { Trace } from "./expressions.ts";
 import type { Pass, Reading, Traced } from "./pass.ts";
@@ -87,12 +89,18 @@ async function followSecrets<T extends Traced>(
   return { ...inputs, secretPaths: [...inputs.secretPaths, ...moved] };
 }
 
+/** The edges to these resources and groups. A resource that has no record yet gives none. */
+export function dependenciesOf({ claims }: Run, used: Iterable<ResourceDeclaration | Group>): Edge[] {
+  const edges = [...used].flatMap((each) => (each.kind === "resource" ? (claims.uidOf(each) ?? []) : each.address));
+  return [...new Set(edges)].sort();
+}
+
 /** The resources that the named inputs refer to. */
 export function referredBy(inputs: Traced, names: readonly string[] = []): ResourceDeclaration[] {
   return names.flatMap((name) => [...(inputs.traces.get(name)?.uses ?? [])]).filter((used) => used.kind === "resource");
 }
 
-function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick<Resolved, "key" | "keyUnknown"> {
+export function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick<Resolved, "key" | "keyUnknown"> {
   if (!traits.key) return { key: undefined, keyUnknown: false };
   try {
     return { key: traits.key(trapped(inputs) as Attributes), keyUnknown: false };

@@ -1,24 +1,19 @@
-import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
-import type { ProviderRecord, ResourceRecord, StoredOptions } from "../../model/state.ts";
-import { type Resolved, referredBy } from "../evaluate/resolve.ts";
+import type { ResourceDeclaration, ScopeDeclaration } from "../../model/declaration.ts";
+import { type Description, unlessEmpty } from "../../model/records.ts";
+import { isUid, type ProviderRecord, type ResourceRecord, type StoredOptions, type Uid } from "../../model/state.ts";
+import { dependenciesOf, type Resolved, referredBy } from "../evaluate/resolve.ts";
 import { isSameInstance, type ProviderView } from "../observe/locality.ts";
 import type { Observer } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import type { Run } from "../runtime/context.ts";
-import { forget } from "./operations.ts";
 
-/** Everything in a record that comes from the program rather than from the world. */
-export type Description = Omit<ResourceRecord, "uid" | "status" | "object" | "visibleBy" | "replaces">;
-
-export function describe(run: Run, resolved: Resolved, provider: string): Description {
+/** `inside` are containers that it is still in, although the program no longer refers to them. */
+export function describe(run: Run, resolved: Resolved, provider: Uid, inside: readonly Uid[] = []): Description {
   const { declaration, inputs, trace, key } = resolved;
   const { address, type, traits } = declaration;
-  const nodes = (used: Iterable<ResourceDeclaration | Group>): string[] =>
-    [
-      ...new Set(
-        [...used].flatMap((each) => (each.kind === "resource" ? (run.claims.uidOf(each) ?? []) : each.address)),
-      ),
-    ].sort();
+  const containers = dependenciesOf(run, resolved.containers.keys()).filter(isUid);
+  const plusInside = <T extends string>(edges: T[]): readonly (T | Uid)[] =>
+    inside.length > 0 ? [...new Set([...edges, ...inside])].sort() : edges;
   return {
     kind: "resource",
     address,
@@ -27,28 +22,11 @@ export function describe(run: Run, resolved: Resolved, provider: string): Descri
     key,
     deposed: undefined,
     secretPaths: inputs.secretPaths,
-    dependencies: nodes(trace.uses),
-    containers: unlessEmpty(nodes(resolved.containers.keys())),
-    attachedTo: unlessEmpty(nodes(referredBy(inputs, traits.attachedTo))),
-    groups: unlessEmpty(nodes(declaration.groups)),
+    dependencies: plusInside(dependenciesOf(run, trace.uses)),
+    containers: unlessEmpty(plusInside(containers)),
+    attachedTo: unlessEmpty(dependenciesOf(run, referredBy(inputs, traits.attachedTo)).filter(isUid)),
+    groups: unlessEmpty(dependenciesOf(run, declaration.groups)),
     options: optionsOf(declaration),
-  };
-}
-
-/** A record whose change is under way: it may use what it did before, what it will, or both. */
-export function inFlux(record: ResourceRecord, next: Description): ResourceRecord {
-  const union = <T>(a: readonly T[] = [], b: readonly T[] = []): T[] => [...new Set([...a, ...b])];
-  return {
-    ...record,
-    ...next,
-    key: record.key ?? next.key,
-    secretPaths: [
-      ...new Map([...record.secretPaths, ...next.secretPaths].map((path) => [JSON.stringify(path), path])).values(),
-    ],
-    dependencies: union(record.dependencies, next.dependencies).sort(),
-    // It must not be taken for gone with a container that it may have left.
-    containers: unlessEmpty(next.containers?.filter((uid) => record.containers?.includes(uid))),
-    groups: unlessEmpty(union(record.groups, next.groups).sort()),
   };
 }
 
@@ -63,18 +41,14 @@ function optionsOf({ protect, retainOnDelete, traits, timeouts }: ResourceDeclar
   };
 }
 
-function unlessEmpty<T>(items: T[] | undefined): T[] | undefined {
-  return items?.length ? items : undefined;
-}
-
 /** Stores a provider as it is now, and returns the uid for resources to name it by. */
-export async function bindProvider(run: Run, routes: Routes, view: ProviderView): Promise<string> {
+export async function bindProvider(run: Run, routes: Routes, view: ProviderView): Promise<Uid> {
   const { declaration, config, connection, hosts } = view;
   const instances = [...run.ledger.providers.values()].filter((record) => isSameInstance(record, declaration));
   const current = instances.find((record) => routes.locality(record, view) === "here");
   const record: ProviderRecord = {
     kind: "provider",
-    uid: current?.uid ?? run.clock.uniqueId(),
+    uid: current?.uid ?? run.newUid(),
     address: declaration.address,
     package: declaration.package.name,
     config: config.value,
@@ -100,16 +74,21 @@ export async function saveObservations(
       !observed.gone && observed.record !== run.ledger.resources.get(observed.record.uid) && wanted(observed.record),
   );
   const rebound = await routes.rebound();
+  const saving = run.ledger.write({ put: [...rebound, ...changed.map(({ record }) => record)] });
   await Promise.all([
-    run.ledger.write({ put: [...rebound, ...changed.map(({ record }) => record)] }),
-    forget(
-      run,
+    saving,
+    run.ledger.forget(
       gone.map(({ record }) => record),
+      "gone",
     ),
   ]);
 }
 
-export function dropUnusedProviders({ ledger }: Run): Promise<void> {
-  const used = new Set([...ledger.resources.values()].map((record) => record.provider));
-  return ledger.write({ remove: [...ledger.providers.keys()].filter((uid) => !used.has(uid)) });
+/** Stores what a scope's expansion asked to have remembered. */
+export function saveMemo(run: Run, scope: ScopeDeclaration): Promise<void> {
+  const { catalog, ledger } = run;
+  const value = catalog.expansions.get(scope)?.expansion.memo;
+  const uid = ledger.memos.get(scope.address)?.uid;
+  if (value === undefined) return ledger.write({ remove: uid ? [uid] : [] });
+  return ledger.write({ put: [{ kind: "memo", uid: uid ?? run.newUid(), address: scope.address, value }] });
 }

@@ -1,12 +1,13 @@
-import { causeChain, messageOf, SettleError } from "../../model/diagnostic.ts";
-import { InUseError, OutcomeUnknownError, RetryableError } from "../../model/errors.ts";
-import { extend } from "../../model/extend.ts";
+import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import { InUseError, RetryableError } from "../../model/errors.ts";
 import type { Evidence, LiveObject, Observation, ResourceType, TypePlan } from "../../model/provider.ts";
-import type { RecordStatus, ResourceRecord } from "../../model/state.ts";
+import { transition } from "../../model/records.ts";
+import type { ResourceRecord } from "../../model/state.ts";
 import { inDoubt, search } from "../observe/observer.ts";
 import type { Attempt } from "../runtime/attempt.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
+import { isDenial, isLostReply } from "./failures.ts";
 import { untilGone } from "./waiting.ts";
 
 /*
@@ -20,13 +21,16 @@ export interface Call {
   readonly type: ResourceType;
 }
 
-/** Takes a slot, and returns what `send` returned or threw. Refusals that may pass are retried outside the slot. */
+/**
+ * Takes a slot, and returns what `call` returned or threw. A refusal that may pass is tried again, outside the slot,
+ * unless `refused` returns something to give up with.
+ */
 async function send<T>(
   { run, attempt }: Call,
   intent: () => ResourceRecord,
   recoverable: boolean,
   call: () => Promise<T>,
-  refused: (error: Error) => Promise<void> = async () => {},
+  refused?: (error: Error) => unknown,
 ): Promise<{ value: T } | { error: unknown; sent: boolean }> {
   // An intent that would be left in doubt is written only when its call is next, so that the doubt is exact.
   if (recoverable) await run.ledger.declare(intent());
@@ -43,9 +47,9 @@ async function send<T>(
     } catch (error) {
       if (error === INTERRUPTED) return { error, sent };
       if (!(error instanceof RetryableError || error instanceof InUseError)) return { error, sent: true };
-      await refused(error);
-      if (attempt.timedOut) return { error, sent: true };
       attempt.progress("parked", error.message);
+      const surrender = refused?.(error);
+      if (surrender || attempt.timedOut) return { error: surrender ?? error, sent: true };
       await attempt.pause().catch(() => {});
     }
   }
@@ -55,11 +59,9 @@ async function send<T>(
 export async function create(call: Call, intent: ResourceRecord, plan: TypePlan): Promise<ResourceRecord> {
   const { run, attempt, type } = call;
   const lag = intent.options.readLag ?? 0;
-  const made = (object: LiveObject, status: "unready" | "tainted" = "unready"): ResourceRecord =>
-    extend(intent, {
-      status,
+  const made = (object: LiveObject, tainted?: boolean): ResourceRecord =>
+    transition(intent, tainted ? "halfMade" : "created", {
       object,
-      replaces: undefined,
       visibleBy: lag > 0 ? run.clock.now() + lag : undefined,
     });
   let saved = false;
@@ -67,7 +69,7 @@ export async function create(call: Call, intent: ResourceRecord, plan: TypePlan)
     token: intent.uid,
     checkpoint: (object: LiveObject, options?: { tainted?: boolean }) => {
       saved = true;
-      return run.ledger.write({ put: [made(object, options?.tainted ? "tainted" : "unready")] });
+      return run.ledger.write({ put: [made(object, options?.tainted)] });
     },
   });
   const recoverable = intent.options.repeatable === true && !type.find;
@@ -82,11 +84,9 @@ export async function create(call: Call, intent: ResourceRecord, plan: TypePlan)
   if (saved) throw error;
 
   if (sent && type.find) {
-    // If this cannot be asked either, the intent stays open for the next run.
-    attempt.progress("waiting", `looking for what it may have made: ${messageOf(error)}`);
-    // A fault that the type can explain is an answer, so there is no lagging read to wait out.
-    const until = run.clock.now() + (error instanceof SettleError ? 0 : lag);
-    const found = await search(run, attempt, intent, type, until).catch(() => Promise.reject(error));
+    // The intent stays open, and the next run looks.
+    if (error === INTERRUPTED) throw error;
+    const found = await searchAfterFailure(call, intent, error);
     if (found && isLostReply(error)) return made(found);
     if (found) {
       await run.ledger.write({ put: [made(found)] });
@@ -95,26 +95,25 @@ export async function create(call: Call, intent: ResourceRecord, plan: TypePlan)
   } else if (sent && isLostReply(error) && !intent.options.repeatable) {
     throw inDoubt(intent, `Its create got no answer: ${messageOf(error)}.`);
   }
-  await forget(run, [intent]);
+  await run.ledger.forget([intent], "gone");
   throw error;
 }
 
-/**
- * Drops records whose objects do not exist. A create that made nothing gives its address back to what it deposed, and
- * a provider that pointed into one remembers the loss, which may be all that can be learnt of its resources.
- */
-export function forget({ ledger }: Run, records: readonly ResourceRecord[]): Promise<void> {
-  const remove = records.map((record) => record.uid);
-  const removed = new Set(remove);
-  const restored = records.flatMap(({ replaces, deposed, address }) => {
-    const old = replaces === undefined || deposed || removed.has(replaces) ? undefined : ledger.resources.get(replaces);
-    return old?.deposed && old.address === address ? [{ ...old, deposed: undefined }] : [];
+/** If this cannot be asked either, it throws the create's error, and the intent stays open for the next run. */
+async function searchAfterFailure(
+  { run, attempt, type }: Call,
+  intent: ResourceRecord,
+  failure: unknown,
+): Promise<LiveObject | undefined> {
+  attempt.progress("waiting", `looking for what it may have made: ${messageOf(failure)}`);
+  // A fault that the type can explain is an answer, so there is no lagging read to wait out.
+  const refused = !isLostReply(failure) && (failure instanceof SettleError || isDenial(failure));
+  const until = run.clock.now() + (failure instanceof SettleError ? 0 : (intent.options.readLag ?? 0));
+  return search(run, attempt, intent, type, until).catch((error: unknown) => {
+    // Whoever may neither make it nor look for it has made nothing, and no later run could clear the record.
+    if (refused && isDenial(error)) return undefined;
+    throw failure;
   });
-  const bereft = [...ledger.providers.values()].flatMap((provider) => {
-    const lost = provider.hosts.filter((uid) => removed.has(uid));
-    return lost.length > 0 ? { ...provider, lostHosts: [...new Set([...(provider.lostHosts ?? []), ...lost])] } : [];
-  });
-  return ledger.write({ remove, put: [...restored, ...bereft] });
 }
 
 /** `intent` is the record as it was, with both its old and its new edges. */
@@ -131,51 +130,54 @@ export async function update(call: Call, intent: ResourceRecord, plan: TypePlan)
     true,
     () => type.update(intent.object, plan, context),
   );
-  if ("value" in reply) return { ...intent, status: "unready", object: reply.value };
+  if ("value" in reply) return transition(intent, "changed", { object: reply.value });
   if (!reply.sent && before) await run.ledger.write({ put: [before] });
   throw reply.error;
 }
 
-export interface Departure {
+export interface DeleteHooks {
   accepted(): void;
+  /** Told of each refusal. What it returns, if anything, ends the attempt and is thrown. */
+  inUse(error: InUseError): unknown;
   containerGone(): boolean;
 }
 
 /** Deletes an object and waits until it is gone. The caller then forgets its record. */
-export async function remove(call: Call, record: ResourceRecord, departure: Departure): Promise<Evidence> {
+export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Evidence> {
   const { run, attempt, type } = call;
   // Another record may take its address meanwhile, and must not be deposed in turn.
-  const as = (status: RecordStatus): ResourceRecord =>
-    extend(record, { status, deposed: run.ledger.resources.get(record.uid)?.deposed });
+  const untouched = (): ResourceRecord => ({ ...record, deposed: run.ledger.resources.get(record.uid)?.deposed });
   const context = attempt.context({});
   let refusedInUse = false;
   const reply = await send(
     call,
-    () => as(record.status === "departing" ? "departing" : "deleting"),
+    () => (record.status === "departing" ? untouched() : transition(untouched(), "deleting")),
     false,
     async () => {
-      if (!departure.containerGone()) await type.delete(record.object, context);
+      refusedInUse = false;
+      if (!hooks.containerGone()) await type.delete(record.object, context);
     },
-    async (error) => {
+    (error) => {
       refusedInUse = error instanceof InUseError;
+      return error instanceof InUseError ? hooks.inUse(error) : undefined;
     },
   );
 
   if ("error" in reply) {
     const { error, sent } = reply;
-    const refused = !sent || error instanceof InUseError || (error === INTERRUPTED && refusedInUse);
+    const refused = !sent || refusedInUse;
     const found = refused || error instanceof Blocked ? undefined : await lookAfterFailure(call, record);
-    if (refused || (found === "ready" && !isLostReply(error))) await run.ledger.write({ put: [as(record.status)] });
+    if (refused || (found === "ready" && !isLostReply(error))) await run.ledger.write({ put: [untouched()] });
     if (found !== "gone") throw error instanceof InUseError ? stillInUse(attempt, error) : error;
   }
-  departure.accepted();
+  hooks.accepted();
   return whileSaving(
     run,
-    () => as("departing"),
+    () => transition(untouched(), "deleteAccepted"),
     (save) =>
       untilGone({ record, ...call }, () => {
         save();
-        return departure.containerGone();
+        return hooks.containerGone();
       }),
   );
 }
@@ -219,18 +221,6 @@ async function lookAfterFailure(
 
 function stillInUse(attempt: Attempt, error: InUseError): SettleError {
   return attempt.timeoutError("deleted", `still in use: ${error.message}`, {
-    text: "Its record is kept. Release whatever uses it and run again. If it is being replaced, `createBeforeDelete` lets its users move first.",
+    text: "Its record is kept. Release whatever uses it and run again. If it is being replaced, `createBeforeDelete` lets its dependents move first.",
   });
-}
-
-const CUT_CONNECTION =
-  /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT)|AbortError|TimeoutError)$/;
-
-function isLostReply(error: unknown): boolean {
-  return causeChain(error).some(
-    (link) =>
-      link instanceof OutcomeUnknownError ||
-      (link instanceof Error &&
-        [link.name, (link as NodeJS.ErrnoException).code].some((tag) => CUT_CONNECTION.test(String(tag)))),
-  );
 }

@@ -28,12 +28,14 @@ async function until<T>(
     for (;;) {
       const askedAt = run.clock.now();
       const context = attempt.context({ purpose, elapsed: askedAt - began });
-      const latest: Look = await attempt
-        .read(() => type.observe(object, context))
-        .catch((error: unknown) => {
-          if (error instanceof SettleError || error instanceof Blocked) throw error;
-          return { status: "unasked", detail: messageOf(error) };
-        });
+      const asking =
+        run.stopped && !previous
+          ? attempt.lastRead((signal) => type.observe(object, { ...context, signal }))
+          : attempt.read(() => type.observe(object, context));
+      const latest: Look = await asking.catch((error: unknown) => {
+        if (error instanceof SettleError || error instanceof Blocked) throw error;
+        return { status: "unasked", detail: messageOf(error) };
+      });
       // The deadline aborts the last look, which must not turn what the one before it saw into "could not ask".
       const look: Look = latest.status === "unasked" && attempt.timedOut ? (previous ?? latest) : latest;
       previous = look;

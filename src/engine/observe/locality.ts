@@ -1,7 +1,7 @@
 import type { ProviderDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Marked } from "../../model/provider.ts";
-import type { ProviderRecord } from "../../model/state.ts";
+import type { ProviderRecord, Uid } from "../../model/state.ts";
 import { type Attributes, attribute, equal } from "../../model/value.ts";
 import type { Trace } from "../evaluate/expressions.ts";
 import type { Connection } from "../runtime/connections.ts";
@@ -14,7 +14,7 @@ export interface ProviderView {
   /** The config keys that say where it points. */
   readonly locating: readonly string[];
   /** The uids of the resources that it points into; undefined for one that is yet to be made. */
-  readonly hosts: readonly (string | undefined)[];
+  readonly hosts: readonly (Uid | undefined)[];
   /** Absent while its config is unknown. */
   readonly connection?: Connection;
 }

@@ -1,12 +1,14 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import type { LiveObject, Presence, ResourceType } from "../../model/provider.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import { transition } from "../../model/records.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { type Attempt, reading } from "../runtime/attempt.ts";
 import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { learnSecrets, secretPathsOf } from "../runtime/secrecy.ts";
 import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import type { Route, Routes } from "./routes.ts";
+import { withWayOut } from "./way-out.ts";
 
 /** What became of a record's object. When that cannot be told, the task rejects instead. */
 export type ObservedRecord = PresentRecord | GoneRecord;
@@ -29,7 +31,7 @@ export interface GoneRecord {
 
 /** Checks records against the world, each once, and settles the creates that an earlier run left open. */
 export class Observer {
-  readonly observations: TaskTable<string, ObservedRecord>;
+  readonly observations: TaskTable<Uid, ObservedRecord>;
   readonly #began: number;
   #done = 0;
   #lastReport: number;
@@ -37,6 +39,8 @@ export class Observer {
   constructor(
     private readonly run: Run,
     private readonly routes: Routes,
+    /** Whether to believe state about records that no change was left open on. */
+    private readonly believesState = run.options.refresh === false,
   ) {
     const initial = new Map(run.ledger.resources);
     this.#began = this.#lastReport = run.clock.now();
@@ -90,7 +94,7 @@ export class Observer {
 
   async #observe(record: ResourceRecord, task: Task): Promise<ObservedRecord> {
     const settled = record.status === "ready" || record.status === "tainted";
-    if (settled && this.run.options.refresh === false) return { gone: false, record };
+    if (settled && this.believesState) return { gone: false, record };
     const takenAlong = (by: string): GoneRecord => ({
       gone: true,
       record,
@@ -118,12 +122,12 @@ export class Observer {
       if (hosts.length > 0 && remaining.every((host) => host?.gone)) {
         return takenAlong(remaining[0]?.record.address ?? `what ${address} pointed at`);
       }
-      throw this.#withWayOut(blocked, record);
+      throw withWayOut(this.run, blocked, record, this.routes.recordOf(record.provider));
     }
   }
 
   /** Undefined for each that could not be told. */
-  #observeAll(uids: readonly string[], task: Task): Promise<(ObservedRecord | undefined)[]> {
+  #observeAll(uids: readonly Uid[], task: Task): Promise<(ObservedRecord | undefined)[]> {
     return Promise.all(
       uids.map(async (uid) => {
         if (!this.run.ledger.resources.has(uid)) return undefined;
@@ -142,31 +146,7 @@ export class Observer {
     );
     if (!object) return { gone: true, record, reason: whyUnmade(record, type) };
     const visibleBy = this.run.clock.now() + lag;
-    return this.observe({ ...record, status: "unready", replaces: undefined, object, visibleBy }, type);
-  }
-
-  #withWayOut(blocked: Blocked, record: ResourceRecord): Blocked {
-    const provider = this.routes.recordOf(record.provider);
-    const { address } = provider;
-    const next =
-      provider.package === "program"
-        ? {
-            text: "Its record is kept. If it is gone for good, forget it:",
-            commands: [`settle state rm ${record.address}`],
-          }
-        : {
-            text: `${
-              this.run.catalog.providers.has(address)
-                ? "Its records are kept."
-                : `Only the stored config of ${address} is left: declare that provider again, with current credentials.`
-            } If what it points at is gone for good, forget its resources:`,
-            commands: [`settle state rm --provider ${address}`],
-          };
-    return new Blocked(
-      blocked.cause,
-      record.address,
-      blocked.diagnostics.map((diagnostic) => ({ ...diagnostic, next: diagnostic.next ?? next })),
-    );
+    return this.observe(transition(record, "created", { object, visibleBy }), type);
   }
 
   #count(total: number): void {

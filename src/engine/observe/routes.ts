@@ -1,5 +1,6 @@
 import { matchAddress } from "../../model/address-match.ts";
-import type { ProviderRecord } from "../../model/state.ts";
+import type { ProviderRecord, Uid } from "../../model/state.ts";
+import { LOST_PACKAGE } from "../../model/verify-state.ts";
 import type { Pass } from "../evaluate/pass.ts";
 import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
 import type { Connection } from "../runtime/connections.ts";
@@ -14,7 +15,7 @@ export interface Route extends Connection {
 
 /** How to reach what each stored provider made: by today's config wherever that still leads there. */
 export class Routes {
-  readonly #routes: TaskTable<string, Route>;
+  readonly #routes: TaskTable<Uid, Route>;
   readonly #rebound: ReadonlySet<string>;
 
   constructor(
@@ -30,11 +31,11 @@ export class Routes {
     );
   }
 
-  to(providerUid: string): Task<Route> {
+  to(providerUid: Uid): Task<Route> {
     return this.#routes.of(providerUid);
   }
 
-  recordOf(providerUid: string): ProviderRecord {
+  recordOf(providerUid: Uid): ProviderRecord {
     const record = this.run.ledger.providers.get(providerUid);
     if (!record) throw new Error(`the state lacks the provider record ${providerUid}`);
     return record;
@@ -45,6 +46,11 @@ export class Routes {
     if (found !== "astray") return found;
     if (this.#rebound.has(stored.address)) return "here";
     throw identityChanged(stored, view.connection?.identity);
+  }
+
+  /** Whether what was made through this stored provider is where a declared one points. */
+  isHere(providerUid: Uid, view: ProviderView): boolean {
+    return this.locality(this.recordOf(providerUid), view) === "here";
   }
 
   /** The stored providers whose identity the user allowed to change, with what they reach now. */
@@ -60,6 +66,7 @@ export class Routes {
 
   async #find(stored: ProviderRecord, task: Task): Promise<Route> {
     const { catalog, connections, request } = this.run;
+    if (stored.package === LOST_PACKAGE) throw couldNotAsk(stored, "the state has no record of its provider");
     const declared = catalog.providers.get(stored.address);
     const view = declared && isSameInstance(stored, declared) ? await this.#viewOf(declared, task) : undefined;
     if (view?.connection && this.locality(stored, view) === "here") return { ...view.connection, stored: false };
@@ -84,7 +91,7 @@ export class Routes {
 
   async #viewOf(declared: ProviderView["declaration"], task: Task): Promise<ProviderView | undefined> {
     try {
-      const view = await task.prefer(this.pass.providers.of(declared), Strength.user);
+      const view = await task.prefer(this.pass.providers.of(declared), Strength.preferred);
       return view === SKIPPED ? undefined : view;
     } catch (error) {
       // If today's config itself fails, yesterday's must not stand in for it.

@@ -1,6 +1,9 @@
 import type { Declaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
 import { UNKNOWN } from "../../model/value.ts";
+import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
+import { keyOf } from "../evaluate/resolve.ts";
+import { spelledAlike } from "../identity/identity.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
@@ -41,6 +44,33 @@ export class Survey implements Stage {
     }
     await drain(this.pass.opened);
     for (const { error } of this.pass.opened.started.values()) if (error instanceof Blocked) this.tolerate(error);
+  }
+
+  /**
+   * Lets these declarations claim the records that have their physical names or import ids, as an `up` would. A move
+   * needs no alias, so this is the only way to learn which object such a declaration guards.
+   */
+  async claimByName(chosen: (resource: ResourceDeclaration) => boolean): Promise<void> {
+    const { run } = this;
+    const { catalog, claims, ledger } = run;
+    const claiming = run.table(async (resource: ResourceDeclaration, task) => {
+      const { type, importId, traits, inputs } = resource;
+      const key = traits.key && keyOf(resource, (await this.pass.evaluateEntries(inputs, task, new Trace())).value).key;
+      const candidates = key !== undefined ? claims.holdersOf(type, key) : [];
+      if (importId !== undefined && !claims.recordOf(resource)) {
+        candidates.push(
+          ...[...ledger.resources.values()].filter(
+            (record) => record.type === type && spelledAlike(record.object.id, importId),
+          ),
+        );
+      }
+      const own = claims.uidOf(resource);
+      const [record] = candidates.filter(({ uid }) => !claims.isConfirmed(uid));
+      if (record && !candidates.some(({ uid }) => uid === own)) claims.confirm(resource, record.uid);
+    });
+    for (const resource of catalog.resources.values()) if (chosen(resource)) claiming.queue(resource);
+    await drain(claiming);
+    for (const { error } of claiming.started.values()) if (error instanceof Blocked) this.tolerate(error);
   }
 
   /** Turns a fault of the program into a warning. */

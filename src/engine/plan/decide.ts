@@ -1,56 +1,73 @@
 import type { Address } from "../../model/address.ts";
 import { type Change, diff } from "../../model/diff.ts";
-import { overlaps } from "../../model/path.ts";
+import { overlaps, withValueAt } from "../../model/path.ts";
 import { attributesOf, type PlanRequest, type ResourceType, type TypePlan } from "../../model/provider.ts";
-import type { ResourceRecord } from "../../model/state.ts";
-import { isKnown, UNKNOWN, type Value } from "../../model/value.ts";
-import type { Resolved } from "../evaluate/resolve.ts";
-import { adopt } from "../observe/adopt.ts";
+import { openCreate } from "../../model/records.ts";
+import { asUid, type Uid } from "../../model/state.ts";
+import { type Attributes, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
+import { expressionAt, Trace } from "../evaluate/expressions.ts";
+import type { Pass } from "../evaluate/pass.ts";
+import { dependenciesOf, type Resolved } from "../evaluate/resolve.ts";
+import { Adopter } from "../observe/adopt.ts";
+import { locality } from "../observe/locality.ts";
 import type { Observer, PresentRecord } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
+import { type Classification, classify, type Doubt, type ReplaceReason } from "./classify.ts";
 
 /** What to do about one resource. */
-export interface Decision {
-  readonly action: "same" | "create" | "update" | "resume" | "replace";
-  readonly prior?: PresentRecord;
+export type Decision = Forecast &
+  ({ readonly action: "create"; readonly prior?: undefined } | (Classification & { readonly prior: PresentRecord }));
+
+interface Forecast {
   /** For a replacement, the plan of its create. Absent while its provider cannot be asked for one. */
   readonly plan?: TypePlan;
   readonly changes: readonly Change[];
   /** What programs will read afterwards. */
   readonly attributes: Value;
-  readonly reason?: string;
-  /** For a replacement that only unknowns force: the resources that those come from. */
-  readonly forcedBy?: ReadonlySet<Address>;
   /** Made through a stored config, and to be made again once the provider's own is known. */
   readonly provisional?: boolean;
 }
 
-/** Addresses that the user named with `--replace` and `--keep`. */
+export function doubtOf(decision: Decision | undefined): Doubt | undefined {
+  return decision?.action === "replace" ? decision.doubt : undefined;
+}
+
+export function reasonOf(decision: Decision): string | undefined {
+  return "reason" in decision ? decision.reason : undefined;
+}
+
+/** Whether an input that names its container changes. If none does it stays where it is, reference or no reference. */
+export function leavesContainers({ declaration }: Resolved, { changes }: Decision): boolean {
+  return changes.some(({ path }) => declaration.traits.containedBy?.includes(String(path[0])));
+}
+
+/** Addresses that were named with `--replace` and `--keep`. */
 export interface Overrides {
   replaces(address: Address): boolean;
   keeps(address: Address): boolean;
 }
 
-interface Compulsion {
-  readonly reason: string;
-  /** Absent when it is certain. */
-  readonly forcedBy?: Iterable<Address>;
-}
-
+/** Gathers what `classify` needs to know about a resource, from its provider and from state. */
 export class Decider {
+  readonly #adopter: Adopter;
+
   constructor(
     private readonly run: Run,
+    private readonly pass: Pass,
     private readonly routes: Routes,
-    private readonly observer: Observer,
+    observer: Observer,
     private readonly overrides: Overrides,
-  ) {}
+  ) {
+    this.#adopter = new Adopter(run, observer);
+  }
 
   async decide(resolved: Resolved, prior: PresentRecord | undefined, task: Task): Promise<Decision> {
     const { declaration, view, inputs } = resolved;
     const own = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
+    const provisional = !own;
     const planWith = (type: ResourceType, request: Partial<PlanRequest>): Promise<TypePlan> =>
       ask(this.run, declaration.address, (context) =>
         type.plan({ inputs: inputs.value, ignoreChanges: [], ...request }, context),
@@ -58,110 +75,116 @@ export class Decider {
     if (!prior) {
       const plan = own && (await planWith(own, {}));
       const changes = plan?.changes ?? diff({}, inputs.value);
-      return { action: "create", plan, changes, attributes: plan?.attributes ?? UNKNOWN, provisional: !own };
+      return { action: "create", plan, changes, attributes: plan?.attributes ?? UNKNOWN, provisional };
     }
 
-    const { record } = prior;
+    const { record, presence } = prior;
     if (declaration.asFound) return { action: "same", prior, changes: [], attributes: attributesOf(record.object) };
     const displaced = this.#displacement(resolved, prior);
     const stored = own || displaced ? undefined : await task.need(this.routes.to(record.provider));
     const type = own ?? (await stored?.provider.resourceType(declaration.type, declaration.rule));
     const request = { prior: record.object, ignoreChanges: declaration.ignoreChanges };
-    const first =
+    const proposal =
       type && !displaced ? await planWith(type, { interrupted: record.status === "updating", ...request }) : undefined;
-    const changes = (first?.changes ?? diff(record.object.inputs, inputs.value)).map((change) =>
+    const changes = (proposal?.changes ?? diff(record.object.inputs, inputs.value)).map((change) =>
       declaration.replaceOnChanges.some((path) => overlaps(path, change.path))
         ? { ...change, forcesReplacement: true }
         : change,
     );
+    const reasons = [displaced, this.#unfitness(prior, declaration.address), lostContainer(resolved, prior)];
+    const found = classify({
+      status: record.status,
+      presence,
+      proposed: proposal?.action,
+      changes,
+      reasons: reasons.filter((reason) => reason !== undefined),
+      inputsKnown: isKnown(inputs.value),
+      forcingSources: changes.length > 0 ? await this.#forcingSources(resolved, changes, task) : [],
+    });
 
-    const compulsions = [displaced, this.#condemnation(prior, declaration.address), lostContainer(resolved, prior)];
-    const forcing = changes.filter((change) => change.forcesReplacement);
-    const base = { prior, changes, provisional: !own };
-    if (first && first.action !== "replace" && forcing.length === 0 && !compulsions.some(Boolean)) {
-      if (first.action === "update") return { action: "update", ...base, plan: first, attributes: first.attributes };
-      const action = record.status === "ready" || prior.presence?.status === "ready" ? "same" : "resume";
-      const reason = action === "resume" ? (prior.presence?.detail ?? "never seen ready") : undefined;
-      return {
-        action,
-        ...base,
-        reason,
-        plan: first,
-        attributes: action === "same" ? attributesOf(record.object) : first.attributes,
-      };
-    }
-
-    const plan = type && (await planWith(type, { replacing: first }));
-    const compelling = compulsions.filter((compulsion) => compulsion !== undefined);
-    const certain =
-      compelling.some(({ forcedBy }) => !forcedBy) ||
-      forcing.some(({ after }) => isKnown(after)) ||
-      (first?.action === "replace" && forcing.length === 0) ||
-      (isKnown(inputs.value) && compelling.length === 0);
-    const unknownSources = forcing.flatMap(({ path }) => [...(inputs.traces.get(String(path[0]))?.changing ?? [])]);
-    return {
-      action: "replace",
-      ...base,
-      plan,
-      attributes: plan?.attributes ?? UNKNOWN,
-      reason: compelling[0]?.reason,
-      forcedBy: certain
-        ? undefined
-        : new Set([...unknownSources, ...compelling.flatMap(({ forcedBy = [] }) => [...forcedBy])]),
-    };
+    const plan = found.action === "replace" ? type && (await planWith(type, { replacing: proposal })) : proposal;
+    const attributes = found.action === "same" ? attributesOf(record.object) : (plan?.attributes ?? UNKNOWN);
+    return { prior, changes, provisional, plan, attributes, ...found };
   }
 
-  /** Reads the object that a declaration adopts. Undefined while its provider's config is unknown. */
-  async adopt({ declaration, inputs, view }: Resolved, id: string, uid: string): Promise<PresentRecord | undefined> {
+  /** Whether a "may replace" is one, from the final values of only the inputs that could force it. */
+  async turnsOutForced(resolved: Resolved, { changes, prior }: Decision, final: Pass, task: Task): Promise<boolean> {
+    let value: Value = resolved.inputs.value;
+    for (const { path, forcesReplacement } of changes) {
+      const part = forcesReplacement && expressionAt(resolved.declaration.inputs, path);
+      if (part) value = withValueAt(value, part.path, (await final.evaluate(part.expression, task, new Trace())).value);
+    }
+    const inputs = { ...resolved.inputs, value: value as Attributes };
+    const decision = await this.decide({ ...resolved, inputs }, prior, task);
+    return decision.action === "replace" && !decision.doubt;
+  }
+
+  /** Reads the object that a declaration imports. Undefined while its provider's config is unknown. */
+  async adopt(resolved: Resolved, id: string, uid: Uid): Promise<PresentRecord | undefined> {
+    const { declaration, inputs, view, key } = resolved;
+    const { ledger } = this.run;
     const type = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     if (!type) return undefined;
-    const known = Object.fromEntries(Object.entries(inputs.value).filter(([, value]) => isKnown(value)));
-    const open = this.run.ledger.resources.get(uid);
-    const blank: ResourceRecord = {
+    const open = ledger.resources.get(uid);
+    if (open?.status === "creating") return this.#adopter.adopt(type, open, id);
+    // Its provider is stored only when the import is. Until then, any that leads to the same place will do.
+    const here = [...ledger.providers.values()].find((provider) => locality(provider, view) === "here");
+    const description = {
       kind: "resource",
-      uid,
       address: declaration.address,
       type: declaration.type,
-      provider: "",
-      status: "creating",
-      object: { id: "", inputs: known, outputs: {} },
+      provider: here?.uid ?? asUid(""),
+      key,
       secretPaths: [],
-      dependencies: [],
-      options: {},
-    };
-    const isHere = (provider: string): boolean => this.routes.locality(this.routes.recordOf(provider), view) === "here";
-    return adopt(this.run, this.observer, type, open?.status === "creating" ? open : blank, id, isHere);
+      dependencies: dependenciesOf(this.run, resolved.trace.uses),
+      options: { repeatable: declaration.traits.repeatable },
+    } as const;
+    const known = Object.fromEntries(Object.entries(inputs.value).filter(([, value]) => isKnown(value)));
+    return this.#adopter.adopt(type, openCreate(uid, description, { inputs: known }), id);
   }
 
-  #displacement({ view }: Resolved, { record }: PresentRecord): Compulsion | undefined {
+  /** Looks at the very part of an input that forces, since the rest of it may come from elsewhere. */
+  async #forcingSources({ declaration }: Resolved, changes: readonly Change[], task: Task): Promise<Set<Address>> {
+    const trace = new Trace();
+    for (const { path, forcesReplacement, after } of changes) {
+      const part = forcesReplacement && !isKnown(after) && expressionAt(declaration.inputs, path);
+      if (part) await this.pass.evaluate(part.expression, task, trace);
+    }
+    return trace.sources;
+  }
+
+  #displacement({ view }: Resolved, { record }: PresentRecord): ReplaceReason | undefined {
     const stored = this.run.ledger.providers.get(record.provider);
-    const locality = stored ? this.routes.locality(stored, view) : "here";
-    if (!stored || locality === "here") return undefined;
+    const where = stored ? this.routes.locality(stored, view) : "here";
+    if (!stored || where === "here") return undefined;
     const { address } = view.declaration;
-    const reason =
+    const text =
       stored.address === address
         ? `what ${address} points at is replaced`
         : `it moves from ${stored.address} to ${address}`;
-    return { reason, forcedBy: locality === "undecided" ? view.trace.changing : undefined };
+    if (where === "elsewhere") return { text };
+    // Its object would go with a host that is deleted first, whether or not the config that names the host changes.
+    const hosts = stored.hosts.flatMap((uid) => this.run.claims.ownerOf(uid)?.address ?? []);
+    return { text, doubt: { sources: new Set([...view.trace.sources, ...hosts]) } };
   }
 
-  #condemnation({ record, presence }: PresentRecord, address: Address): Compulsion | undefined {
-    if (record.status === "departing") return { reason: "an earlier run began to delete it" };
-    if (this.overrides.replaces(address)) return { reason: "asked for with --replace" };
+  #unfitness({ record, presence }: PresentRecord, address: Address): ReplaceReason | undefined {
+    if (record.status === "departing") return { text: "an earlier run began to delete it" };
+    if (this.overrides.replaces(address)) return { text: "asked for with --replace" };
     if (this.overrides.keeps(address)) return undefined;
     const keep = `\`settle up --keep ${address}\` accepts it as it is`;
-    if (record.status === "tainted") return { reason: `its create failed halfway; ${keep}` };
+    if (record.status === "tainted") return { text: `its create failed halfway; ${keep}` };
     const going = record.status === "deleting" && presence?.status !== "ready";
-    return going ? { reason: `a delete of it was cut off; ${keep}` } : undefined;
+    return going ? { text: `a delete of it was cut off; ${keep}` } : undefined;
   }
 }
 
-function lostContainer({ containers }: Resolved, { record }: PresentRecord): Compulsion | undefined {
+function lostContainer({ containers }: Resolved, { record }: PresentRecord): ReplaceReason | undefined {
   for (const [{ address }, reading] of containers) {
     if (!reading?.replaces || !record.containers?.includes(reading.replaces.uid)) continue;
     return {
-      reason: `it lives in ${address}, which is replaced`,
-      forcedBy: reading.replaces.certain ? undefined : [address],
+      text: `it lives in ${address}, which is replaced`,
+      doubt: reading.replaces.certain ? undefined : { sources: new Set([address]) },
     };
   }
   return undefined;

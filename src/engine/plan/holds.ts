@@ -5,7 +5,7 @@ import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { MultiMap } from "../runtime/multimap.ts";
 import type { StoredEdges } from "../runtime/stored-edges.ts";
-import { type Orphan, type Schedule, usedBy } from "./schedule.ts";
+import { type Orphan, ownerOf, type Schedule, usedBy } from "./schedule.ts";
 import type { Selection } from "./selection.ts";
 
 const MOST_NAMED = 20;
@@ -17,13 +17,14 @@ type Keeper = Extract<Orphan, { kind: "held" | "deferred" }>;
  * Follows holds to their ends, in both directions: what depends on a held change is held, and what a record that
  * has to stay still uses is not deleted.
  */
-export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, selection: Selection): void {
-  const { claims, ledger } = run;
-  const { planned, holds, orphans, createFirst } = schedule;
+export function spreadHolds(run: Run, schedule: Schedule, selection: Selection): void {
+  const { claims } = run;
+  const { edges, planned, holds, orphans, createFirst } = schedule;
   const dependents = new MultiMap<Node, Node>();
   const held = new Map<Node, Blocked>();
+  /** The records that stay, and the groups that they depend on, each with the hold or deferral that keeps it. */
   const keepers = new Map<string, Keeper>();
-  /** The same nodes, where their records might have had to go first and so forbid a delete-first replacement too. */
+  /** Keepers that would have had to be deleted before a delete-first replacement, and so hold that too. */
   const firmKeepers = new Map<string, Keeper>();
   const keep = (node: string, keeper: Keeper, firm: boolean): void => {
     if (!keepers.has(node)) keepers.set(node, keeper);
@@ -43,7 +44,7 @@ export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, se
     if (!held.has(node)) held.set(node, blocked);
   };
   const spare = (record: ResourceRecord, keeper: Keeper, firm: boolean): void => {
-    const owner = claims.ownerOf(record.uid);
+    const owner = ownerOf(run, schedule, record.uid);
     const kind = orphans.get(record.uid)?.kind;
     const replacedInPlace =
       owner && planned.get(owner)?.action === "replace" && !createFirst.has(owner) && !holds.has(owner);
@@ -57,8 +58,8 @@ export function spreadHolds(run: Run, schedule: Schedule, edges: StoredEdges, se
   const [nextHeld, nextKeeper, nextFirm] = [cursor(held), cursor(keepers), cursor(firmKeepers)];
   const follow = ([node, keeper]: [string, Keeper], firm: boolean): void => {
     for (const member of edges.membersOf(node)) spare(member, keeper, firm);
-    for (const dependency of ledger.resources.get(node)?.dependencies ?? []) {
-      const record = ledger.resources.get(dependency);
+    for (const dependency of edges.recordAt(node)?.dependencies ?? []) {
+      const record = edges.recordAt(dependency);
       if (record) spare(record, keeper, firm);
       else keep(dependency, keeper, firm);
     }
@@ -89,19 +90,19 @@ function cursor<Key, Item>(map: Map<Key, Item>): () => Generator<[Key, Item]> {
 
 function refuseHalfTarget(record: ResourceRecord, blocked: Blocked, selection: Selection, edges: StoredEdges): void {
   const { address, deposed } = record;
-  const user = blocked.address;
-  if (blocked.cause !== "not-targeted" || !selection.narrowed || !user) return;
-  if (deposed || !selection.targets(address) || selection.excludes(user)) return;
-  // All of them at once, or each new try would be refused for the next.
-  const users = edges.allDependentsOf(record).map((each) => each.address);
-  const flags = [...new Set([user, ...users])]
+  const dependent = blocked.address;
+  if (blocked.cause !== "not-targeted" || !selection.narrowed || !dependent) return;
+  if (deposed || !selection.targets(address) || selection.excludes(dependent)) return;
+  // Naming only the first would have each new try refused for the next.
+  const dependents = edges.allDependentsOf(record).map((each) => each.address);
+  const flags = [...new Set([dependent, ...dependents])]
     .filter((each) => !selection.targets(each))
     .map((each) => `--target ${each}`);
   const more = flags.length > MOST_NAMED ? `, and ${flags.length - MOST_NAMED} more` : "";
   throw new SettleError({
     code: "dependents-remain",
     address,
-    summary: `${address} cannot be deleted while ${user} still uses it`,
+    summary: `${address} cannot be deleted while ${dependent} still uses it`,
     next: { text: `Take in what uses it too, with \`${flags.slice(0, MOST_NAMED).join(" ")}\`${more}.` },
   });
 }

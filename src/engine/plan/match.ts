@@ -1,5 +1,5 @@
 import type { ResourceDeclaration } from "../../model/declaration.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import type { ObservedRecord, Observer } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
@@ -25,7 +25,7 @@ export class Matcher {
   }
 
   /** Call once the other declarations of its type have announced their keys, as far as they can. */
-  async settle(resolved: Resolved, task: Task, isFree: (uid: string) => boolean): Promise<void> {
+  async settle(resolved: Resolved, task: Task, isFree: (uid: Uid) => boolean): Promise<void> {
     const { claims } = this.run;
     const { declaration } = resolved;
     for (const holder of this.holders(resolved)) {
@@ -39,11 +39,14 @@ export class Matcher {
   }
 
   /** The records that have this declaration's physical name, in the place where its provider points. */
-  holders({ declaration, key, view }: Resolved): ResourceRecord[] {
-    if (key === undefined) return [];
-    return this.run.claims
-      .holdersOf(declaration.type, key)
-      .filter((holder) => this.routes.locality(this.routes.recordOf(holder.provider), view) === "here");
+  holders(resolved: Resolved): ResourceRecord[] {
+    const { declaration, key } = resolved;
+    const named = key === undefined ? [] : this.run.claims.holdersOf(declaration.type, key);
+    return named.filter((record) => this.wantsNameOf(resolved, record));
+  }
+
+  wantsNameOf({ key, view }: Resolved, record: ResourceRecord): boolean {
+    return key !== undefined && record.key === key && this.routes.isHere(record.provider, view);
   }
 
   /** What became of the declaration's record. If its create made nothing, the object that it deposed is back. */

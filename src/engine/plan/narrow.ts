@@ -14,7 +14,9 @@ export function narrow(run: Run, planner: Planner, schedule: Schedule, selection
   for (const node of nodes) {
     if (node.kind === "component") continue;
     const root = schedule.holds.get(node)?.address;
-    if (wanted?.has(node) === false || selection.excludes(node.address))
+    // Until a move is stored, either of its two addresses excludes it.
+    const former = node.kind === "resource" ? run.claims.recordOf(node)?.address : undefined;
+    if (wanted?.has(node) === false || selection.excludes(node.address) || selection.excludes(former ?? node.address))
       schedule.holds.set(node, notTargeted(node.address));
     else if (root !== undefined && selection.excludes(root)) schedule.holds.set(node, notTargeted(root));
   }

@@ -1,33 +1,30 @@
 import type { Declaration, EffectDeclaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import { attributesOf } from "../../model/provider.ts";
 import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { type Resolved, resolve } from "../evaluate/resolve.ts";
 import { type ObservedRecord, Observer } from "../observe/observer.ts";
-import { Routes } from "../observe/routes.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { secretPathsOf, withEchoes } from "../runtime/secrecy.ts";
 import { drain, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
-import { Decider, type Decision } from "./decide.ts";
-import { Matcher } from "./match.ts";
+import { type Decision, doubtOf } from "./decide.ts";
+import { Inspection } from "./inspection.ts";
 import type { Selection } from "./selection.ts";
 
-export interface Planned extends Decision {
+export type Planned = Decision & {
   readonly resolved: Resolved;
   readonly observed: ObservedRecord | undefined;
   readonly importId?: string;
   readonly reading: Reading;
-}
+};
 
 /** Decides about every declared resource, each as soon as those it reads are decided. It changes nothing. */
 export class Planner implements Stage {
   readonly final = false;
   readonly pass: Pass;
-  readonly routes: Routes;
-  readonly observer: Observer;
-  readonly matcher: Matcher;
-  readonly decider: Decider;
+  readonly inspection: Inspection;
   readonly plans: TaskTable<ResourceDeclaration, Planned>;
   readonly effects: TaskTable<EffectDeclaration, Trace>;
   readonly #resolved: TaskTable<ResourceDeclaration, { resolved: Resolved; matched: boolean }>;
@@ -38,10 +35,7 @@ export class Planner implements Stage {
     selection: Selection,
   ) {
     this.pass = new Pass(run, this);
-    this.routes = new Routes(run, this.pass);
-    this.observer = new Observer(run, this.routes);
-    this.matcher = new Matcher(run, this.routes, this.observer);
-    this.decider = new Decider(run, this.routes, this.observer, selection);
+    this.inspection = new Inspection(run, this.pass, selection);
     this.plans = run.table((resource: ResourceDeclaration, task) => this.#plan(resource, task));
     this.effects = run.table(async (effect: EffectDeclaration, task) => {
       const trace = new Trace();
@@ -51,7 +45,7 @@ export class Planner implements Stage {
     });
     this.#resolved = run.table(async (resource: ResourceDeclaration, task) => {
       const resolved = await resolve(resource, this.pass, task, (container) => this.read(container, task));
-      return { resolved, matched: this.matcher.announce(resolved) };
+      return { resolved, matched: this.inspection.matcher.announce(resolved) };
     });
     this.#keysOfType = new TaskTable(run.tasks, String, (type, task) =>
       Promise.allSettled(
@@ -63,8 +57,8 @@ export class Planner implements Stage {
   async planAll(program: Program): Promise<void> {
     this.enter(program.declarations);
     await drain(this.plans, this.effects, this.pass.computed);
-    for (const uid of this.run.ledger.resources.keys()) this.observer.observations.queue(uid);
-    await drain(this.observer.observations);
+    for (const uid of this.run.ledger.resources.keys()) this.inspection.observer.observations.queue(uid);
+    await drain(this.inspection.observer.observations);
   }
 
   enter(declarations: readonly Declaration[]): void {
@@ -73,7 +67,7 @@ export class Planner implements Stage {
         case "resource": {
           // Observing needs no inputs, so no link of a chain waits for another to be observed.
           const uid = this.run.claims.uidOf(declaration);
-          if (uid !== undefined) this.observer.observations.queue(uid);
+          if (uid !== undefined) this.inspection.observer.observations.queue(uid);
           this.plans.queue(declaration);
           break;
         }
@@ -94,14 +88,15 @@ export class Planner implements Stage {
   }
 
   async #plan(declaration: ResourceDeclaration, task: Task): Promise<Planned> {
-    const { claims, clock, options } = this.run;
+    const { claims, options } = this.run;
+    const { matcher, decider } = this.inspection;
     const { resolved, matched } = await task.need(this.#resolved.of(declaration));
     if (!matched) {
-      await task.prefer(this.#keysOfType.of(declaration.type), Strength.user);
-      await this.matcher.settle(resolved, task, () => true);
+      await task.prefer(this.#keysOfType.of(declaration.type), Strength.preferred);
+      await matcher.settle(resolved, task, () => true);
     }
     const asked = options.adopt?.address === declaration.address ? options.adopt.id : undefined;
-    const observed = await this.matcher.observe(declaration, task).catch((error: unknown) => {
+    const observed = await matcher.observe(declaration, task).catch((error: unknown) => {
       if (error instanceof Blocked && error.cause === "in-doubt" && declaration.importId) return undefined;
       throw error;
     });
@@ -109,9 +104,9 @@ export class Planner implements Stage {
     let prior = observed?.gone ? undefined : observed;
     if (importId !== undefined) {
       refuseSecondImport(observed);
-      prior = await this.decider.adopt(resolved, importId, claims.uidOf(declaration) ?? clock.uniqueId());
+      prior = await decider.adopt(resolved, importId, claims.uidOf(declaration) ?? this.run.newUid());
     }
-    const decision = await this.decider.decide(resolved, prior, task);
+    const decision = await decider.decide(resolved, prior, task);
     return { resolved, observed, importId, reading: readingOf(this.run, resolved, decision), ...decision };
   }
 }
@@ -131,13 +126,14 @@ function refuseSecondImport(observed: ObservedRecord | undefined): void {
 
 const CHANGE = { same: "none", update: "update", resume: "update", create: "new", replace: "new" } as const;
 
-function readingOf(run: Run, { inputs }: Resolved, decision: Decision): Reading {
-  const { action, attributes, plan, prior, forcedBy } = decision;
+export function readingOf(run: Run, { inputs }: Resolved, decision: Decision): Reading {
+  const { action, attributes, plan, prior } = decision;
   const kept = prior && action !== "replace" ? secretPathsOf(prior.record) : [];
   return {
     value: attributes,
     secretPaths: withEchoes(run.secrets, attributes, [...inputs.secretPaths, ...(plan?.secretPaths ?? []), ...kept]),
     change: CHANGE[action],
-    replaces: action === "replace" && prior ? { uid: prior.record.uid, certain: !forcedBy } : undefined,
+    before: prior && action !== "same" ? attributesOf(prior.record.object) : undefined,
+    replaces: action === "replace" && prior ? { uid: prior.record.uid, certain: !doubtOf(decision) } : undefined,
   };
 }

@@ -1,18 +1,21 @@
 import type { Address } from "../../model/address.ts";
 import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import { type Edge, isUid, type ResourceRecord } from "../../model/state.ts";
+import { guardsOf } from "../gate/guards.ts";
 import type { Run } from "../runtime/context.ts";
-import type { StoredEdges } from "../runtime/stored-edges.ts";
-import type { Planner } from "./planner.ts";
+import { doubtOf } from "./decide.ts";
+import type { Matcher } from "./match.ts";
 import { replacedRecord, type Schedule, usedBy } from "./schedule.ts";
 
 /**
- * Decides which replacements create first. An old object that lingers needs what it uses to linger too, so the
- * order spreads to dependencies: from `createBeforeDelete`, and from what a deferred scope still holds.
+ * Decides which replacements create first. An old object that lingers needs what it uses to linger too, so the order
+ * spreads to dependencies: from `createBeforeDelete`, and from the records of a deferred scope.
  */
-export function orderReplacements(run: Run, planner: Planner, schedule: Schedule, edges: StoredEdges): void {
-  const { catalog, claims, ledger } = run;
-  const lingering = new Map<ResourceDeclaration | Group | string, Address>();
+export function orderReplacements(run: Run, matcher: Matcher, schedule: Schedule): void {
+  const { catalog, claims } = run;
+  const { edges } = schedule;
+  const ownerAt = (edge: Edge): ResourceDeclaration | undefined => (isUid(edge) ? claims.ownerOf(edge) : undefined);
+  const lingering = new Map<ResourceDeclaration | Group | Edge, Address>();
   for (const resource of catalog.resources.values()) {
     if (resource.createBeforeDelete) lingering.set(resource, resource.address);
   }
@@ -21,12 +24,12 @@ export function orderReplacements(run: Run, planner: Planner, schedule: Schedule
 
   // A map's iterator also meets what is added meanwhile.
   for (const [node, cause] of lingering) {
-    const spread = (next: ResourceDeclaration | Group | string | undefined): void => {
+    const spread = (next: ResourceDeclaration | Group | Edge | undefined): void => {
       if (next !== undefined && !lingering.has(next)) lingering.set(next, cause);
     };
     if (typeof node === "string") {
-      spread(claims.ownerOf(node));
-      for (const dependency of ledger.resources.get(node)?.dependencies ?? []) spread(dependency);
+      spread(ownerAt(node));
+      for (const dependency of edges.recordAt(node)?.dependencies ?? []) spread(dependency);
       for (const member of edges.membersOf(node)) spread(member.uid);
     } else {
       for (const used of usedBy(run, schedule, node)) spread(used);
@@ -37,24 +40,78 @@ export function orderReplacements(run: Run, planner: Planner, schedule: Schedule
   }
 
   // Two objects cannot share a physical name. That one deletes first, and so does whatever is replaced on top of it.
-  const early = new Set<string>();
+  const early = new Set<Edge>();
   for (const plan of schedule.planned.values()) {
     const old = replacedRecord(plan);
-    if (old && planner.matcher.holders(plan.resolved).some(({ uid }) => uid === old.uid)) early.add(old.uid);
+    if (old && matcher.wantsNameOf(plan.resolved, old)) early.add(old.uid);
   }
-  for (const node of early) {
-    const owner = claims.ownerOf(node);
+  for (const edge of early) {
+    const owner = ownerAt(edge);
     const cause = owner && schedule.createFirst.get(owner);
     if (owner && cause) {
       schedule.createFirst.delete(owner);
       schedule.overruled.set(owner, cause);
     }
-    for (const group of ledger.resources.get(node)?.groups ?? []) early.add(group);
-    for (const user of edges.dependentsOf(node)) if (isGoing(run, schedule, user)) early.add(user.uid);
+    for (const group of edges.recordAt(edge)?.groups ?? []) early.add(group);
+    for (const dependent of edges.dependentsOf(edge)) if (isGoing(run, schedule, dependent)) early.add(dependent.uid);
   }
+}
+
+/** The dependents of a replacement that the plan did not foresee were not planned to go first, so it outlasts them. */
+export function createsFirst(
+  { createFirst, edges }: Schedule,
+  resource: ResourceDeclaration,
+  old: ResourceRecord,
+  foreseen: boolean,
+): boolean {
+  return createFirst.has(resource) || (!foreseen && (resource.createBeforeDelete || edges.hasDependents(old)));
 }
 
 function isGoing({ claims }: Run, schedule: Schedule, { uid }: ResourceRecord): boolean {
   const owner = claims.ownerOf(uid);
   return owner ? schedule.planned.get(owner)?.action === "replace" : schedule.orphans.get(uid)?.kind !== "deferred";
+}
+
+/**
+ * A "may replace" cannot wait to see a value that comes from something that it uses, if that is deleted first: it has
+ * to be out of the way before the value exists. This finds such a source.
+ */
+export function sourceDeletedFirst(
+  run: Run,
+  { planned, edges }: Schedule,
+  resource: ResourceDeclaration,
+  isDeletedFirst: (source: ResourceDeclaration) => boolean,
+): ResourceDeclaration | undefined {
+  const plan = planned.get(resource);
+  const uses = plan?.prior && edges.recordAt(plan.prior.record.uid)?.dependencies;
+  return [...(doubtOf(plan)?.sources ?? [])]
+    .flatMap((address) => run.catalog.resources.get(address) ?? [])
+    .find((source) => {
+      const old = run.claims.recordOf(source);
+      return old && isDeletedFirst(source) && uses?.includes(old.uid) && !guardsOf(run, old).retainOnDelete;
+    });
+}
+
+/** Makes a replacement of each "may replace" that has to go first whatever its inputs turn out to be. */
+export function settleDoubts(run: Run, schedule: Schedule): void {
+  const { planned, holds, createFirst, edges } = schedule;
+  const isDeletedFirst = (resource: ResourceDeclaration): boolean => {
+    const plan = planned.get(resource);
+    return plan?.action === "replace" && !plan.doubt && !createFirst.has(resource) && !holds.has(resource);
+  };
+  const first = [...planned.keys()].filter(isDeletedFirst);
+  // An array's iterator also meets what is pushed meanwhile.
+  for (const source of first) {
+    const old = run.claims.uidOf(source);
+    for (const { uid } of old ? edges.dependentsOf(old) : []) {
+      const owner = run.claims.ownerOf(uid);
+      const plan = owner && planned.get(owner);
+      if (!owner || plan?.action !== "replace" || holds.has(owner)) continue;
+      if (!sourceDeletedFirst(run, schedule, owner, (each) => each === source)) continue;
+      const reason =
+        plan.reason ?? `it has to go before ${source.address}, which is deleted first and which it is made from`;
+      planned.set(owner, { ...plan, doubt: undefined, reason });
+      if (isDeletedFirst(owner)) first.push(owner);
+    }
+  }
 }

@@ -1,43 +1,65 @@
 import type { Address } from "../../model/address.ts";
 import type { Group, ResourceDeclaration, ScopeDeclaration } from "../../model/declaration.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Observer } from "../observe/observer.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
+import { StoredEdges } from "../runtime/stored-edges.ts";
 import type { Planned } from "./planner.ts";
 
 /** What becomes of a record that no declaration claims. */
 export type Orphan =
   | { readonly kind: "gone"; readonly reason: string }
-  | { readonly kind: "delete"; readonly reason?: string }
+  /** `final`: it goes even if a deferred scope, which might have claimed it, cannot be expanded first. */
+  | { readonly kind: "delete"; readonly final?: boolean }
   /** Its scope is deferred, but what it lives in is replaced, so it has to go whatever the scope declares. */
   | { readonly kind: "evict"; readonly reason: string; readonly scope: ScopeDeclaration }
   | { readonly kind: "deferred"; readonly scope: ScopeDeclaration }
   | { readonly kind: "held"; readonly blocked: Blocked };
 
-/** The plan as the engine carries it out. What users see is drawn from it. */
+/** The plan as the engine carries it out. The steps that are shown are drawn from it. */
 export interface Schedule {
+  /** A destroy applies no declaration, so to it every record is an orphan. */
+  readonly command: "up" | "destroy";
+  readonly edges: StoredEdges;
   readonly planned: Map<ResourceDeclaration, Planned>;
   /** Declarations that this run leaves alone, whatever was planned for them. */
   readonly holds: Map<ResourceDeclaration | ScopeDeclaration, Blocked>;
-  readonly orphans: Map<string, Orphan>;
+  readonly orphans: Map<Uid, Orphan>;
+  /** The records that go while their objects stay, each with the reason. */
+  readonly spared: Map<Uid, string>;
   /** Those whose replacement is created before the old one is deleted, each with what made it so. */
   readonly createFirst: Map<ResourceDeclaration, Address>;
   /** Those that should have created first, for that reason, and cannot. */
   readonly overruled: Map<ResourceDeclaration, Address>;
 }
 
-export function emptySchedule(): Schedule {
-  return { planned: new Map(), holds: new Map(), orphans: new Map(), createFirst: new Map(), overruled: new Map() };
+export function emptySchedule({ ledger }: Run, command: Schedule["command"], observer: Observer): Schedule {
+  const gone = [...observer.observations.started].flatMap(([uid, { value }]) => (value?.gone ? uid : []));
+  return {
+    command,
+    edges: new StoredEdges(ledger.resources, gone),
+    planned: new Map(),
+    holds: new Map(),
+    orphans: new Map(),
+    spared: new Map(),
+    createFirst: new Map(),
+    overruled: new Map(),
+  };
+}
+
+/** The declaration that this run brings a record's object into line with. */
+export function ownerOf({ claims }: Run, { command }: Schedule, uid: Uid): ResourceDeclaration | undefined {
+  return command === "up" ? claims.ownerOf(uid) : undefined;
 }
 
 export function replacedRecord(planned: Planned | undefined): ResourceRecord | undefined {
-  return planned?.action === "replace" ? planned.prior?.record : undefined;
+  return planned?.action === "replace" ? planned.prior.record : undefined;
 }
 
-/** The uids that the plan shows as deleted or replaced. Nothing else may be deleted without asking again. */
-export function condemned({ planned, holds, orphans }: Schedule): Set<string> {
-  const uids = new Set<string>();
+/** The records that the plan shows as deleted, forgotten or replaced. No other may go without asking again. */
+export function condemned({ planned, holds, orphans }: Schedule): Set<Uid> {
+  const uids = new Set<Uid>();
   for (const [uid, { kind }] of orphans) if (kind === "delete" || kind === "evict") uids.add(uid);
   for (const [declaration, plan] of planned) {
     const record = replacedRecord(plan);
@@ -46,8 +68,8 @@ export function condemned({ planned, holds, orphans }: Schedule): Set<string> {
   return uids;
 }
 
-/** The orphan of an unclaimed record, as far as observing it decides that. */
-export function orphanByObservation(observer: Observer, uid: string): Orphan | undefined {
+/** What becomes of an orphan, as far as observing it decides that. */
+export function orphanByObservation(observer: Observer, uid: Uid): Orphan | undefined {
   const { value, error } = observer.observations.of(uid);
   if (error instanceof Blocked) return { kind: "held", blocked: error };
   return value?.gone ? { kind: "gone", reason: value.reason } : undefined;
@@ -67,17 +89,4 @@ export function usedBy(
 export function unprovenSuccessor({ catalog, claims }: Run, record: ResourceRecord): ResourceDeclaration | undefined {
   const successor = claims.ownerOf(record.uid) ? undefined : catalog.resources.get(record.address);
   return successor && claims.recordOf(successor)?.status !== "ready" ? successor : undefined;
-}
-
-/** An option that stands between a record and its delete. While the program declares its address, that decides. */
-export function shielded(
-  { catalog, claims }: Run,
-  record: ResourceRecord,
-  option: "protect" | "retainOnDelete",
-): boolean {
-  const declared = (claims.ownerOf(record.uid) ?? catalog.resources.get(record.address))?.[option];
-  const stored = record.options[option] === true;
-  // The old half of a replacement was let go of when that was approved, and `protect` now guards its successor.
-  if (record.deposed && option === "protect") return stored && declared !== false;
-  return declared ?? stored;
 }

@@ -5,26 +5,28 @@ import { extend } from "../../model/extend.ts";
 import type { Path } from "../../model/path.ts";
 import { type Action, type Counts, type Hold, NO_COUNTS, type PlanStep, type ShownChange } from "../../model/plan.ts";
 import { showChange } from "../../model/show.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import { isUid, type ResourceRecord } from "../../model/state.ts";
+import { isKnown } from "../../model/value.ts";
 import type { Trace } from "../evaluate/expressions.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { secretPathsOf } from "../runtime/secrecy.ts";
-import type { Decision } from "./decide.ts";
+import { type Decision, doubtOf, reasonOf } from "./decide.ts";
+import type { OrderReview } from "./order-review.ts";
 import type { Planned, Planner } from "./planner.ts";
-import { type Orphan, type Schedule, shielded } from "./schedule.ts";
+import { type Orphan, replacedRecord, type Schedule } from "./schedule.ts";
 
-/** The schedule as users see it, with every secret masked. */
-export function describeUp(run: Run, planner: Planner, schedule: Schedule): PlanStep[] {
+/** The schedule as it is shown, with every secret masked. */
+export function describeUp(run: Run, planner: Planner, schedule: Schedule, order: OrderReview): PlanStep[] {
   const steps: PlanStep[] = [];
-  for (const declaration of planner.plans.started.keys()) steps.push(declaredStep(run, schedule, declaration));
+  for (const declaration of planner.plans.started.keys()) steps.push(declaredStep(run, schedule, order, declaration));
   for (const [uid, orphan] of schedule.orphans) {
     const record = run.ledger.resources.get(uid);
     // The step of the declaration at its address speaks for a create that made nothing.
     const spokenFor =
       orphan.kind === "gone" && record?.status === "creating" && run.catalog.resources.has(record.address);
-    if (record && !spokenFor) steps.push(recordStep(run, record, orphan, "no longer in the program"));
+    if (record && !spokenFor) steps.push(recordStep(run, schedule, record, orphan, order));
   }
   for (const [node, { value, error }] of planner.pass.computed.started) {
     if (node.kind === "callback") continue;
@@ -65,7 +67,7 @@ function masked(run: Run, step: PlanStep): PlanStep {
   return step.reason ? { ...step, reason: run.secrets.mask(step.reason) } : step;
 }
 
-function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclaration): PlanStep {
+function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declaration: ResourceDeclaration): PlanStep {
   const { address } = declaration;
   const planned = schedule.planned.get(declaration);
   const blocked = schedule.holds.get(declaration);
@@ -79,7 +81,11 @@ function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclara
   }
   const { action, observed } = planned;
   const cause = action === "replace" ? schedule.createFirst.get(declaration) : undefined;
-  const notes = notesOn(planned, schedule);
+  const old = replacedRecord(planned);
+  const notes = notesOn(run, planned, schedule, order);
+  const after =
+    old || action === "create" ? [...(old ? order.beforeDelete(old.uid) : []), ...order.beforeCreate(address)] : [];
+  const others = after.filter((predecessor) => predecessor.address !== address);
   const drift = planned.prior?.presence?.drift;
   return masked(
     run,
@@ -89,18 +95,31 @@ function declaredStep(run: Run, schedule: Schedule, declaration: ResourceDeclara
       ...(cause && { createBeforeDelete: true }),
       ...(former !== address && { movedFrom: former }),
       ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
+      ...(others.length > 0 && { after: others }),
       ...(notes.length > 0 && { notes: notes.map((note) => run.secrets.mask(note)) }),
     }),
   );
 }
 
-function notesOn(
-  { resolved: { declaration, view }, plan, provisional, action }: Planned,
-  schedule: Schedule,
-): string[] {
+function notesOn(run: Run, planned: Planned, schedule: Schedule, order: OrderReview): string[] {
+  const { resolved, plan, provisional, action, prior } = planned;
+  const { declaration, view } = resolved;
   const notes = [...(plan?.notes ?? [])];
   if (provisional && action !== "same") notes.push(`checked again once ${view.declaration.address} can be configured`);
   if (action !== "replace") return notes;
+  const spared = schedule.spared.get(prior.record.uid);
+  if (spared) notes.push(`the old one is forgotten, not deleted (${spared})`);
+  const outliving = order.outliving(prior.record.uid).filter((address) => {
+    const dependent = run.catalog.resources.get(address);
+    return dependent && schedule.planned.get(dependent)?.action !== "same";
+  });
+  if (outliving.length > 0 && !spared) {
+    const others = outliving.length > 1 ? ` and ${outliving.length - 1} more` : "";
+    const keepsName = resolved.key !== undefined && resolved.key === prior.record.key;
+    notes.push(
+      `deleted while in use by ${outliving[0]}${others}; createBeforeDelete${keepsName ? " and a new name" : ""} would avoid the gap`,
+    );
+  }
   const [neededBy, overruled] = [schedule.createFirst.get(declaration), schedule.overruled.get(declaration)];
   if (neededBy && neededBy !== declaration.address) {
     notes.push(`created before the old one is deleted, which ${neededBy} still needs`);
@@ -115,7 +134,8 @@ function notesOn(
 
 export function decisionStep(run: Run, resolved: Resolved, decision: Decision): PlanStep {
   const { declaration, inputs, trace } = resolved;
-  const { action, reason, forcedBy } = decision;
+  const { action } = decision;
+  const reason = reasonOf(decision);
   const uses = [...trace.uses, ...run.catalog.suppliers(declaration)];
   const step = {
     address: declaration.address,
@@ -124,8 +144,10 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
     dependencies: uses.map((used) => used.address),
   } as const;
   if (action === "same") return run.options.positions ? { ...step, position: declaration.site() } : step;
-  const changes = showAll(run, decision.changes, secretPathsIn(resolved, decision)).map((change) => {
-    const from = inputs.traces.get(String(change.path[0]))?.changing;
+  const changes = showAll(run, decision.changes, secretPathsIn(resolved, decision)).map((change, index) => {
+    const origin = inputs.traces.get(String(change.path[0]));
+    // A value can also be unknown only because the code that makes it has to wait.
+    const from = origin?.sources.size || isKnown(decision.changes[index]?.after) ? origin?.sources : origin?.changing;
     return from?.size ? extend(change, { from: [...from] }) : change;
   });
   return masked(
@@ -134,7 +156,7 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
       changes,
       position: declaration.site(),
       ...(reason && { reason }),
-      ...(forcedBy && { mayReplace: true }),
+      ...(doubtOf(decision) && { mayReplace: true }),
       ...(trace.changing.size > 0 && { waitingFor: [...trace.changing] }),
     }),
   );
@@ -151,23 +173,35 @@ export function showAll(run: Run, changes: readonly Change[], secretPaths: reado
 }
 
 export function storedStep({ ledger }: Run, record: ResourceRecord, action: Action): PlanStep {
-  const dependencies = record.dependencies.flatMap(
-    (node) => ledger.resources.get(node)?.address ?? (node.includes(":") ? node : []),
+  const dependencies = record.dependencies.flatMap((edge) =>
+    isUid(edge) ? (ledger.resources.get(edge)?.address ?? []) : edge,
   );
   return { address: record.address, kind: "resource", action, dependencies, ...(record.deposed && { deposed: true }) };
 }
 
-export function recordStep(run: Run, record: ResourceRecord, orphan: Orphan, whyDeleted?: string): PlanStep {
+/** `schedule` is left out by a refresh, which deletes nothing. */
+export function recordStep(
+  run: Run,
+  schedule: Schedule | undefined,
+  record: ResourceRecord,
+  orphan: Orphan,
+  order?: OrderReview,
+): PlanStep {
+  const after = orphan.kind === "delete" || orphan.kind === "evict" ? order?.beforeDelete(record.uid) : undefined;
   const step = (action: Action, more: Partial<PlanStep>): PlanStep =>
-    masked(run, extend(storedStep(run, record, action), more));
+    masked(run, extend(storedStep(run, record, action), after?.length ? { ...more, after } : more));
+  const spared = schedule?.spared.get(record.uid);
   switch (orphan.kind) {
     case "gone":
       return step("forget", { gone: true, reason: orphan.reason });
     case "delete":
-      if (shielded(run, record, "retainOnDelete")) return step("forget", { reason: "retained: the object stays" });
-      return step("delete", { reason: record.deposed ? "left over from a replacement" : whyDeleted });
-    case "evict":
-      return step("replace", { reason: orphan.reason, waitingFor: [orphan.scope.address] });
+      if (spared) return step("forget", { reason: spared });
+      if (record.deposed) return step("delete", { reason: "left over from a replacement" });
+      return step("delete", { reason: schedule?.command === "up" ? "no longer in the program" : undefined });
+    case "evict": {
+      const notes = spared ? { notes: [`the old one is forgotten, not deleted (${spared})`] } : {};
+      return step("replace", { reason: orphan.reason, waitingFor: [orphan.scope.address], ...notes });
+    }
     case "deferred":
       return step("deferred", {
         reason: `undecided until ${orphan.scope.address} is expanded`,
@@ -179,7 +213,7 @@ export function recordStep(run: Run, record: ResourceRecord, orphan: Orphan, why
 }
 
 function causesOf(run: Run, scope: ScopeDeclaration): Address[] {
-  return [...(run.catalog.deferrals.get(scope) ?? [scope.address])];
+  return [...(run.catalog.deferrals.get(scope)?.changing ?? [scope.address])];
 }
 
 export function countOf({ kind, action, hold }: Pick<PlanStep, "kind" | "action" | "hold">): keyof Counts | undefined {

@@ -10,18 +10,20 @@ import type { Run } from "./context.ts";
 const FIRST_PAUSE = 100;
 const LONGEST_PAUSE = 10_000;
 const READ_TIMEOUT = 300_000;
+const LAST_READ_TIMEOUT = 2000;
 const READ_RETRIES = 8;
 
 /** One operation on one address: its deadline, its pauses, and the context that its provider calls get. */
 export class Attempt {
   timedOut = false;
+  phase: Progress["phase"] | undefined;
   #controller: AbortController | undefined;
   #cancelDeadline: (() => void) | undefined;
   #wake: (() => void) | undefined;
   #abandon: (() => void) | undefined;
   #nudged = false;
   #pause = FIRST_PAUSE;
-  #lastProgress = "";
+  #detail: string | undefined;
 
   constructor(
     private readonly run: Run,
@@ -32,10 +34,6 @@ export class Attempt {
 
   get over(): boolean {
     return this.timedOut || this.run.stopped;
-  }
-
-  get parked(): boolean {
-    return this.#lastProgress.startsWith("parked");
   }
 
   /** Most calls never look at their signal, and making one is slow. */
@@ -81,8 +79,9 @@ export class Attempt {
 
   progress(phase: Progress["phase"], detail?: string): void {
     const { address, operation } = this;
-    if (!operation || this.#lastProgress === `${phase} ${detail}`) return;
-    this.#lastProgress = `${phase} ${detail}`;
+    if (!operation || (this.phase === phase && this.#detail === detail)) return;
+    this.phase = phase;
+    this.#detail = detail;
     this.run.reporter.emit({ type: "progress", address, operation, phase, ...(detail && { detail }) });
   }
 
@@ -122,6 +121,22 @@ export class Attempt {
         this.#abandon = () => (this.run.stopped ? reject(INTERRUPTED) : silence());
         Promise.resolve().then(call).then(resolve, reject).finally(cancel);
       });
+    });
+  }
+
+  /**
+   * One read after an interrupt, to learn whether the call that was allowed to finish has taken effect. It gets a
+   * signal of its own, and little time. Any failure leaves the operation interrupted.
+   */
+  lastRead<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    return new Promise<T>((resolve, reject) => {
+      const giveUp = (): void => {
+        controller.abort();
+        reject(INTERRUPTED);
+      };
+      const cancel = this.run.clock.after(LAST_READ_TIMEOUT, giveUp);
+      Promise.resolve(controller.signal).then(call).then(resolve, giveUp).finally(cancel);
     });
   }
 

@@ -12,6 +12,7 @@ import type {
 import type { Marked } from "../../model/provider.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import type { Value } from "../../model/value.ts";
+import type { Trace } from "../evaluate/expressions.ts";
 import { MultiMap } from "./multimap.ts";
 
 /** User code that runs on a value, and may declare more. */
@@ -28,7 +29,7 @@ export class Catalog {
   readonly origins = new Map<Declaration, Opener>();
   readonly expansions = new Map<Opener, { input: Value | undefined; expansion: Expansion }>();
   /** What each scope that could not be expanded at plan is waiting for. */
-  readonly deferrals = new Map<ScopeDeclaration, ReadonlySet<Address>>();
+  readonly deferrals = new Map<ScopeDeclaration, Trace>();
   readonly answers = new Map<LookupDeclaration, { args: Value; answer: Marked }>();
   readonly providers = new Map<Address, ProviderDeclaration>();
   readonly #ofType = new MultiMap<string, ResourceDeclaration>();

@@ -1,15 +1,15 @@
 import type { Declaration, ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Ledger } from "./ledger.ts";
 import { MultiMap } from "./multimap.ts";
 
 /** Which record stands for which declaration. A record that none claims has left the program. */
 export class Claims {
-  readonly #records = new Map<ResourceDeclaration, string>();
-  readonly #owners = new Map<string, ResourceDeclaration>();
-  readonly #confirmed = new Set<string>();
-  readonly #keyHolders = new MultiMap<string, string>();
+  readonly #records = new Map<ResourceDeclaration, Uid>();
+  readonly #owners = new Map<Uid, ResourceDeclaration>();
+  readonly #confirmed = new Set<Uid>();
+  readonly #keyHolders = new MultiMap<string, Uid>();
   readonly #keyWanters = new Map<string, ResourceDeclaration>();
 
   constructor(private readonly ledger: Ledger) {
@@ -18,15 +18,16 @@ export class Claims {
     }
   }
 
-  uidOf(declaration: ResourceDeclaration): string | undefined {
+  uidOf(declaration: ResourceDeclaration): Uid | undefined {
     return this.#records.get(declaration);
   }
 
   recordOf(declaration: ResourceDeclaration): ResourceRecord | undefined {
-    return this.ledger.resources.get(this.uidOf(declaration) ?? "");
+    const uid = this.uidOf(declaration);
+    return uid && this.ledger.resources.get(uid);
   }
 
-  ownerOf(uid: string): ResourceDeclaration | undefined {
+  ownerOf(uid: Uid): ResourceDeclaration | undefined {
     return this.#owners.get(uid);
   }
 
@@ -43,17 +44,18 @@ export class Claims {
     for (const resource of resources) for (const alias of resource.aliases) claim(resource, alias);
   }
 
-  confirm(declaration: ResourceDeclaration, uid: string): void {
+  confirm(declaration: ResourceDeclaration, uid: Uid): void {
     this.#assign(declaration, uid);
     this.#confirmed.add(uid);
   }
 
-  isConfirmed(uid: string): boolean {
+  isConfirmed(uid: Uid): boolean {
     return this.#confirmed.has(uid);
   }
 
   release(declaration: ResourceDeclaration): void {
-    const uid = this.uidOf(declaration) ?? "";
+    const uid = this.uidOf(declaration);
+    if (!uid) return;
     this.#records.delete(declaration);
     this.#owners.delete(uid);
     this.#confirmed.delete(uid);
@@ -85,7 +87,7 @@ export class Claims {
     return this.#keyWanters.get(`${provider.address} ${type} ${key}`);
   }
 
-  #assign(declaration: ResourceDeclaration, uid: string): void {
+  #assign(declaration: ResourceDeclaration, uid: Uid): void {
     const formerOwner = this.#owners.get(uid);
     if (formerOwner) this.release(formerOwner);
     this.release(declaration);

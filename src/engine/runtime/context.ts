@@ -1,6 +1,8 @@
 import type { Clock } from "../../model/clock.ts";
 import type { Program } from "../../model/declaration.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
+import { asUid, type Uid } from "../../model/state.ts";
+import { describeRepairs } from "../../model/verify-state.ts";
 import type { RunOptions, RunRequest } from "../request.ts";
 import type { Attempt } from "./attempt.ts";
 import { type Blocked, blame, INTERRUPTED, type Subject } from "./blocked.ts";
@@ -32,6 +34,8 @@ export class Run {
   readonly attempts = new Set<Attempt>();
   /** Interrupted, or cut off from its state: nothing new may start. */
   stopped = false;
+  /** Once it has been evaluated. */
+  program: Program | undefined;
   #storeFailure: Blocked | undefined;
 
   constructor(readonly request: RunRequest) {
@@ -43,6 +47,7 @@ export class Run {
       (address) => (this.catalog.resources.get(address) ?? this.catalog.providers.get(address))?.site(),
     );
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));
+    if (this.ledger.repairs.length > 0) this.reporter.warn(describeRepairs(this.ledger.repairs));
     this.claims = new Claims(this.ledger);
     const { parallel = DEFAULT_PARALLEL } = this.options;
     this.changes = new Slots(parallel);
@@ -60,9 +65,14 @@ export class Run {
 
   async evaluateProgram(): Promise<Program> {
     const program = await this.request.evaluator.evaluate();
+    this.program = program;
     this.catalog.add(program.declarations);
     this.claims.byAddress(program.declarations);
     return program;
+  }
+
+  newUid(): Uid {
+    return asUid(this.clock.uniqueId());
   }
 
   /** A task for each declaration or record, whose failures are pinned on it. */

@@ -1,40 +1,51 @@
-import type { ResourceRecord } from "../../model/state.ts";
+import type { Address } from "../../model/address.ts";
+import { RecordSet } from "../../model/record-set.ts";
+import { type Edge, isUid, type ResourceRecord, type Uid } from "../../model/state.ts";
 import { MultiMap } from "./multimap.ts";
 
-/** The stored edges, in both directions. A node is the uid of a record, or the address of a group. */
+/** The edges between records as the plan found them, in both directions. They lead around objects that are gone. */
 export class StoredEdges {
-  readonly #dependents = new MultiMap<string, ResourceRecord>();
-  readonly #members = new MultiMap<string, ResourceRecord>();
+  readonly #records: ReadonlyMap<Uid, ResourceRecord>;
+  readonly #dependents = new MultiMap<Edge, ResourceRecord>();
+  readonly #members = new MultiMap<Address, ResourceRecord>();
 
-  constructor(records: Iterable<ResourceRecord>) {
-    for (const record of records) {
+  constructor(records: ReadonlyMap<Uid, ResourceRecord>, gone: readonly Uid[]) {
+    const remaining = gone.length > 0 ? new RecordSet(records.values()) : undefined;
+    remaining?.apply({ remove: gone });
+    this.#records = remaining?.resources ?? new Map(records);
+    for (const record of this.#records.values()) {
       for (const dependency of record.dependencies) this.#dependents.add(dependency, record);
       for (const group of record.groups ?? []) this.#members.add(group, record);
     }
   }
 
-  dependentsOf(node: string): readonly ResourceRecord[] {
-    return this.#dependents.get(node);
+  /** Undefined for a group. */
+  recordAt(edge: Edge): ResourceRecord | undefined {
+    return isUid(edge) ? this.#records.get(edge) : undefined;
   }
 
-  /** Its users, their users, and so on. */
+  dependentsOf(edge: Edge): readonly ResourceRecord[] {
+    return this.#dependents.get(edge);
+  }
+
+  /** Its dependents, their dependents, and so on. */
   allDependentsOf(record: ResourceRecord): ResourceRecord[] {
-    const nodes = new Set([record.uid, ...(record.groups ?? [])]);
-    const users = new Set<ResourceRecord>();
-    for (const node of nodes) {
-      for (const user of this.dependentsOf(node)) {
-        users.add(user);
-        for (const next of [user.uid, ...(user.groups ?? [])]) nodes.add(next);
+    const edges = new Set<Edge>([record.uid, ...(record.groups ?? [])]);
+    const dependents = new Set<ResourceRecord>();
+    for (const edge of edges) {
+      for (const dependent of this.dependentsOf(edge)) {
+        dependents.add(dependent);
+        for (const next of [dependent.uid, ...(dependent.groups ?? [])]) edges.add(next);
       }
     }
-    return [...users];
+    return [...dependents];
   }
 
-  membersOf(group: string): readonly ResourceRecord[] {
+  membersOf(group: Address): readonly ResourceRecord[] {
     return this.#members.get(group);
   }
 
-  isUsed(record: ResourceRecord): boolean {
-    return [record.uid, ...(record.groups ?? [])].some((node) => this.dependentsOf(node).length > 0);
+  hasDependents(record: ResourceRecord): boolean {
+    return [record.uid, ...(record.groups ?? [])].some((edge) => this.dependentsOf(edge).length > 0);
   }
 }

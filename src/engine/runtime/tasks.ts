@@ -2,9 +2,12 @@ import type { Clock } from "../../model/clock.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Pacer } from "./pacer.ts";
 
-/** How much a wait matters. When waits form a cycle the weakest one gives way; if none can, that is an error. */
-export const Strength = { courtesy: 1, attachment: 2, successor: 2, formerUser: 3, user: 4, required: 5 } as const;
-type Strength = (typeof Strength)[keyof typeof Strength];
+/**
+ * How much a wait matters. When waits form a cycle the weakest one gives way; if none can, that is an error.
+ * `plan/waits.ts` ranks the reasons for an order between `courtesy` and `required`.
+ */
+export const Strength = { courtesy: 0, preferred: 50, required: 100 } as const;
+type Strength = number;
 
 /** What a wait comes to when it gave way. */
 export const SKIPPED = Symbol("skipped");
@@ -201,6 +204,17 @@ export function latch<T>(): Latch<T> {
     resolve = settle;
   });
   return { promise, resolve };
+}
+
+/** One latch for each key, made when it is first asked for. */
+export class Latches<Key> {
+  readonly #byKey = new Map<Key, Latch<void>>();
+
+  of(key: Key): Latch<void> {
+    const found = this.#byKey.get(key) ?? latch<void>();
+    this.#byKey.set(key, found);
+    return found;
+  }
 }
 
 function cycleError(cycle: readonly Wait[]): SettleError {

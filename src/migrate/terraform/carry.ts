@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Address, childPrefix, formatAddress } from "../../model/address.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Path } from "../../model/path.ts";
+import { asUid, type Uid } from "../../model/state.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import { fromTerraformInstance } from "../../providers/terraform/stored.ts";
 import { blockAddress, formatInstance, type InstanceKey, parseModule } from "./address.ts";
@@ -26,7 +27,7 @@ export interface CarriedModule {
 
 /** A Terraform instance, with its place in the stack and the inputs that describe it. */
 export interface Carried extends Referent {
-  readonly uid: string;
+  readonly uid: Uid;
   readonly name: string;
   readonly address: Address;
   readonly instance: Instance;
@@ -88,7 +89,7 @@ export async function carryInstances(
         carried.push({
           ...referent,
           ...places.of(instance),
-          uid: randomUUID(),
+          uid: asUid(randomUUID()),
           instance,
           provider,
           source,

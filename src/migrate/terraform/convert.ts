@@ -1,6 +1,6 @@
 import { formatPath, type Path, valueAt } from "../../model/path.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
-import type { ResourceRecord, StateRecord } from "../../model/state.ts";
+import { OUTPUTS_UID, type ResourceRecord, type StateRecord, type Uid } from "../../model/state.ts";
 import { stringsIn } from "../../model/value.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import { packageNameOf } from "../../providers/terraform/install/source.ts";
@@ -81,7 +81,7 @@ export async function convertState(request: ConversionRequest, context: InstallC
     ...carried.map((object) => recordOf(object, writer.uses.get(object) ?? [])),
     {
       kind: "outputs",
-      uid: "outputs",
+      uid: OUTPUTS_UID,
       values: Object.fromEntries(outputs.map(({ name, value }) => [name, value])),
       secretPaths: outputs.filter(({ sensitive }) => sensitive).map(({ name }) => [name]),
     },
@@ -131,7 +131,7 @@ function recordOf(carried: Carried, uses: Uses): ResourceRecord {
   const { uid, address, type, instance, provider, examined, secretPaths } = carried;
   const { protect, retainOnDelete } = lifecycleOf(carried);
   const rule = shippedRules(provider.source)?.ruleFor(type);
-  const usedThrough = (inputs: readonly string[] = []): string[] | undefined => {
+  const usedThrough = (inputs: readonly string[] = []): Uid[] | undefined => {
     const uids = uses.filter(({ argument }) => inputs.includes(argument ?? "")).map(({ to }) => to.uid);
     return uids.length > 0 ? [...new Set(uids)] : undefined;
   };

@@ -1,14 +1,14 @@
 import type { Address } from "../../model/address.ts";
-import type { MemoRecord, StateRecord } from "../../model/state.ts";
+import { asUid, type MemoRecord, type StateRecord, type Uid } from "../../model/state.ts";
 import type { Value } from "../../model/value.ts";
 import type { Instance, StateOutput } from "./read.ts";
 
-const UID = "terraform-origins";
+const UID = asUid("terraform-origins");
 
 /** Where an imported object was in Terraform's state. */
 export interface Origin extends Omit<Instance, "object" | "tainted" | "skipDestroy"> {
   /** A record keeps its uid when it moves, and its address when it is replaced. */
-  readonly uid: string;
+  readonly uid: Uid;
   readonly address: Address;
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type Address, formatAddress } from "../../model/address.ts";
+import { asUid, type Uid } from "../../model/state.ts";
 import type { Attributes } from "../../model/value.ts";
 import { locateProvider } from "../../providers/terraform/install/locate.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
@@ -17,7 +18,7 @@ export const DEFAULT = "default";
 
 /** One configuration of a provider that a state names. */
 export interface CarriedProvider {
-  readonly uid: string;
+  readonly uid: Uid;
   readonly source: ProviderSource;
   readonly schemas: ProviderSchema;
   readonly name: string;
@@ -82,7 +83,7 @@ export async function carryProviders(
       };
     }
     const basis = inStack ? "stack" : block ? "files" : "guessed";
-    providers.set(instance.provider, { uid: randomUUID(), source, schemas, name, address, settings, basis });
+    providers.set(instance.provider, { uid: asUid(randomUUID()), source, schemas, name, address, settings, basis });
   }
   return providers;
 }

@@ -129,6 +129,8 @@ export interface NativeDefinition<I = UntypedObject, O = UntypedObject, C = unkn
   replaces?(change: Change, object: Existing<I, O>, next: UntypedObject): boolean;
   /** Calls `changed` when `observe` may have news, until `signal` aborts. */
   watch?(object: Existing<I, O>, changed: () => void, context: { client: C; signal: AbortSignal }): void;
+  /** For a type whose ids have several spellings: a text that is the same for all spellings of one object's. */
+  identify?(id: string, context: OperationContext): Awaitable<string>;
   /** Reads an object by its import id. Left out: `observe` is asked, with that id and the declared inputs. */
   import?(
     id: string,

@@ -1,6 +1,7 @@
 import { messageOf } from "../../model/diagnostic.ts";
 import { diff } from "../../model/diff.ts";
 import { InUseError, OutcomeUnknownError } from "../../model/errors.ts";
+import { extend } from "../../model/extend.ts";
 import {
   attributesOf,
   type CallContext,
@@ -189,7 +190,10 @@ export class NativeType implements ResourceType {
     }
     const live = reply.over(declared, "inputs");
     const inputs = Object.keys(declared).length > 0 ? managed(live, declared) : live;
-    return { id: definition.import ? reply.id() : id, inputs, outputs: reply.over({}, "outputs"), secretPaths };
+    return this.#identified(
+      { id: definition.import ? reply.id() : id, inputs, outputs: reply.over({}, "outputs"), secretPaths },
+      context,
+    );
   }
 
   async #observe(object: LiveObject, call: ObserveContext): Promise<Observation> {
@@ -207,9 +211,17 @@ export class NativeType implements ResourceType {
       status,
       detail: reply.detail(),
       usable: status === "pending" ? reply.usable() : undefined,
-      object: { id: object.id, inputs, outputs: reply.over(object.outputs, "outputs"), secretPaths },
+      object: await this.#identified(
+        { id: object.id, inputs, outputs: reply.over(object.outputs, "outputs"), secretPaths },
+        context,
+      ),
       drift: inputs === object.inputs ? undefined : diff(object.inputs, inputs),
     };
+  }
+
+  async #identified(object: LiveObject, context: Context): Promise<LiveObject> {
+    const { definition } = this.type;
+    return definition.identify ? extend(object, { identity: await definition.identify(object.id, context) }) : object;
   }
 
   #creationContext(inputs: Attributes, call: CreateContext): Context & CreationContext {

@@ -56,7 +56,7 @@ export interface NativeProvider<Config, Client> {
   ): LookupFunction<A, R>;
 }
 
-const NATIVE_EXTRAS = ["check", "checkCreate", "checkUpdate", "replaces", "watch", "import"];
+const NATIVE_EXTRAS = ["check", "checkCreate", "checkUpdate", "replaces", "watch", "import", "identify"];
 /** A built-in definition is nowhere in the user's code, so the engine shows the resource's own line. */
 const NO_SITE = (): undefined => undefined;
 

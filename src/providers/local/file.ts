@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
-import { link, lstat, mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { basename, dirname, join, normalize, resolve } from "node:path";
+import { link, lstat, mkdir, open, readFile, realpath, rename, rm } from "node:fs/promises";
+import { basename, dirname, join, normalize, relative, resolve } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ResourceClass } from "../kit/index.ts";
 import { invalidInput } from "./launch.ts";
@@ -26,6 +26,12 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
   replaceOn: ["path"],
   readLag: "0s",
   key: ({ path }) => normalize(path),
+
+  // Relative to the project, so that it is the same in every checkout.
+  async identify(id, { projectDir }) {
+    const [project, file] = await Promise.all([realpath(projectDir), realpath(resolve(projectDir, id))]);
+    return relative(project, file);
+  },
 
   check({ path, mode }) {
     if (typeof path === "string" && /^$|\0|\/$/.test(path)) throw invalidInput("path", "the path of a file");

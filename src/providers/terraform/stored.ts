@@ -52,12 +52,14 @@ export function idOf({ id }: Attributes): string {
 }
 
 /** Ids are often names, and one provider can hold the same name in several regions. */
-function identify(outputs: Attributes, identity: Value | undefined): Pick<LiveObject, "id" | "uniqueId"> {
+function identify(outputs: Attributes, identity: Value | undefined): Pick<LiveObject, "id" | "uniqueId" | "identity"> {
   const { arn, region } = outputs;
   const id = idOf(outputs);
-  if (id === NO_ID)
-    return { id, uniqueId: isAttributes(identity) ? encode(identity) : typeof arn === "string" ? arn : "" };
-  return typeof region === "string" ? { id, uniqueId: `${region} ${id}` } : { id };
+  // Some releases leave an identity null, or part of it. With the id beside it, that cannot make two objects one.
+  const given = isAttributes(identity) && Object.values(identity).some((part) => part !== null);
+  const proof = given ? { identity: encode([id, identity]) } : {};
+  if (id === NO_ID) return { id, uniqueId: given ? encode(identity) : typeof arn === "string" ? arn : "", ...proof };
+  return typeof region === "string" ? { id, uniqueId: `${region} ${id}`, ...proof } : { id, ...proof };
 }
 
 export function toLiveObject(instance: Instance, inputs: Attributes, schema: Schema, writer: string): LiveObject {

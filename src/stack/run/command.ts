@@ -85,6 +85,7 @@ export async function runCommand(
     ok: outcome === "done",
     outcome,
     counts: result?.counts ?? NO_COUNTS,
+    ...(result?.forgotten && { forgotten: result.forgotten }),
     outputs: result?.outputs ?? {},
   };
   events.send({ type: "summary", ...summary, at: Date.now() });

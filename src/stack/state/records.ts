@@ -1,6 +1,9 @@
 import type { Address } from "../../model/address.ts";
 import { matchAddress } from "../../model/address-match.ts";
-import type { ProviderRecord, RecordStatus, ResourceRecord, StateRecord } from "../../model/state.ts";
+import type { Problem } from "../../model/diagnostic.ts";
+import { RecordSet } from "../../model/record-set.ts";
+import type { ProviderRecord, RecordStatus, ResourceRecord, StateRecord, StateWrite } from "../../model/state.ts";
+import { describeRepairs, repairState } from "../../model/verify-state.ts";
 
 export interface ResourceSummary {
   readonly address: Address;
@@ -32,48 +35,23 @@ export function select(
   return { address, records: resources.filter((record) => namesOf(record).includes(address)) };
 }
 
-/**
- * The write that forgets resources. Their users inherit their edges, so that a destroy keeps its order, and a provider
- * goes with the last resource that was made through it.
- */
-export function forgetting(
-  records: readonly StateRecord[],
-  leaving: readonly ResourceRecord[],
-): { put: StateRecord[]; remove: string[] } {
-  const gone = new Map(leaving.map((record) => [record.uid, record]));
-  const staying = resourcesIn(records).filter(({ uid }) => !gone.has(uid));
-  const idle = new Set(leaving.map(({ provider }) => provider));
-  for (const { provider } of staying) idle.delete(provider);
-  const isGone = (uid: string): boolean => gone.has(uid);
-  const kept = (uid: string): boolean => !gone.has(uid);
-  const restored = new Set(leaving.filter(isOpenCreate).map(({ replaces }) => replaces));
-
-  const users = staying
-    .filter(({ uid, dependencies }) => restored.has(uid) || dependencies.some(isGone))
-    .map((record): ResourceRecord => {
-      const reached = new Set(record.dependencies);
-      for (const uid of reached) for (const further of gone.get(uid)?.dependencies ?? []) reached.add(further);
-      reached.delete(record.uid);
-      const deposed = restored.has(record.uid) ? undefined : record.deposed;
-      return withEdges({ ...record, deposed, dependencies: [...reached] }, kept);
-    });
-  const hosted = providersIn(records)
-    .filter(({ uid, hosts }) => !idle.has(uid) && hosts.some(isGone))
-    .map((provider) => ({ ...provider, hosts: provider.hosts.filter(kept) }));
-  return { put: [...users, ...hosted], remove: [...gone.keys(), ...idle] };
-}
-
-export function withEdges(record: ResourceRecord, keep: (edge: string) => boolean): ResourceRecord {
-  const { dependencies, containers, attachedTo } = record;
+/** A state's records for a command that edits them. What was wrong with them is reported, and mended by its write. */
+export function openRecords(
+  stored: readonly StateRecord[],
+  warn: (problem: Problem) => void,
+): { records: readonly StateRecord[]; write(...edits: ((state: RecordSet) => StateWrite)[]): StateWrite } {
+  const { records, repairs } = repairState(stored);
+  if (repairs.length > 0) warn(describeRepairs(repairs));
   return {
-    ...record,
-    dependencies: dependencies.filter(keep),
-    containers: containers?.filter(keep),
-    attachedTo: attachedTo?.filter(keep),
+    records,
+    write(...edits) {
+      const state = new RecordSet(records);
+      const touched = new Set(repairs.map(({ record }) => record.uid));
+      for (const edit of edits) {
+        const { put, remove } = state.apply(edit(state));
+        for (const uid of [...put.map((record) => record.uid), ...remove]) touched.add(uid);
+      }
+      return state.writeOf(touched);
+    },
   };
-}
-
-/** A create that was sent, and of which nothing more is known. */
-export function isOpenCreate({ status, object }: ResourceRecord): boolean {
-  return status === "creating" && object.id === "";
 }

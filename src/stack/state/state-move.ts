@@ -1,9 +1,17 @@
 import { type Address, childPrefix, encodeName, parseAddress, prefixesOf } from "../../model/address.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import type { ProviderRecord, ResourceRecord, StateRecord, StateStore } from "../../model/state.ts";
+import { forget, forgetIdleProviders } from "../../model/records.ts";
+import {
+  isUid,
+  type ProviderRecord,
+  type ResourceRecord,
+  type StateRecord,
+  type StateStore,
+  type Uid,
+} from "../../model/state.ts";
 import { encode } from "../../model/value-codec.ts";
 import { type Target, Workspace } from "../project/workspace.ts";
-import { forgetting, providersIn, resourcesIn, select, withEdges } from "./records.ts";
+import { openRecords, providersIn, resourcesIn, select } from "./records.ts";
 
 export interface MoveOptions {
   /** A resource, a component or a scope. */
@@ -23,28 +31,36 @@ export async function moveInState(target: Target, options: MoveOptions): Promise
     workspace.withState(dryRun ? "read" : "write", work, "state mv");
 
   return open(source, async (store) => {
-    const move = new Move(store.records, options);
+    const here = openRecords(store.records, (problem) => source.warn(problem));
+    const move = new Move(here.records, options);
     if (toStack === source.stack) {
-      move.checkRoom(store.records, true);
-      if (!dryRun) await store.write({ put: move.within() });
+      move.checkRoom(here.records, true);
+      if (!dryRun) await store.write(here.write(() => ({ put: move.within() })));
       return move.report();
     }
     return open(source.sibling(toStack), async (destination) => {
-      move.checkRoom(destination.records, false);
-      const arriving = move.arrivals(destination.records);
-      const { put, remove } = forgetting(store.records, move.resources);
-      const users = move.usersLeft();
-      if (users.length > 0) {
+      const there = openRecords(destination.records, (problem) => source.warn(problem));
+      move.checkRoom(there.records, false);
+      const arriving = move.arrivals(there.records);
+      const dependents = move.dependentsLeft();
+      if (dependents.length > 0) {
         source.warn({
           code: "dependents-left",
           summary: `What moves to stack "${toStack}" is still used in "${source.stack}"`,
-          detail: `Nothing orders deletes across stacks. Used by: ${users.slice(0, 10).join(", ")}${users.length > 10 ? ", …" : ""}`,
+          detail: `Nothing orders deletes across stacks. Used by: ${dependents.slice(0, 10).join(", ")}${dependents.length > 10 ? ", …" : ""}`,
         });
       }
       if (dryRun) return move.report();
       // In this order a crash leaves the records in both stacks, never in neither, and a rerun ends the move.
-      await destination.write({ put: arriving });
-      await store.write({ put, remove: [...remove, ...move.memos.map(({ uid }) => uid)] });
+      await destination.write(there.write(() => ({ put: arriving })));
+      const memos = { remove: move.memos.map(({ uid }) => uid) };
+      await store.write(
+        here.write(
+          (state) => forget(state, move.resources, "removed"),
+          forgetIdleProviders,
+          () => memos,
+        ),
+      );
       return move.report();
     });
   });
@@ -82,7 +98,7 @@ class Move {
     if (clash) throw new SettleError({ code: "address-taken", summary: `${clash} is already in the state` });
   }
 
-  usersLeft(): Address[] {
+  dependentsLeft(): Address[] {
     const moving = new Set(this.resources.flatMap(({ uid, groups = [] }) => [uid, ...groups]));
     return resourcesIn(this.records)
       .filter(({ uid, dependencies }) => !moving.has(uid) && dependencies.some((edge) => moving.has(edge)))
@@ -103,7 +119,7 @@ class Move {
     const moving = new Set(this.resources.map(({ uid }) => uid));
     const used = new Set(this.resources.map(({ provider }) => provider));
     const copies: ProviderRecord[] = [];
-    const providers = new Map<string, string>();
+    const providers = new Map<Uid, Uid>();
     for (const provider of providersIn(this.records).filter(({ uid }) => used.has(uid))) {
       const copy = {
         ...provider,
@@ -115,8 +131,10 @@ class Move {
       providers.set(provider.uid, (existing ?? copy).uid);
     }
     const groups = groupsByPrefix(destination);
+    // Edges to records that do not come along are dropped when these are written.
     const resources = this.resources.map((record) => ({
-      ...withEdges(record, (edge) => moving.has(edge) || this.#covers(edge)),
+      ...record,
+      dependencies: record.dependencies.filter((edge) => isUid(edge) || this.#covers(edge)),
       provider: providers.get(record.provider) ?? record.provider,
     }));
     return [...copies, ...[...resources, ...this.memos].map((record) => this.#moved(record, groups))];

@@ -3,14 +3,15 @@ import type { Address } from "../../model/address.ts";
 import { matchAddress } from "../../model/address-match.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Shown } from "../../model/plan.ts";
+import { forget, forgetIdleProviders, isOpenCreate } from "../../model/records.ts";
 import { MASK } from "../../model/secrets.ts";
 import { show } from "../../model/show.ts";
-import type { ResourceRecord, StateRecord, StoredOptions } from "../../model/state.ts";
+import { isUid, type ResourceRecord, type StateRecord, type StoredOptions } from "../../model/state.ts";
 import { Masker } from "../../secrets/masker.ts";
 import { type Target, Workspace } from "../project/workspace.ts";
 import type { OutputsOptions } from "../types.ts";
 import { IN_THE_CLEAR } from "./outputs.ts";
-import { forgetting, isOpenCreate, providersIn, type ResourceSummary, resourcesIn, select } from "./records.ts";
+import { openRecords, providersIn, type ResourceSummary, resourcesIn, select } from "./records.ts";
 
 export interface ResourceDetail extends ResourceSummary {
   readonly inputs: Shown;
@@ -47,7 +48,7 @@ export async function removeFromState(
   return workspace.withState(
     dryRun ? "read" : "write",
     async (store) => {
-      const { records } = store;
+      const { records, write } = openRecords(store.records, (problem) => workspace.warn(problem));
       const resources = resourcesIn(records);
       const named = addresses.flatMap((text) => select(text, resources).records);
       // Discarding a create that is in doubt spares the real objects that are waiting at its address to be deleted.
@@ -55,9 +56,7 @@ export async function removeFromState(
       const providers = new Set(provider === undefined ? [] : providerUids(provider, records));
       const chosen = new Set(named.filter((record) => isOpenCreate(record) || !inDoubt.has(record.address)));
       const leaving = resources.filter((record) => chosen.has(record) || providers.has(record.provider));
-      const { put, remove } = forgetting(records, leaving);
-      if (!dryRun)
-        await store.write({ put: put.filter(({ uid }) => !providers.has(uid)), remove: [...remove, ...providers] });
+      if (!dryRun) await store.write(write((state) => forget(state, leaving, "removed"), forgetIdleProviders));
       return { removed: leaving.map(new Viewer(records).summary) };
     },
     "state rm",
@@ -94,9 +93,8 @@ class Viewer {
     ...this.summary(record),
     inputs: this.#show(record, record.object.inputs),
     outputs: this.#show(record, record.object.outputs),
-    // An edge is a uid, or else the address of a group. One whose record has gone since is left out.
     dependencies: record.dependencies
-      .flatMap((edge) => this.#addresses.get(edge) ?? (edge.includes(":") ? edge : []))
+      .flatMap((edge) => (isUid(edge) ? (this.#addresses.get(edge) ?? []) : edge))
       .sort(),
     options: record.options,
   });

@@ -1,5 +1,6 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import type { PlanStep } from "../../model/plan.ts";
+import type { Uid } from "../../model/state.ts";
 import { INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 
@@ -12,14 +13,14 @@ export class Approval {
 
   constructor(
     private readonly run: Run,
-    private readonly approved: Set<string>,
+    private readonly approved: Set<Uid>,
   ) {}
 
-  covers(uid: string): boolean {
+  covers(uid: Uid): boolean {
     return this.approved.has(uid);
   }
 
-  async require(uid: string, describe: () => PlanStep): Promise<void> {
+  async require(uid: Uid, describe: () => PlanStep): Promise<void> {
     if (this.covers(uid)) return;
     const step = describe();
     if (!this.run.options.allowUnplanned && !(await this.#ask(step))) {

@@ -1,0 +1,152 @@
+import type { Declaration, ResourceDeclaration } from "../../model/declaration.ts";
+import { SettleError } from "../../model/diagnostic.ts";
+import { attributesOf } from "../../model/provider.ts";
+import { transition } from "../../model/records.ts";
+import type { Uid } from "../../model/state.ts";
+import { equal } from "../../model/value.ts";
+import { Approval } from "../gate/approval.ts";
+import { nameOf } from "../identity/identity.ts";
+import { Rivals } from "../identity/rivals.ts";
+import type { ObservedRecord, PresentRecord } from "../observe/observer.ts";
+import { CreateOrder } from "../plan/create-order.ts";
+import type { Decision } from "../plan/decide.ts";
+import { notTargeted } from "../plan/holds.ts";
+import { Inspection } from "../plan/inspection.ts";
+import { type Planned, readingOf } from "../plan/planner.ts";
+import { emptySchedule, type Schedule } from "../plan/schedule.ts";
+import { Blocked } from "../runtime/blocked.ts";
+import { drain, type Task } from "../runtime/tasks.ts";
+import type { Convergence } from "./converge.ts";
+import { Executor } from "./executor.ts";
+
+const MOST_REPAIRS = 3;
+const NO_OVERRIDES = { replaces: () => false, keeps: () => false };
+
+/**
+ * A delete can undo what another resource stands for: the same object under another name, a setting that two share, or
+ * something inside it. So after the last delete the program is checked against the world again, and repaired.
+ * Resolves to the executor whose pass has the final values.
+ */
+export async function upholdProgram(first: Executor, declarations: readonly Declaration[]): Promise<Executor> {
+  const { run } = first.assignment;
+  let executor = first;
+  for (let repairs = 0; executor.removals.ended.length > 0 && !run.stopped; repairs++) {
+    const recheck = new Recheck(executor);
+    const undone = await recheck.findUndone();
+    if (undone.length === 0) break;
+    if (repairs === MOST_REPAIRS) throw keepsBeingUndone(undone);
+    executor = recheck.repairer();
+    await executor.execute(declarations);
+  }
+  return executor;
+}
+
+/** A plan of what one execution has left, made without evaluating anything again. */
+class Recheck {
+  readonly #inspection: Inspection;
+  readonly #planned = new Map<ResourceDeclaration, Planned>();
+  readonly #unasked = new Map<ResourceDeclaration, Blocked>();
+  readonly #rivals: Rivals;
+  readonly #endedAs: ReadonlyMap<Uid, number>;
+
+  constructor(private readonly done: Executor) {
+    this.#inspection = new Inspection(done.assignment.run, done.pass, NO_OVERRIDES, false);
+    this.#rivals = new Rivals(done.removals.ended);
+    this.#endedAs = new Map(done.removals.ended.map(({ uid }, index) => [uid, index]));
+  }
+
+  async findUndone(): Promise<ResourceDeclaration[]> {
+    const { run, outcomes } = this.done.assignment;
+    const checks = run.table((resource: ResourceDeclaration, task) => this.#check(resource, task));
+    for (const [resource, convergence] of this.done.converged) if (this.#isAtRisk(convergence)) checks.queue(resource);
+    await drain(checks);
+    for (const [resource, { value, error }] of checks.started) {
+      if (value) this.#planned.set(resource, value);
+      if (!(error instanceof Blocked)) continue;
+      run.fail(error);
+      this.#unasked.set(resource, error);
+    }
+    const undone = [...this.#planned].filter(([, { action }]) => action !== "same").map(([resource]) => resource);
+    for (const { address } of undone) {
+      run.reporter.emit({ type: "log", address, message: "It no longer matches the program after the deletes" });
+    }
+    outcomes.repairing ||= undone.length > 0;
+    return undone;
+  }
+
+  /** What failed or was held stays so. Only an object that this run made itself may be replaced without asking. */
+  repairer(): Executor {
+    const { run, schedule: earlier } = this.done.assignment;
+    const { observer, matcher } = this.#inspection;
+    const schedule: Schedule = { ...emptySchedule(run, "up", observer), planned: this.#planned };
+    for (const [node, blocked] of [...earlier.holds, ...this.#unasked]) schedule.holds.set(node, blocked);
+    for (const [resource, { error }] of this.done.resources.started) {
+      const planned = earlier.planned.get(resource);
+      if (error instanceof Blocked) schedule.holds.set(resource, error);
+      else if (planned && earlier.holds.has(resource)) schedule.planned.set(resource, planned);
+    }
+    const own = [...this.done.converged].flatMap(
+      ([resource, { created }]) => (created && run.claims.uidOf(resource)) || [],
+    );
+    for (const { uid, address } of run.ledger.resources.values()) {
+      if (!run.claims.ownerOf(uid)) schedule.orphans.set(uid, { kind: "held", blocked: notTargeted(address) });
+    }
+    return new Executor({
+      ...this.done.assignment,
+      inspection: this.#inspection,
+      schedule,
+      creates: new CreateOrder(run, schedule, matcher),
+      approval: new Approval(run, new Set(own)),
+    });
+  }
+
+  /** With `--no-refresh`, what was believed unchanged is believed still, unless it resembles something deleted. */
+  #isAtRisk({ resolved, createdAfter, operation }: Convergence): boolean {
+    const { run } = this.done.assignment;
+    if (createdAfter === this.done.removals.ended.length) return false;
+    const { declaration, key, inputs } = resolved;
+    const believed = run.options.refresh === false && operation === undefined;
+    return !believed || this.#rivals.of({ type: declaration.type, key, inputs: inputs.value }).length > 0;
+  }
+
+  async #check(resource: ResourceDeclaration, task: Task): Promise<Planned | undefined> {
+    const { run } = this.done.assignment;
+    const convergence = this.done.converged.get(resource);
+    const stored = run.claims.recordOf(resource);
+    if (!convergence || !stored) return undefined;
+    const { resolved } = convergence;
+    const observed: ObservedRecord = await task.need(this.#inspection.observer.observations.of(stored.uid));
+    const prior = observed.gone ? undefined : this.#demoted(observed, convergence);
+    const intact =
+      prior?.record.status === "ready" && equal(attributesOf(prior.record.object), attributesOf(stored.object));
+    const decision: Decision = intact
+      ? { action: "same", prior, changes: [], attributes: attributesOf(stored.object) }
+      : await this.#inspection.decider.decide(resolved, prior, task);
+    if (prior && prior.record.status !== stored.status) await run.ledger.write({ put: [prior.record] });
+    return { resolved, observed, reading: readingOf(run, resolved, decision), ...decision };
+  }
+
+  /** Takes back "ready" from a record that can no longer be believed to be. */
+  #demoted(
+    observed: PresentRecord,
+    { createdAfter = Number.POSITIVE_INFINITY, replaced, wasReady }: Convergence,
+  ): PresentRecord {
+    const { record, presence } = observed;
+    if (wasReady && presence && presence.status !== "ready")
+      return { ...observed, record: transition(record, "changed") };
+    // A type that cannot be observed gave the new half of a replacement the id of the old, which was then deleted.
+    const index = (replaced && this.#endedAs.get(replaced)) ?? -1;
+    const old = index >= createdAfter ? this.done.removals.ended[index] : undefined;
+    const unverifiable = old && presence && !presence.object && nameOf(old) === nameOf(record);
+    return unverifiable ? { ...observed, record: transition(record, "spoilt") } : observed;
+  }
+}
+
+function keepsBeingUndone(undone: readonly ResourceDeclaration[]): SettleError {
+  return new SettleError({
+    code: "keeps-being-undone",
+    summary: `The program still does not hold after ${MOST_REPAIRS} repairs`,
+    detail: `Each repair deletes something that these need: ${undone.map(({ address }) => address).join(", ")}.`,
+    next: { text: "Check whether two resources stand for one object, and remove one of them." },
+  });
+}

@@ -1,0 +1,111 @@
+import type { Address } from "../../model/address.ts";
+import { SettleError } from "../../model/diagnostic.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
+import type { Observer } from "../observe/observer.ts";
+import type { Routes } from "../observe/routes.ts";
+import { doubtOf, leavesContainers } from "../plan/decide.ts";
+import type { Matcher } from "../plan/match.ts";
+import type { Planned } from "../plan/planner.ts";
+import { condemned, ownerOf, replacedRecord, type Schedule } from "../plan/schedule.ts";
+import type { Run } from "../runtime/context.ts";
+import { MultiMap } from "../runtime/multimap.ts";
+import { Gate, type Outlook } from "./gate.ts";
+import { guardsOf } from "./guards.ts";
+
+interface Means {
+  readonly routes: Routes;
+  readonly observer: Observer;
+  /** A destroy has none. */
+  readonly matcher?: Matcher;
+}
+
+/** Puts a whole plan to the gate: reports each refusal, and notes the objects that stay though their records go. */
+export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Promise<void> {
+  const going = condemned(schedule);
+  const created = checkNeeds(run, schedule);
+  if (going.size === 0) return;
+  const outlook = outlookAtPlan(run, schedule, going, means);
+  const gate = new Gate(run, schedule, outlook);
+  const review = async (record: ResourceRecord): Promise<void> => {
+    const owner = ownerOf(run, schedule, record.uid);
+    const planned = owner && schedule.planned.get(owner);
+    try {
+      if (planned && means.matcher) gate.checkReplace(planned.resolved, planned, record, means.matcher);
+      const spared = await gate.checkDelete(record, created.get(record.type));
+      if (spared) schedule.spared.set(record.uid, spared);
+    } catch (error) {
+      run.fail(run.blame(owner ?? record, error));
+    }
+  };
+  await Promise.all([...going].flatMap((uid) => outlook.recordOf(uid) ?? []).map(review));
+  warnOfHosts(run, schedule, going);
+}
+
+/** Refuses a need that nothing meets. Returns one created address of each type, as a guess at a rename. */
+function checkNeeds(run: Run, { planned, holds }: Schedule): Map<string, Address> {
+  const somethingDeferred = run.catalog.closedScopes().length > 0;
+  const created = new Map<string, Address>();
+  for (const [declaration, { action, plan }] of planned) {
+    if (holds.has(declaration)) continue;
+    if (action === "create") created.set(declaration.type, declaration.address);
+    if (plan?.lacks && !somethingDeferred && run.catalog.suppliers(declaration, [plan.lacks.tag]).length === 0) {
+      run.fail(run.blame(declaration, new SettleError(plan.lacks.problem)));
+    }
+  }
+  return created;
+}
+
+function outlookAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { routes, observer }: Means): Outlook {
+  const records = new Map<Uid, ResourceRecord>();
+  for (const stored of run.ledger.resources.values()) {
+    const observed = observer.observations.started.get(stored.uid)?.value;
+    if (!observed?.gone) records.set(stored.uid, observed?.record ?? stored);
+  }
+  const imported = new Set<Uid>();
+  for (const { importId, prior } of schedule.planned.values()) {
+    if (importId === undefined || !prior) continue;
+    records.set(prior.record.uid, prior.record);
+    imported.add(prior.record.uid);
+  }
+  const planOf = (uid: Uid): Planned | undefined => {
+    const owner = ownerOf(run, schedule, uid);
+    return owner && !schedule.holds.has(owner) ? schedule.planned.get(owner) : undefined;
+  };
+  const movesOut = ({ uid }: ResourceRecord): boolean => {
+    const planned = planOf(uid);
+    return planned !== undefined && !replacedRecord(planned) && leavesContainers(planned.resolved, planned);
+  };
+  return {
+    records: () => records.values(),
+    recordOf: (uid) => records.get(uid),
+    leaves: (uid) => (going.has(uid) ? (doubtOf(planOf(uid)) ? "maybe" : "surely") : undefined),
+    isImported: (uid) => imported.has(uid),
+    contentsOf: (uid) =>
+      schedule.edges.dependentsOf(uid).filter((record) => record.containers?.includes(uid) && !movesOut(record)),
+    typeOf: async (record) => observer.typeOf(record, await routes.to(record.provider).result),
+  };
+}
+
+/** A provider's host may be a cluster, which takes its contents along, or only a file with its address. */
+function warnOfHosts(run: Run, { spared }: Schedule, going: ReadonlySet<Uid>): void {
+  const { providers, resources } = run.ledger;
+  const retained = new MultiMap<Uid, ResourceRecord>();
+  for (const uid of spared.keys()) {
+    const record = resources.get(uid);
+    if (record && guardsOf(run, record).retainOnDelete) retained.add(record.provider, record);
+  }
+  for (const provider of providers.values()) {
+    const records = retained.get(provider.uid);
+    const host = provider.hosts.find((uid) => going.has(uid) && !spared.has(uid));
+    const address = host && resources.get(host)?.address;
+    if (!address || records.length === 0) continue;
+    const others = records.length > 1 ? ` and ${records.length - 1} more` : "";
+    run.reporter.warn({
+      code: "retained-may-go",
+      address,
+      summary: `Retained objects may go with ${address}, which their provider points into`,
+      detail: `No delete is sent for ${records[0]?.address}${others}.`,
+      next: { text: `To keep them, give ${address} \`retainOnDelete\` too.` },
+    });
+  }
+}

@@ -1,0 +1,75 @@
+import { Strength } from "../runtime/tasks.ts";
+
+/* The words in which an order is stated. */
+
+/**
+ * A piece of a run that another may wait for.
+ *
+ * | `kind` | `name` | It has ended when |
+ * |---|---|---|
+ * | `apply` | a resource's address | the resource matches the program and is ready |
+ * | `decide` | a resource's address | it is known whether a "may replace" is a replacement |
+ * | `open` | a scope's address | the scope is expanded |
+ * | `complete` | a group's address | everything in the component or scope is applied |
+ * | `remove` | a record's uid | a declaration has claimed the record, or else it is deleted |
+ * | `delete` | a record's uid | its object is gone, or spared |
+ * | `release`, `vacate` | a group's address | the group's dependents have let go; `vacate` is for a delete-first replacement |
+ * | `clear` | a record's uid | the removed records that depend on it, however indirectly, are deleted |
+ * | `aliases` | empty | no alias or import is left to claim a record |
+ * | `keys` | a type | no physical name of that type is left unknown |
+ */
+export interface Step {
+  readonly kind:
+    | "apply"
+    | "decide"
+    | "open"
+    | "complete"
+    | "remove"
+    | "delete"
+    | "release"
+    | "vacate"
+    | "clear"
+    | "aliases"
+    | "keys";
+  readonly name: string;
+}
+
+export function idOf({ kind, name }: Step): string {
+  return `${kind} ${name}`;
+}
+
+/** From the first to give way in a cycle to the last. `says` explains it in a plan. */
+export const REASONS = {
+  rival: { strength: 1, says: "it may be the same object" },
+  courtesy: { strength: 1, says: "that goes first where it can" },
+  plumbing: { strength: 2, says: "that uses what this is plumbing for" },
+  supplier: { strength: 2, says: "that supplies what this needs" },
+  indirect: { strength: 2, says: "that depends on this through another resource" },
+  outlives: { strength: 3, says: "that uses this, until it is updated" },
+  "own-turn": { strength: 3, says: "that uses this, until it is replaced" },
+  successor: { strength: 4, says: "that takes its place" },
+  "late-key": { strength: 4, says: "that may turn out to have its physical name" },
+  "former-dependent": { strength: 5, says: "that uses this, until it is updated" },
+  "former-holder": { strength: 5, says: "that has the physical name that this needs" },
+  guard: { strength: 5, says: "that guards the deletes in its scope" },
+  claimant: { strength: 6, says: "that may claim it by an alias or an import" },
+  dependent: { strength: 7, says: "that depends on this" },
+  "name-taken": { strength: Strength.required, says: "that has the physical name that this needs" },
+  required: { strength: Strength.required, says: "this depends on that" },
+} as const;
+
+export type Reason = keyof typeof REASONS;
+
+/** One edge of the order. */
+export interface Wait {
+  readonly on: Step;
+  readonly reason: Reason;
+  /** The record on whose account it waits, where `on` does not name it. */
+  readonly about?: string;
+  /** Ends the wait sooner than `on` does: when the delete of the record `about` is accepted, over, or parked. */
+  readonly enough?: "accepted" | "gone" | "gone-or-parked";
+  /** `on` is known to wait for the waiter, so this gives way at once. */
+  readonly circular?: boolean;
+  /** What to wait for instead, if this gives way. */
+  readonly otherwise?: Wait;
+}
