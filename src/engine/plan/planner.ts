@@ -4,7 +4,7 @@ import { attributesOf } from "../../model/provider.ts";
 import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { type Resolved, resolve } from "../evaluate/resolve.ts";
-import { type ObservedRecord, Observer } from "../observe/observer.ts";
+import type { ObservedRecord } from "../observe/observer.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { secretPathsOf, withEchoes } from "../runtime/secrecy.ts";
