@@ -2,8 +2,7 @@ import { resolve } from "node:path";
 import type { PlanBasis, RunOptions } from "../../engine/request.ts";
 import type { Address } from "../../model/address.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import { formatPath } from "../../model/path.ts";
-import type { Plan, PlanStep } from "../../model/plan.ts";
+import type { Plan } from "../../model/plan.ts";
 import { shellWord } from "../../model/shell-word.ts";
 import type { Value } from "../../model/value.ts";
 import { encode } from "../../model/value-codec.ts";
@@ -12,25 +11,18 @@ import { type EnvelopeKind, MAX_ENVELOPE_BYTES, openEnvelope, sealEnvelope } fro
 import { readTextFile } from "../../support/text-file.ts";
 import { writeWhole } from "../project/files.ts";
 import type { Opened } from "./command.ts";
+import { movesBetween, type PlanPins, pinsOf } from "./plan-pins.ts";
 
 const KIND: EnvelopeKind = { name: "plan", format: 1 };
 const MOVES_SHOWN = 20;
 
-type Pins = [name: string, pinned: string][];
-
 /** No value is kept but the memos: `up` plans again from the program, and must arrive at the same. */
-interface Content {
+interface Content extends PlanPins {
   readonly stack: string;
   readonly serial: number;
   readonly fingerprint: string;
   readonly options: RunOptions;
   readonly memos: [Address, Value][];
-  readonly versions: Pins;
-  /** State pins these too, but only for a provider that has made something. */
-  readonly identities: Pins;
-  readonly actions: Pins;
-  /** Of each input, and of the config that is not secret. Credentials may differ from runner to runner. */
-  readonly digests: Pins;
 }
 
 export async function savePlan(
@@ -49,7 +41,7 @@ export async function savePlan(
     fingerprint: store.fingerprint,
     options: { targets, excludes, replace, keep, rebind, refresh },
     memos: [...basis.memos],
-    ...pinsOf(opened, key, plan, basis),
+    ...signedPins(opened, key, plan, basis),
   };
   writeWhole(resolve(workspace.dir, file), sealEnvelope(KIND, key, content));
 }
@@ -88,77 +80,14 @@ export async function loadPlan(opened: Opened, file: string): Promise<SavedPlan>
     options: saved.options,
     memos: new Map(saved.memos),
     check(plan, basis) {
-      const now = pinsOf(opened, key, plan, basis);
-      const moves = [
-        ...differences(
-          saved.identities,
-          now.identities,
-          (was, is) => `pointed at ${was ?? "nothing"}, now at ${is ?? "nothing"}`,
-        ),
-        ...differences(
-          saved.versions,
-          now.versions,
-          (was, is) => `was version ${was ?? "none"}, is now ${is ?? "none"}`,
-        ),
-        ...differences(
-          saved.actions,
-          now.actions,
-          (was, is) => `was ${was ?? "not planned"}, is now ${is ?? "not planned"}`,
-        ),
-        ...differences(saved.digests, now.digests, (was, is) =>
-          was && is ? "changed" : was ? "was removed" : "was added",
-        ),
-      ];
+      const moves = movesBetween(saved, signedPins(opened, key, plan, basis));
       if (moves.length > 0) throw stale(file, moves);
     },
   };
 }
 
-function pinsOf(
-  { config }: Opened,
-  key: DataKey,
-  plan: Plan,
-  basis: PlanBasis,
-): Pick<Content, "versions" | "identities" | "actions" | "digests"> {
-  const digest = (value: Value): string => key.sign(encode(value), "plan");
-  const actions = new Map<string, string[]>();
-  for (const step of plan.steps) {
-    const name = step.deposed ? `${step.address} (deposed)` : step.address;
-    actions.set(name, [...(actions.get(name) ?? []), actionOf(step)]);
-  }
-  // What stays the same is sent nowhere, and its ignored inputs may move freely.
-  const changing = [...basis.inputs].filter(([address]) => actions.get(address)?.join() !== "same");
-  const settings = [...config].filter(([, { secret }]) => !secret);
-  return {
-    versions: [...basis.providerVersions],
-    identities: [...basis.providerIdentities],
-    actions: [...actions].map(([name, words]) => [name, words.sort().join(" and ")]),
-    digests: [
-      ...settings.map(([name, { value }]): Pins[number] => [`config "${name}"`, digest(value)]),
-      ...changing.flatMap(
-        ([address, inputs]): Pins =>
-          Object.entries(inputs).map(([name, value]) => [`${address}, input ${formatPath([name])}`, digest(value)]),
-      ),
-    ],
-  };
-}
-
-function actionOf({ action, mayReplace, createBeforeDelete, changes = [], movedFrom, importId }: PlanStep): string {
-  const paths = action === "update" || action === "replace" ? changes.map(({ path }) => formatPath(path)).sort() : [];
-  const details = [
-    paths.join(", "),
-    createBeforeDelete && "create first",
-    movedFrom && `from ${movedFrom}`,
-    importId && `importing ${importId}`,
-  ].filter(Boolean);
-  return `${mayReplace ? "may replace" : action}${details.length > 0 ? ` (${details.join("; ")})` : ""}`;
-}
-
-function differences(before: Pins, after: Pins, say: (was?: string, is?: string) => string): string[] {
-  const [was, is] = [new Map(before), new Map(after)];
-  return [...new Set([...was.keys(), ...is.keys()])]
-    .filter((name) => was.get(name) !== is.get(name))
-    .map((name) => `${name}: ${say(was.get(name), is.get(name))}`);
+function signedPins({ config }: Opened, key: DataKey, plan: Plan, basis: PlanBasis): PlanPins {
+  return pinsOf(plan, basis, config, (value) => key.sign(encode(value), "plan"));
 }
 
 function stale(file: string, moves: readonly string[]): SettleError {
