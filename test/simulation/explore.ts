@@ -1,5 +1,6 @@
 // Runs scenarios by seed, and shrinks one that fails.
 import fc from "fast-check";
+import { Violation } from "./judge/violation.ts";
 import { scenarios } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 
@@ -11,7 +12,7 @@ export function scenarioOf(seed) {
 export function violationOf(scenario, trace?) {
   return simulate(scenario, trace).then(
     () => undefined,
-    (error) => error.message,
+    (error) => (error instanceof Violation ? error.message : `simulation fault: ${error.stack}`),
   );
 }
 

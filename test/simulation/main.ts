@@ -16,11 +16,18 @@ const count = values.seed ? 1 : Number(values.count);
 Error.stackTraceLimit = 0;
 Error.captureStackTrace = () => {};
 let failed = 0;
+const byInvariant = new Map();
 for (let seed = first; seed < first + count; seed++) {
   const violation = await violationOf(scenarioOf(seed));
-  if (violation) failed++;
   if ((seed - first + 1) % 5000 === 0) console.error(`… ${seed - first + 1} done`);
-  if (violation) console.log(values.seed ? await explain(seed, violation) : `${seed} ${violation}`);
+  if (!violation) continue;
+  const [invariant] = violation.split(":");
+  byInvariant.set(invariant, (byInvariant.get(invariant) ?? 0) + 1);
+  failed++;
+  console.log(values.seed ? await explain(seed, violation) : `${seed} ${violation}`);
+}
+for (const [invariant, times] of [...byInvariant].sort((a, b) => b[1] - a[1])) {
+  console.log(`${String(times).padStart(7)}  ${invariant}`);
 }
 console.log(`${count - failed} passed, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;

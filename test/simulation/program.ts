@@ -1,5 +1,8 @@
-// Turns a scenario's nodes into a program that uses the real SDK, and says what world that program describes.
+// Turns laid-out nodes into a program that uses the real SDK.
 import { all, Component, effect, expand, interpolate, secret } from "../../src/index.ts";
+import { BuiltInScope } from "../../src/providers/kit/index.ts";
+import { isReachedBySlot, isUpsert } from "./kinds.ts";
+import { conditionHolds } from "./layout.ts";
 import { lookUp, Provider, TYPES } from "./provider.ts";
 
 export const CANARY = "canary-4d1f";
@@ -10,120 +13,95 @@ class Box extends Component {
   }
 }
 
-/** The nodes that are declared, in order, with every reference that cannot hold removed. */
-export function layOut(nodes) {
-  const ordered = nodes
-    .map((node, who) => ({ ...node, who }))
-    .filter((node) => !node.absent)
-    .sort((a, b) => a.rank - b.rank || a.who - b.who);
-  const laid = [];
-  const names = new Set();
-  for (const [index, node] of ordered.entries()) {
-    // Nothing can refer to what may not be declared.
-    const earlier = laid.filter((other) => !other.scope?.conditional);
-    const pick = (who, among = earlier) =>
-      who === undefined ? undefined : (among.find((other) => other.who === who) ?? among[who % among.length]);
-    const on = pick(node.scope?.on);
-    const awaitsItself = ordered.slice(index).some((other) => other.component === node.awaits);
-    const clusters = earlier.filter((other) => other.kind === "Cluster" && !other.scope);
-    const name = names.has(node.name) ? `own${node.who}` : `name${node.name}`;
-    if (node.kind === "Named") names.add(node.name);
-    const entry = {
-      ...node,
-      name: node.kind === "Named" ? name : undefined,
-      nameFrom: node.kind === "Named" ? pick(node.nameFrom) : undefined,
-      ...Object.fromEntries(
-        ["uses", "pins", "reads", "readsFixed", "dependsOn"].map((field) => [field, pick(node[field])]),
-      ),
-      parent:
-        node.kind === "Inner"
-          ? pick(
-              node.within,
-              earlier.filter((other) => other.kind !== "Job"),
-            )
-          : undefined,
-      host: node.kind === "Plumbing" ? pick(node.within) : undefined,
-      realm: pick(node.realm, clusters),
-      scope: on && { on, conditional: node.scope.conditional },
-      awaits: awaitsItself ? undefined : node.awaits,
-    };
-    const prefix = `${entry.component === undefined ? "" : `box${entry.component}/`}${on ? `scope${node.who}/` : ""}`;
-    laid.push({ ...entry, address: `${prefix}sim.${node.kind}:n${node.who}-${node.label}` });
-  }
-  return laid;
-}
+/** Waiting out the default timeouts would only burn time. */
+const SHORT_TIMEOUTS = { create: "20s", update: "20s", delete: "30s" };
+const STRICT_TIMEOUTS = { delete: "3m" };
 
-/** A conditional scope declares its resource only while what it is on has an odd revision number. */
-export const conditionHolds = (revision) => Number(revision.split("#")[1]) % 2 === 1;
+export function programOf(laid, { formerAddresses, importIds, witness, cloud }) {
+  const impatient = cloud.faults.neverReady || cloud.live().some((object) => object.stuck);
+  const timeoutsOf = (node) =>
+    node.timeouts || impatient ? SHORT_TIMEOUTS : cloud.strict ? STRICT_TIMEOUTS : undefined;
 
-export function programOf(laid, { formerAddresses, importIds, witness }) {
   return () => {
     const boxes = [new Box("box0"), new Box("box1")];
     const handles = new Map();
     const providers = new Map();
-    const callback = (transform) => {
+    const callback = (source, transform) => {
       let calls = 0;
       return (value) => {
-        witness.called(value, ++calls);
+        witness.called(source, value, ++calls);
         return transform(value);
       };
     };
+    const revisionOf = (other) => handles.get(other.who).revision;
+    const fromRevision = (other, transform) => revisionOf(other).apply(callback(other, transform));
 
-    const declare = (node, parent) => {
-      const idOf = (other) => {
-        const id = other && handles.get(other.who).id;
-        if (!id || !node.via) return id;
-        if (node.via === "apply") return id.apply(callback((value) => value));
-        if (node.via === "promise") return Promise.resolve(all({ id })).then(() => id);
-        if (node.via === "lookup") return lookUp({ id }).id;
-        return id.apply(callback((value) => lookUp({ id: value }).id));
-      };
-      const revisionOf = (other) => other && handles.get(other.who).revision;
-      const inputs = {
-        who: node.who,
-        size: node.size,
-        zone: node.zone,
-        name: node.nameFrom ? revisionOf(node.nameFrom).apply(callback(() => node.name)) : node.name,
-        uses: idOf(node.uses),
-        pins: idOf(node.pins),
-        parent: idOf(node.parent),
-        host: idOf(node.host),
-        note: node.reads && interpolate`saw ${revisionOf(node.reads)}`,
-        fixed: revisionOf(node.readsFixed)?.apply(callback((revision) => revision.split("#")[0])),
-        password: node.secret ? secret(CANARY) : undefined,
-      };
-      const resource = new TYPES[node.kind](`n${node.who}-${node.label}`, inputs, {
+    const referenceTo = (other, { via, lookupAfter }) => {
+      if (!other) return null;
+      const id = handles.get(other.who)[isReachedBySlot(other.kind) ? "ref" : "id"];
+      if (!via) return id;
+      if (via === "apply") return id.apply(callback(other, (value) => value));
+      if (via === "promise") return Promise.resolve(all({ id })).then(() => id);
+      if (via === "nested lookup") return id.apply(callback(other, (value) => lookUp({ id: value }).id));
+      return lookUp({ id }, { dependsOn: lookupAfter ? [handles.get(lookupAfter.who)] : [] }).id;
+    };
+
+    // What is not set is null, because a read reports only the inputs that were sent.
+    const inputsOf = (node) => ({
+      who: isUpsert(node.kind) ? null : node.who,
+      size: node.size,
+      zone: node.zone,
+      name: node.nameFrom ? fromRevision(node.nameFrom, () => node.name) : (node.name ?? null),
+      uses: referenceTo(node.uses, node),
+      pins: referenceTo(node.pins, node),
+      parent: referenceTo(node.parent, node),
+      host: referenceTo(node.host, node),
+      note: node.reads ? interpolate`saw ${revisionOf(node.reads)}` : null,
+      fixed: node.readsFixed ? fromRevision(node.readsFixed, (revision) => revision.split("#")[0]) : null,
+      password: node.secret ? secret(CANARY) : null,
+    });
+
+    const declare = (node, parent?) => {
+      witness.declared(node);
+      const resource = new TYPES[node.kind](`n${node.who}-${node.label}`, inputsOf(node), {
         parent,
         provider: node.realm && providers.get(node.realm.who),
         dependsOn: [node.dependsOn && handles.get(node.dependsOn.who), boxes[node.awaits]].filter(Boolean),
-        aliases: node.aliased ? [...formerAddresses(node.who)].filter((address) => address !== node.address) : [],
+        aliases: node.aliased ? formerAddresses(node) : [],
         createBeforeDelete: node.createBeforeDelete,
         protect: node.protect,
         retainOnDelete: node.retainOnDelete,
         ignoreChanges: node.ignoreSize ? ["size"] : [],
         replaceOnChanges: node.replaceOnSize ? ["size"] : [],
-        rule: node.rule && witness.cloud.rule,
+        rule: node.rule && cloud.rule,
         import: importIds.get(node.who),
-        timeouts: node.timeouts || witness.impatient ? { create: "20s", update: "20s", delete: "30s" } : undefined,
+        timeouts: timeoutsOf(node),
       });
-      if (node.effect) effect(`e${node.who}`, resource.id, (id) => witness.effect(id));
+      if (node.effect) effect(`e${node.who}`, resource.ref, (ref) => witness.effect(ref));
       return resource;
     };
 
-    for (const node of laid) {
-      const parent = boxes[node.component];
-      const inScope = callback((revision) =>
-        node.scope.conditional && !conditionHolds(revision) ? undefined : declare(node, undefined),
-      );
-      const handle = node.scope
-        ? expand(`scope${node.who}`, handles.get(node.scope.on.who).revision, inScope, { parent })
-        : declare(node, parent);
+    const declareScope = (node, parent) => {
+      const { name, on, conditional, chart } = node.scope;
+      const members = callback(on, (revision) => {
+        witness.opened(node.scope);
+        if (conditional && !conditionHolds(revision)) return undefined;
+        return laid.flatMap((each) => (each.scope === node.scope ? [declare(each)] : [])).at(-1);
+      });
+      if (!chart) return expand(name, revisionOf(on), members, { parent });
+      const spec = { type: "sim.Chart", name, input: revisionOf(on), options: { parent } };
+      return new BuiltInScope({ ...spec, expand: (revision) => ({ result: members(revision) }) }).result;
+    };
+
+    const own = laid.filter((node) => node.kind !== "Hook");
+    for (const node of own) {
+      const handle = (node.scope ? declareScope : declare)(node, boxes[node.component]);
       handles.set(node.who, handle);
-      if (laid.some((other) => other.realm?.who === node.who)) {
+      if (laid.some((other) => other.realm === node)) {
         providers.set(node.who, new Provider(`in${node.who}`, { endpoint: handle.endpoint }));
       }
     }
-    const exported = laid.filter((node) => !node.scope?.conditional).slice(-2);
+    const exported = own.filter((node) => !node.scope?.conditional).slice(-2);
     return Object.fromEntries(exported.map((node) => [`echo${node.who}`, handles.get(node.who).echo]));
   };
 }

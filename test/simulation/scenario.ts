@@ -1,10 +1,10 @@
 // What a scenario is, and how one is generated. It is plain data, so that it can be shrunk and printed.
 import fc from "fast-check";
+import { KINDS } from "./kinds.ts";
 
-export const KINDS = ["Plain", "Blind", "Named", "Frozen", "Inner", "Plumbing", "Token", "Job", "Cluster", "Early"];
 const SIZE = 7;
 
-/** The first is what a shrunk scenario falls back on. */
+/** A shrunk scenario falls back on `usual`. */
 const rarely = (arbitrary, oneIn = 4, usual = undefined) =>
   fc.oneof({ withCrossShrink: true }, { weight: oneIn - 1, arbitrary: fc.constant(usual) }, { weight: 1, arbitrary });
 const flag = (oneIn) => rarely(fc.constant(true), oneIn);
@@ -12,10 +12,12 @@ const who = fc.nat(SIZE - 1);
 const small = fc.nat(2);
 
 /** A reference names another node by its number, and counts only while that one is declared earlier. */
-const FIELDS = {
+const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5 }) => ({
+  kind: fc.constantFrom(...kinds),
   size: small,
   zone: fc.nat(1),
   name: small,
+  spelling: rarely(fc.integer({ min: 1, max: 2 }), 2),
   nameFrom: rarely(who, 5),
   label: fc.nat(1),
   aliased: flag(2),
@@ -23,37 +25,55 @@ const FIELDS = {
   rank: fc.nat(9),
   uses: rarely(who, 2),
   pins: rarely(who, 2),
-  via: rarely(fc.constantFrom("apply", "lookup", "nested lookup", "promise"), 3),
+  via: rarely(fc.constantFrom("apply", "lookup", "nested lookup", "promise", "ordered lookup"), 3),
+  lookupAfter: who,
   reads: rarely(who, 4),
   readsFixed: rarely(who, 8),
   within: who,
   dependsOn: rarely(who, 6),
   awaits: rarely(fc.nat(1), 5),
   component: rarely(fc.nat(1), 3),
-  scope: rarely(fc.record({ on: who, conditional: flag(3) }), 5),
+  scope: rarely(fc.record({ on: who, conditional: flag(3), chart: flag(4) }), scopeOneIn),
   realm: rarely(who, 2),
   secret: flag(6),
   effect: flag(8),
   createBeforeDelete: flag(5),
-  protect: flag(20),
-  retainOnDelete: flag(20),
+  protect: flag(guardOneIn),
+  retainOnDelete: flag(guardOneIn),
   ignoreSize: flag(15),
   replaceOnSize: flag(15),
-  imported: flag(20),
+  imported: flag(importOneIn),
   timeouts: flag(5),
   rule: flag(8),
-};
-
-const edit = fc.record({
-  who,
-  change: fc.oneof(
-    ...Object.entries(FIELDS).map(([field, value]) => value.map((chosen) => [field, chosen])),
-    { weight: 4, arbitrary: fc.boolean().map((absent) => ["absent", absent || undefined]) },
-    { weight: 5, arbitrary: fc.nat(1).map((zone) => ["zone", zone]) },
-    { weight: 3, arbitrary: small.map((size) => ["size", size]) },
-    { weight: 2, arbitrary: small.map((name) => ["name", name]) },
-  ),
 });
+
+/** Among all the kinds, two that matter to each other would seldom meet. So some scenarios draw on a few. */
+const THEMES = [
+  { weight: 5, kinds: KINDS },
+  { weight: 2, kinds: ["Plain", "Named", "Frozen", "Inner", "Cluster"], scopeOneIn: 3 },
+  { weight: 2, kinds: ["Plain", "Named", "Inner", "Vault", "Cluster"], guardOneIn: 5, importOneIn: 6, scopeOneIn: 3 },
+  { weight: 1, kinds: ["Plain", "Doc", "Paper"], guardOneIn: 8, importOneIn: 4 },
+  { weight: 1, kinds: ["Plain", "Setting", "Binding"], guardOneIn: 12 },
+  { weight: 1, kinds: ["Grant", "Unique"], importOneIn: 6 },
+];
+
+/** Each is a set of fields to give to one node. */
+const changesOf = (fields) =>
+  fc.oneof(
+    ...Object.entries(fields).map(([field, value]) => fc.record({ [field]: value })),
+    { weight: 5, arbitrary: fc.boolean().map((absent) => ({ absent: absent || undefined })) },
+    { weight: 6, arbitrary: fc.record({ zone: fields.zone }) },
+    { weight: 3, arbitrary: fc.record({ size: small }) },
+    { weight: 2, arbitrary: fc.record({ name: small }) },
+    { weight: 2, arbitrary: fc.record({ protect: flag(2), retainOnDelete: flag(2) }) },
+    // Refactorings: to another address or type, with an alias, an import or neither.
+    {
+      weight: 2,
+      arbitrary: fc.record({ label: small, aliased: flag(2), scope: fields.scope, protect: fields.protect }),
+    },
+    { weight: 2, arbitrary: fc.record({ label: small, kind: fields.kind, spelling: fields.spelling }) },
+    { weight: 1, arbitrary: fc.record({ label: small, aliased: flag(8), imported: flag(2), scope: fields.scope }) },
+  );
 
 const faults = fc.record({
   slow: flag(2),
@@ -66,34 +86,53 @@ const faults = fc.record({
   lostReplies: flag(5),
   throttling: flag(5),
   outage: rarely(fc.nat(30), 8),
-  vanishing: flag(15),
+  vanishing: flag(8),
+  forbidden: flag(12),
 });
 
-const step = fc.record({
-  edits: fc.array(edit, { maxLength: 6 }),
-  drift: rarely(fc.record({ who, how: fc.constantFrom("delete", "resize", "sicken") }), 4),
-  command: rarely(fc.constantFrom("preview", "refresh", "destroy"), 5, "up"),
-  target: rarely(who, 10),
-  exclude: rarely(who, 12),
-  replace: rarely(who, 10),
-  unplanned: rarely(fc.constantFrom("allow", "approve", "decline"), 2),
-  parallel: rarely(fc.integer({ min: 1, max: 2 }), 4),
-  noRefresh: flag(15),
-  faults: rarely(faults, 2),
-  ending: rarely(
-    fc.record({ how: fc.constantFrom("crash", "crash after write", "interrupt", "lose store"), at: fc.nat(14) }),
-    3,
-  ),
-});
+/** An address for a flag: one that the program declares, or one that state holds. */
+const address = fc.record({ who, stored: flag(2) });
 
-const node = fc.record({ kind: fc.constantFrom(...KINDS), ...FIELDS });
-
-const sized = (nodes, steps) =>
-  fc.record({
-    seed: fc.noShrink(fc.nat()),
-    nodes: fc.array(node, { minLength: 1, maxLength: nodes, size: "max" }),
-    steps: fc.array(step, { minLength: 1, maxLength: steps, size: "max" }),
+function stepOf(fields) {
+  const edits = (maxLength) => fc.array(fc.record({ who, change: changesOf(fields) }), { maxLength });
+  return fc.record({
+    edits: edits(6),
+    drift: rarely(fc.record({ who, how: fc.constantFrom("delete", "resize", "sicken", "seal") }), 4),
+    /** Drift between the approval of the plan and its first step. */
+    meanwhile: rarely(fc.record({ who, how: fc.constantFrom("delete", "seal") }), 12),
+    command: rarely(fc.constantFrom("preview", "refresh", "destroy", "destroy"), 5, "up"),
+    /** The plan is saved, these edits are made, and `up` is given the saved plan. */
+    editsAfterSaving: rarely(edits(2), 10),
+    target: rarely(address, 10),
+    exclude: rarely(address, 10),
+    replace: rarely(who, 10),
+    unplanned: rarely(fc.constantFrom("allow", "approve", "decline"), 2),
+    parallel: rarely(fc.integer({ min: 1, max: 2 }), 4),
+    noRefresh: flag(15),
+    faults: rarely(faults, 2),
+    ending: rarely(
+      fc.record({ how: fc.constantFrom("crash", "crash after write", "interrupt", "lose store"), at: fc.nat(14) }),
+      3,
+    ),
   });
+}
+
+function sized(fields, nodes, steps) {
+  return fc.record({
+    seed: fc.noShrink(fc.nat()),
+    /** The cloud refuses to delete what another object refers to. */
+    strict: flag(6),
+    /** The nodes are deployed, with no trouble, before the first step. */
+    deployed: fc.boolean(),
+    nodes: fc.array(fc.record(fields), { minLength: 1, maxLength: nodes, size: "max" }),
+    steps: fc.array(stepOf(fields), { minLength: 1, maxLength: steps, size: "max" }),
+  });
+}
 
 /** Most are small, where edits and faults are likeliest to meet on one resource. */
-export const scenarios = fc.oneof({ weight: 3, arbitrary: sized(4, 3) }, { weight: 1, arbitrary: sized(SIZE, 5) });
+export const scenarios = fc.oneof(
+  ...THEMES.flatMap((theme) => [
+    { weight: 3 * theme.weight, arbitrary: sized(fieldsOf(theme), 4, 3) },
+    { weight: theme.weight, arbitrary: sized(fieldsOf(theme), SIZE, 5) },
+  ]),
+);

@@ -1,0 +1,138 @@
+// Creates, updates and replacements: `too early`, `vanished`, `race`, `needless replacement`, `may replace`, `identity`.
+import { linksOf } from "../cloud.ts";
+import { FORCING, isUpsert, kindOf } from "../kinds.ts";
+import { needNotAwaitScopes } from "./guards.ts";
+import { deletesFirst, goesAhead, gone, Order, ready, refersTo } from "./order.ts";
+import { NOBODY } from "./trial.ts";
+
+/** Unchanged things that have fallen sick, and finished jobs, block nothing. */
+export function isAvailable(trial, ref, usableWillDo = false) {
+  const { cloud } = trial;
+  const object = cloud.objects.get(ref);
+  if (!object) return false;
+  const isUsable = usableWillDo && object.kind === "Cluster" && cloud.exists(ref) && !object.deleting;
+  return cloud.isReady(ref) || isUsable || object.cleared || trial.isSurprising(object);
+}
+
+export function checkTiming(trial, operation, address, inputs) {
+  const { world, laid } = trial;
+  const node = trial.nodeAt(address);
+  const what = (name) => () => `${operation} of ${address} before ${name} was ready`;
+  for (const ref of [...linksOf({ inputs }), inputs.parent].filter(Boolean)) {
+    trial.check(isAvailable(trial, ref, true), "too early", what(ref));
+  }
+  const members = node.awaits === undefined ? [] : laid.filter((each) => each.component === node.awaits);
+  for (const needed of [node.dependsOn, ...members].filter((each) => each && !each.scope?.conditional)) {
+    const objects = [
+      world.objectOf(world.recordAt(needed.address)),
+      ...trial.entriesAt(needed.address).map((each) => each.object),
+    ];
+    const isReady = objects.some((object) => isAvailable(trial, object?.ref));
+    trial.check(isReady || trial.isAffected(needed), "too early", what(needed.address));
+  }
+}
+
+/** The entries, with an object as the run began, that this node surely owns. */
+const ownedBy = (trial, node) =>
+  trial.old.filter((entry) => entry.wasLive && trial.ownersOf(entry).every((owner) => owner === node));
+
+/** Returns the verdicts that have to wait for the end of the run. */
+export function watchCreate(trial, create) {
+  const node = trial.nodeAt(create.address);
+  for (const entry of ownedBy(trial, node)) {
+    const hasVanished = trial.surprisesOf(entry.object).length > 0 && !trial.cloud.exists(entry.object.ref);
+    trial.check(!(hasVanished && node.protect), "vanished", () => `${node.address} is protected, and was made again`);
+    if (!hasVanished) checkNeeded(trial, node, entry, create);
+  }
+  return create.holder ? race(trial, node, create) : [];
+}
+
+function checkNeeded(trial, node, entry, { inputs, realm }) {
+  const { record, object } = entry;
+  const differs = (name) => inputs[name] !== entry.inputs[name] || inputs[name] !== record.object.inputs[name];
+  const isFrozen = node.kind === "Frozen" || node.kind === "Job";
+  const forcing = isFrozen ? Object.keys(inputs) : node.replaceOnSize ? [...FORCING, "size"] : FORCING;
+  const isCondemned =
+    ["tainted", "deleting", "departing"].includes(record.status) || trial.options.replace?.includes(node.address);
+  if (forcing.some(differs) || realm !== object.realm || isCondemned || trial.isAffected(node)) return;
+  // Its record had to go before the scope that claims it could open.
+  if (trial.deleteOf(entry)?.beforeScope && needNotAwaitScopes(trial, entry)) return;
+  // A value that would come from a successor cannot be awaited by what has to go before the predecessor.
+  const readsFrom = (source) =>
+    isFrozen && [node.reads, node.uses].some((each) => trial.claimantsOf(source).includes(each));
+  const wentAhead = trial.old.some(
+    (source) => goesAhead(trial, entry, source) || (readsFrom(source) && deletesFirst(trial, source)),
+  );
+  // Two records stood for its object, and the other's delete took it.
+  trial.check(
+    wentAhead || object.shared,
+    "needless replacement",
+    () => `${node.address} has the forcing inputs that ${object.ref} had`,
+  );
+}
+
+/** A create does not start while the delete of a removed record in the same slot is still to come. */
+function race(trial, node, { kind, inputs, holder }) {
+  const isRemoved = (entry) =>
+    trial.isRecorded(entry) && trial.stepsOf(entry).every(({ action }) => action === "delete");
+  const sharesValue = ({ object }) =>
+    ["name", "host"].some((name) => inputs[name] && inputs[name] === object.inputs[name]);
+  const rivals = trial.old.filter(
+    (entry) =>
+      entry.object === holder &&
+      trial.plans(entry, "delete") &&
+      isRemoved(entry) &&
+      (kindOf(entry.record) === kind || sharesValue(entry.record)) &&
+      // It was tried, and was refused or failed.
+      !(trial.deleteOf(entry) && !trial.deleteOf(entry).accepted && trial.deleteOf(entry).stalled),
+  );
+  return rivals.map((entry) => () => {
+    const order = new Order(trial, { claims: true, courtesies: true });
+    const isCycle = order.reach([gone(entry)]).has(ready(node));
+    const isHeld = !trial.deleteOf(entry);
+    trial.check(isCycle || isHeld, "race", () => `created ${node.address} before ${entry.record.address} was deleted`);
+  });
+}
+
+/** Called as a delete arrives. */
+export function checkReplacement(trial, entry, object) {
+  const { address } = entry.record;
+  const owners = trial.ownersOf(entry);
+  if (!owners.includes(NOBODY) && owners.every((node) => trial.isClosed(node) && !node.scope.chart)) {
+    const what = () => `deleted ${address} before the scope of ${owners[0].address} could claim it`;
+    trial.check(needNotAwaitScopes(trial, entry), "needless replacement", what);
+  }
+
+  const steps = trial.stepsOf(entry);
+  if (steps.length > 0 && steps.every((step) => step.mayReplace)) {
+    const isCertain = (source) => trial.stepsOf(source).every((step) => step.action === "replace" && !step.mayReplace);
+    const isRead = (source) =>
+      refersTo(entry, source) ||
+      entry.inputs?.fixed === source.object.ref ||
+      (entry.past.exact && entry.past.needs.includes(source.uid));
+    const cause = trial.old.find(
+      (source) => source.wasLive && isRead(source) && isCertain(source) && goesAhead(trial, entry, source),
+    );
+    trial.check(
+      !cause,
+      "may replace",
+      () => `${address} had to go before ${cause.record.address}, whatever its values`,
+    );
+  }
+
+  // A record that stays has the very same id, type and forcing inputs, so the engine could tell.
+  const isTwin = ({ record }) =>
+    record.type === entry.record.type && record.object.id === entry.record.object.id && isUpsert(object.kind);
+  const stays = (other) =>
+    trial.isRecorded(other) &&
+    trial.stepsOf(other).length > 0 &&
+    trial.stepsOf(other).every(({ action }) => ["same", "update"].includes(action));
+  const twin = trial.old.find(
+    (other) => other !== entry && other.object === object && isTwin(other) && stays(other) && !trial.deleteOf(other),
+  );
+  trial.check(
+    !twin || !trial.plans(entry, "delete"),
+    "identity",
+    () => `deleted ${address}, the object of ${twin.record.address}`,
+  );
+}
