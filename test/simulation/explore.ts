@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { Violation } from "./judge/violation.ts";
 import { scenarios } from "./scenario.ts";
+import { shrink } from "./shrink.ts";
 import { simulate } from "./simulate.ts";
 
 export function scenarioOf(seed) {
@@ -16,17 +17,16 @@ export function violationOf(scenario, trace?) {
   );
 }
 
-/** The smallest scenario found that breaks the same invariant, played aloud. */
+/** A violation without its addresses, ids and numbers. */
+const shapeOf = (violation) => violation?.replace(/\S*\d\S*/g, "");
+
+/** The smallest scenario found that fails in the same way, played aloud. */
 export async function explain(seed, violation) {
-  const [invariant] = violation.split(":");
-  const holds = fc.asyncProperty(scenarios, async (scenario) => !(await violationOf(scenario))?.startsWith(invariant));
-  const { counterexample } = await fc.check(holds, {
-    seed,
-    numRuns: 1,
-    unbiased: true,
-    interruptAfterTimeLimit: 20_000,
-  });
+  const smallest = await shrink(
+    scenarioOf(seed),
+    async (each) => shapeOf(await violationOf(each)) === shapeOf(violation),
+  );
   const lines = [];
-  const smallest = await violationOf(counterexample?.[0] ?? scenarioOf(seed), (line) => lines.push(line));
-  return [...lines, `VIOLATED ${smallest}`, `Replay: npm run simulate -- --seed ${seed}`].join("\n");
+  const broken = await violationOf(smallest, (line) => lines.push(line));
+  return [...lines, `VIOLATED ${broken}`, `Replay: npm run simulate -- --seed ${seed}`].join("\n");
 }

@@ -3,11 +3,14 @@
 import { READ_LAG } from "./cloud.ts";
 import { check } from "./judge/violation.ts";
 import { slotOf } from "./kinds.ts";
+import { layOut } from "./layout.ts";
+import { describeNode } from "./trace.ts";
 
 const MOST_TRIES = 10;
 
 export async function converge(world, nodes) {
   world.cloud.heal();
+  world.trace?.(["== calm", ...layOut(nodes).map(describeNode)].join("\n"));
   const operator = new Operator(world, nodes);
   await operator.settleDoubts();
   await operator.insistOn("up");

@@ -77,14 +77,17 @@ function race(trial, node, { kind, inputs, holder }) {
     trial.isRecorded(entry) && trial.stepsOf(entry).every(({ action }) => action === "delete");
   const sharesValue = ({ object }) =>
     ["name", "host"].some((name) => inputs[name] && inputs[name] === object.inputs[name]);
+  const hasFailed = ({ record }) =>
+    trial.events.some((event) => event.outcome === "failed" && event.address === record.address);
+  const isStalled = (entry) =>
+    trial.deleteOf(entry)?.refusedAt.length > 0 || trial.deleteOf(entry)?.retried || hasFailed(entry);
   const rivals = trial.old.filter(
     (entry) =>
       entry.object === holder &&
       trial.plans(entry, "delete") &&
       isRemoved(entry) &&
       (kindOf(entry.record) === kind || sharesValue(entry.record)) &&
-      // It was tried, and was refused or failed.
-      !(trial.deleteOf(entry) && !trial.deleteOf(entry).accepted && trial.deleteOf(entry).stalled),
+      !isStalled(entry),
   );
   return rivals.map((entry) => () => {
     const order = new Order(trial, { claims: true, courtesies: true });

@@ -44,11 +44,13 @@ export class Trial {
       realm: world.realmOf(record),
       past: world.history.of(record.uid),
     };
+    // What a repeatable create made before it was cut off cannot be found again.
+    const wasLive = cloud.exists(object?.ref) && !(record.type === "sim.Token" && record.object.id === "");
     // `inputs` are the object's as the run found it.
     this.entries.set(record.uid, {
       ...entry,
       objects: [object],
-      wasLive: cloud.exists(object?.ref),
+      wasLive,
       inputs: object?.inputs,
     });
   }

@@ -119,7 +119,7 @@ export class Witness {
     );
     if (!entry) return undefined;
     const again = trial.deleteOf(entry);
-    if (again) return Object.assign(again, { stalled: true });
+    if (again) return Object.assign(again, { retried: true });
     const owners = trial.claimantsOf(entry);
     const sent = {
       entry,
@@ -145,7 +145,7 @@ export class Witness {
 
   refusing(sent, blockers) {
     if (!sent) return;
-    Object.assign(sent, { blockers, stalled: true });
+    sent.blockers = blockers;
     sent.refusedAt.push(this.trial.cloud.clock.now());
   }
 
