@@ -4,11 +4,12 @@ import { READ_LAG } from "./cloud.ts";
 import { check } from "./judge/violation.ts";
 import { slotOf } from "./kinds.ts";
 import { layOut } from "./layout.ts";
+import { drift } from "./outside.ts";
 import { describeNode } from "./trace.ts";
 
 const MOST_TRIES = 10;
 
-export async function converge(world, nodes) {
+export async function converge(world, nodes, lastLoss) {
   world.cloud.heal();
   world.trace?.(["== calm", ...layOut(nodes).map(describeNode)].join("\n"));
   const operator = new Operator(world, nodes);
@@ -18,6 +19,7 @@ export async function converge(world, nodes) {
   check(ok, "convergence", () => `the next preview failed: ${errorsIn(diagnostics)[0]?.summary}`);
   const busy = () => plan.steps.find(({ action }) => !["same", "read", "run"].includes(action));
   check(!plan.pending, "convergence", () => `the next plan has ${JSON.stringify(busy() ?? plan.outputs)}`);
+  if (lastLoss !== undefined) drift(world, { who: lastLoss, how: "delete" }, (object) => world.cloud.vanish(object));
   await operator.insistOn("destroy");
 }
 

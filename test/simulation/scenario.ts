@@ -52,6 +52,7 @@ const THEMES = [
   { weight: 5, kinds: KINDS },
   { weight: 2, kinds: ["Plain", "Named", "Frozen", "Inner", "Cluster"], scopeOneIn: 3 },
   { weight: 2, kinds: ["Plain", "Named", "Inner", "Vault", "Cluster"], guardOneIn: 5, importOneIn: 6, scopeOneIn: 3 },
+  { weight: 2, kinds: ["Plain", "Plain", "Named"], tangled: true },
   { weight: 1, kinds: ["Plain", "Doc", "Paper"], guardOneIn: 8, importOneIn: 4 },
   { weight: 1, kinds: ["Plain", "Setting", "Binding"], guardOneIn: 12 },
   { weight: 1, kinds: ["Grant", "Unique"], importOneIn: 6 },
@@ -93,16 +94,27 @@ const faults = fc.record({
 /** An address for a flag: one that the program declares, or one that state holds. */
 const address = fc.record({ who, stored: flag(2) });
 
-function stepOf(fields) {
-  const edits = (maxLength) => fc.array(fc.record({ who, change: changesOf(fields) }), { maxLength });
+/** Edits that replace, remove and rewire at once, which is how cycles among steps come about. */
+const tanglesOf = (fields) =>
+  fc.oneof(
+    fc.record({ zone: fields.zone }),
+    fc.record({ absent: flag(2) }),
+    fc.record({ uses: who, rank: fields.rank }),
+    fc.record({ pins: fields.pins, createBeforeDelete: flag(3) }),
+    fc.record({ via: fc.constant("ordered lookup"), lookupAfter: who }),
+  );
+
+function stepOf(fields, { tangled }) {
+  const edits = (change, maxLength) => fc.array(fc.record({ who, change }), { maxLength });
+  const liftsGuards = fc.constant({ protect: undefined, retainOnDelete: undefined });
   return fc.record({
-    edits: edits(6),
+    edits: edits(tangled ? tanglesOf(fields) : changesOf(fields), tangled ? 9 : 6),
     drift: rarely(fc.record({ who, how: fc.constantFrom("delete", "resize", "sicken", "seal") }), 4),
     /** Drift between the approval of the plan and its first step. */
     meanwhile: rarely(fc.record({ who, how: fc.constantFrom("delete", "seal") }), 12),
     command: rarely(fc.constantFrom("preview", "refresh", "destroy", "destroy"), 5, "up"),
     /** The plan is saved, these edits are made, and `up` is given the saved plan. */
-    editsAfterSaving: rarely(edits(2), 10),
+    editsAfterSaving: rarely(edits(fc.oneof(changesOf(fields), liftsGuards), 3), 8),
     target: rarely(address, 10),
     exclude: rarely(address, 10),
     replace: rarely(who, 10),
@@ -117,22 +129,25 @@ function stepOf(fields) {
   });
 }
 
-function sized(fields, nodes, steps) {
+function sized(theme, nodes, steps) {
+  const fields = fieldsOf(theme);
   return fc.record({
     seed: fc.noShrink(fc.nat()),
     /** The cloud refuses to delete what another object refers to. */
     strict: flag(6),
     /** The nodes are deployed, with no trouble, before the first step. */
     deployed: fc.boolean(),
-    nodes: fc.array(fc.record(fields), { minLength: 1, maxLength: nodes, size: "max" }),
-    steps: fc.array(stepOf(fields), { minLength: 1, maxLength: steps, size: "max" }),
+    /** What vanishes before the last destroy. */
+    lastLoss: rarely(who, 3),
+    nodes: fc.array(fc.record(fields), { minLength: theme.tangled ? 4 : 2, maxLength: nodes, size: "max" }),
+    steps: fc.array(stepOf(fields, theme), { minLength: 1, maxLength: steps, size: "max" }),
   });
 }
 
 /** Most are small, where edits and faults are likeliest to meet on one resource. */
 export const scenarios = fc.oneof(
   ...THEMES.flatMap((theme) => [
-    { weight: 3 * theme.weight, arbitrary: sized(fieldsOf(theme), 4, 3) },
-    { weight: theme.weight, arbitrary: sized(fieldsOf(theme), SIZE, 5) },
+    { weight: 3 * theme.weight, arbitrary: sized(theme, 4, 3) },
+    { weight: theme.weight, arbitrary: sized(theme, SIZE, 5) },
   ]),
 );

@@ -111,7 +111,7 @@ function plumbing(trial, entry, object) {
   const { host } = object.inputs;
   if (object.kind !== "Plumbing" || !host || trial.step.command !== "destroy" || trial.options.targets) return [];
   const others = trial.old.filter((other) => other !== entry && other.wasLive);
-  const hasHost = others.some((other) => other.object.ref === host);
+  const hasHost = others.some((other) => other.object.ref === host && !other.object.shared);
   if (!hasHost || entry.record.status !== "ready" || others.some((other) => other.object.kind === "Plumbing"))
     return [];
   const users = others.filter(
