@@ -5,6 +5,8 @@ const NAME_PREFIX = { Named: "name", Unique: "unique", Grant: "statement", Doc: 
 const REFERENCES = ["uses", "pins", "reads", "readsFixed", "dependsOn"];
 /** Hooks are numbered apart from the nodes of the scenario. */
 const FIRST_HOOK = 100;
+/** One list of nodes serves several runs. */
+const layouts = new WeakMap();
 
 export function edited(nodes, edits) {
   const apply = (all, { who, change }) =>
@@ -14,6 +16,11 @@ export function edited(nodes, edits) {
 
 /** The nodes that are declared, in order, with every reference that cannot hold removed. */
 export function layOut(nodes) {
+  if (!layouts.has(nodes)) layouts.set(nodes, layOutAfresh(nodes));
+  return layouts.get(nodes);
+}
+
+function layOutAfresh(nodes) {
   const ordered = nodes
     .map((node, who) => ({ ...node, who }))
     .filter((node) => !node.absent)

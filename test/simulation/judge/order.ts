@@ -75,7 +75,7 @@ export class Order {
       const owners = trial.claimantsOf(entry);
       if (owners.includes(node) && entry !== createFirst && deletesFirst(trial, entry)) waits.push(gone(entry));
       if (node.kind !== "Named" || entry.object.slot !== node.name) continue;
-      if (trial.deleteOf(entry) || trial.plans(entry, "delete", "replace")) waits.push(gone(entry));
+      if (trial.deleteOf(entry) || trial.plans(entry, "delete", "replace", "forget")) waits.push(gone(entry));
       if (!owners.includes(node) && !mustGo(trial, entry)) waits.push(...owners.map(ready));
     }
     return waits;
