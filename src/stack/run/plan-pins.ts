@@ -13,6 +13,8 @@ export interface PlanPins {
   readonly actions: Pins;
   /** Of each input, and of the config that is not secret. Credentials may differ from runner to runner. */
   readonly digests: Pins;
+  /** `protect` and `retainOnDelete`. Absent from a plan that version 0.1 saved. */
+  readonly guards?: Pins;
 }
 
 export function pinsOf(
@@ -32,6 +34,7 @@ export function pinsOf(
   return {
     versions: [...basis.providerVersions],
     identities: [...basis.providerIdentities],
+    guards: [...basis.guards],
     actions: [...actions].map(([name, words]) => [name, words.sort().join(" and ")]),
     digests: [
       ...settings.map(([name, { value }]): Pins[number] => [`config "${name}"`, digest(value)]),
@@ -56,6 +59,11 @@ export function movesBetween(saved: PlanPins, now: PlanPins): string[] {
       saved.actions,
       now.actions,
       (was, is) => `was ${was ?? "not planned"}, is now ${is ?? "not planned"}`,
+    ),
+    ...differences(
+      saved.guards ?? now.guards ?? [],
+      now.guards ?? [],
+      (was, is) => `had ${was ?? "no guard"}, now has ${is ?? "none"}`,
     ),
     ...differences(saved.digests, now.digests, (was, is) =>
       was && is ? "changed" : was ? "was removed" : "was added",
