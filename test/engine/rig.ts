@@ -38,6 +38,20 @@ export class Rig {
   });
   Provider = this.#provider.Provider;
 
+  /** By type: its `vetoDelete`. */
+  vetoes = {};
+
+  constructor() {
+    const source: any = this.#provider.providerPackage;
+    const { connect } = source;
+    source.connect = async (...args) => {
+      const provider = await connect(...args);
+      const resourceType = async (type, rule) =>
+        Object.assign(await provider.resourceType(type, rule), { vetoDelete: this.vetoes[type] });
+      return { ...provider, resourceType };
+    };
+  }
+
   #authorize(client) {
     if (client.token && !this.validTokens.has(client.token)) throw new UnreachableError("401: the token has expired");
     return client;
@@ -90,6 +104,34 @@ export class Rig {
     ]);
     const definition = { type: `cloud.${name}`, replaceOn: ["zone", "on"], readLag: "0s", ...plain };
     return this.#provider.resource({ ...definition, ...Object.fromEntries(scripted) });
+  }
+
+  /**
+   * A type whose objects lie in `table`, at the slot that their inputs name, whatever their ids are. A create
+   * overwrites what is there, as one of a setting does.
+   */
+  slotted(name, table, slotOf, more: any = {}) {
+    const log = (what, { address }) => this.calls.push(`${what} ${address.split(":").at(-1)}`);
+    const { idOf = slotOf, ...rest } = more;
+    return this.type(name, {
+      create: (_, inputs, context) => {
+        log("create", context);
+        table.set(slotOf(inputs), inputs);
+        return { id: idOf(inputs) };
+      },
+      observe: (_, { inputs }) =>
+        table.has(slotOf(inputs)) ? { status: "ready", inputs: table.get(slotOf(inputs)) } : { status: "gone" },
+      update: (_, _object, inputs, context) => {
+        log("update", context);
+        table.set(slotOf(inputs), inputs);
+      },
+      delete: async (_, { inputs }, context) => {
+        await this.clock.sleep(1000);
+        log("delete", context);
+        table.delete(slotOf(inputs));
+      },
+      ...rest,
+    });
   }
 
   /** For `run`'s `store`. Writes take a second each, and are logged as `saved a` and `forgot a` once durable. */
