@@ -72,7 +72,7 @@ export async function proposeDestroy(run: Run): Promise<Proposal> {
     // Dependents tend to be younger than what they use.
     for (const uid of [...going].reverse()) removals.deletes.queue(uid);
     await drain(removals.deletes);
-    removals.close();
+    await removals.finish();
     if (ledger.resources.size === 0) {
       await Promise.all([
         saveOutputs(run, NO_OUTPUTS),

@@ -76,7 +76,10 @@ describe("a record that moves into a deferred scope", () => {
   test("by an alias is claimed before it can be deleted", async () => {
     const { rig, program } = await prepare();
     const { step } = await rig.up(program({ aliases: ["cloud.Thing:db"] }));
-    assert.deepEqual([rig.only("delete"), rig.records.find(({ object }) => object.id === "db-1").address], [[], "s/cloud.Thing:db"]);
+    assert.deepEqual(
+      [rig.only("delete"), rig.records.find(({ object }) => object.id === "db-1").address],
+      [[], "s/cloud.Thing:db"],
+    );
     assert.deepEqual(
       step("db").after.map(({ until }) => until),
       ["expanded"],
@@ -123,6 +126,21 @@ describe("a container", () => {
     const { rig, program } = await prepare({ retainOnDelete: true });
     assert.deepEqual([(await rig.run("destroy", program(1))).codes, rig.calls], [["delete-would-cascade"], []]);
     assert.deepEqual([(await rig.run("up", program(2))).codes, rig.calls], [["delete-would-cascade"], []]);
+  });
+
+  test("is not deleted around something retained in a deferred scope, in that run or the next", async () => {
+    const rig = new Rig();
+    const [Box, Gate, Item] = [rig.type("Box"), rig.type("Gate"), rig.type("Item", { containedBy: ["on"] })];
+    const program = (size) => () => {
+      const box = size === 1 && new Box("box", {});
+      const inScope = () => void (box && new Item("item", { on: box.id }, { retainOnDelete: true }));
+      expand("s", new Gate("gate", { size }).revision, inScope);
+    };
+    await rig.up(program(1));
+    for (let runs = 0; runs < 2; runs++) {
+      const { codes } = await rig.run("up", program(2), { allowUnplanned: true });
+      assert.deepEqual([codes, rig.only("delete")], [["delete-would-cascade"], []]);
+    }
   });
 
   test("is not deleted around something that now names it by a pasted id", async () => {

@@ -11,7 +11,6 @@ import type {
   ResourceDeclaration,
   ScopeDeclaration,
 } from "../../model/declaration.ts";
-import { SettleError } from "../../model/diagnostic.ts";
 import { type Path, valueAt } from "../../model/path.ts";
 import type { Marked } from "../../model/provider.ts";
 import type { Uid } from "../../model/state.ts";
@@ -24,6 +23,7 @@ import type { Run } from "../runtime/context.ts";
 import { learnSecrets, withEchoes } from "../runtime/secrecy.ts";
 import type { Task, TaskTable } from "../runtime/tasks.ts";
 import { assemble, type Evaluated, evaluate, type Leaves, Trace, WHOLE } from "./expressions.ts";
+import { scopeMoved } from "./faults.ts";
 
 /** A resource as those who depend on it see it. */
 export interface Reading extends Marked {
@@ -281,21 +281,4 @@ export class Pass {
 function note(trace: Trace, address: Address, change: Reading["change"]): void {
   if (change !== "none") trace.changing.add(address);
   if (change === "new") trace.fromNew = true;
-}
-
-export function stillUnknown(): SettleError {
-  return new SettleError({
-    code: "still-unknown",
-    summary: "An input is still unknown although everything that it comes from is ready",
-    detail: "A provider returned an unknown value as a result. Nothing was sent.",
-  });
-}
-
-function scopeMoved(): SettleError {
-  return new SettleError({
-    code: "scope-input-changed",
-    summary: "The value that this scope was planned from changed during the run",
-    detail: "What it declares has been left as it was.",
-    next: { text: "Plan it again from the new value:", commands: ["settle up"] },
-  });
 }

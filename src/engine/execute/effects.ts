@@ -1,7 +1,8 @@
 import type { EffectDeclaration } from "../../model/declaration.ts";
 import { equal, isKnown, type Value } from "../../model/value.ts";
 import { Trace } from "../evaluate/expressions.ts";
-import { type Pass, stillUnknown } from "../evaluate/pass.ts";
+import { stillUnknown } from "../evaluate/faults.ts";
+import type { Pass } from "../evaluate/pass.ts";
 import { notTargeted } from "../plan/holds.ts";
 import type { Selection } from "../plan/selection.ts";
 import { INTERRUPTED } from "../runtime/blocked.ts";

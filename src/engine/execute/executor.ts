@@ -9,7 +9,8 @@ import type { Operation } from "../../model/events.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { isKnown } from "../../model/value.ts";
 import type { Trace } from "../evaluate/expressions.ts";
-import { Pass, type Reading, type Stage, stillUnknown } from "../evaluate/pass.ts";
+import { stillUnknown } from "../evaluate/faults.ts";
+import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { resolve } from "../evaluate/resolve.ts";
 import type { Approval } from "../gate/approval.ts";
 import { raiseGuards } from "../gate/guards.ts";
@@ -95,7 +96,7 @@ export class Executor implements Stage, ProgramSide {
     await this.enter(declarations);
     for (const [uid, { kind }] of schedule.orphans) if (kind !== "gone" && kind !== "held") sweeps.queue(uid);
     await drain(this.resources, this.#effects, this.pass.computed, sweeps, deletes);
-    this.removals.close();
+    await this.removals.finish();
 
     for (const [node, { error, value }] of this.pass.computed.started) {
       if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);

@@ -142,8 +142,8 @@ export interface DeleteHooks {
   containerGone(): boolean;
 }
 
-/** Deletes an object and waits until it is gone. The caller then forgets its record. */
-export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Evidence> {
+/** Deletes an object and waits until it is gone. The caller then forgets its record. Undefined if it went with its container, and no delete had to be sent. */
+export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Evidence | undefined> {
   const { run, attempt, type } = call;
   // Another record may take its address meanwhile, and must not be deposed in turn.
   const untouched = (): ResourceRecord => ({ ...record, deposed: run.ledger.resources.get(record.uid)?.deposed });
@@ -155,7 +155,8 @@ export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHo
     false,
     async () => {
       refusedInUse = false;
-      if (!hooks.containerGone()) await type.delete(record.object, context);
+      if (hooks.containerGone()) return "taken along";
+      return void (await type.delete(record.object, context));
     },
     (error) => {
       refusedInUse = error instanceof InUseError;
@@ -170,6 +171,7 @@ export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHo
     if (refused || (found === "ready" && !isLostReply(error))) await run.ledger.write({ put: [untouched()] });
     if (found !== "gone") throw error instanceof InUseError ? stillInUse(attempt, error) : error;
   }
+  if ("value" in reply && reply.value) return undefined;
   hooks.accepted();
   return whileSaving(
     run,

@@ -1,6 +1,6 @@
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import type { ResourceType } from "../../model/provider.ts";
-import { asUid, type ResourceRecord, type Uid } from "../../model/state.ts";
+import { asUid, isUid, type ResourceRecord, type Uid } from "../../model/state.ts";
 import type { Approval } from "../gate/approval.ts";
 import { Gate } from "../gate/gate.ts";
 import { guardsOf } from "../gate/guards.ts";
@@ -53,6 +53,11 @@ export class Removals {
   /** `gone` opens a moment before the record's removal is durable. The next intent is written after that. */
   readonly #reached = { accepted: new Latches<Uid>(), gone: new Latches<Uid>(), "gone-or-parked": new Latches<Uid>() };
   readonly #overtakers = new Map<Uid, () => void>();
+  /**
+   * Retained records that the plan did not know would go, and that use something which is going too. If that turns out to
+   * contain them its delete is refused, and their records must stay so that the next run refuses it as well.
+   */
+  readonly #spareLater = new Map<Uid, string>();
   readonly #gone = new Set<Uid>();
   readonly #underWay = new Map<Attempt, ResourceRecord>();
   #cancelNudge: (() => void) | undefined;
@@ -96,8 +101,15 @@ export class Removals {
     return (await task.need<unknown>(this.deletes.of(uid), overtaken.promise)) !== OVERTAKEN;
   }
 
-  close(): void {
+  /** Call once every task has ended. */
+  async finish(): Promise<void> {
+    const { run } = this.parts;
     this.#cancelNudge?.();
+    for (const [uid, reason] of this.#spareLater) {
+      const record = run.ledger.resources.get(uid);
+      if (record && !this.#usesOrphan(record)) await this.#spare(record, reason);
+      else if (record) this.#count(record, "held");
+    }
   }
 
   #taskOf(step: Step): Task | undefined {
@@ -126,22 +138,21 @@ export class Removals {
 
   /** A record that is only forgotten waits its turn too, since it orders its dependents before what it uses. */
   async #deleteInTurn(found: ResourceRecord, task: Task): Promise<void> {
-    const { run, schedule, approval, outcomes } = this.parts;
-    const { uid, address } = found;
+    const { run, schedule, approval } = this.parts;
+    const { uid } = found;
     const current = (): ResourceRecord => run.ledger.resources.get(uid) ?? found;
     const broken = await this.sequencer.before({ kind: "delete", name: uid }, task);
     const check = (): Promise<string | undefined> => this.gate.checkDelete(current());
-    if (!approval.covers(uid)) {
+    const foreseen = approval.covers(uid);
+    if (!foreseen) {
       const spared = await check();
       if (spared) schedule.spared.set(uid, spared);
       await approval.require(uid, () => recordStep(run, schedule, current(), { kind: "delete" }));
     }
     const spared = await check();
     if (spared) {
-      if (guardsOf(run, current()).retainOnDelete) this.outlook.retain(current());
-      await run.ledger.forget([current()], "retained");
-      outcomes.done(address, "delete", "unneeded", { detail: spared });
-      return this.#count(found, "forget");
+      if (!foreseen && this.#usesOrphan(found)) return void this.#spareLater.set(uid, spared);
+      return this.#spare(current(), spared);
     }
     try {
       await this.#delete(current(), await this.outlook.typeOf(current()), broken);
@@ -150,7 +161,20 @@ export class Removals {
       this.#giveWayToSuccessor(found);
       return this.#deleteInTurn(found, task);
     }
-    this.#count(found, "delete");
+  }
+
+  async #spare(record: ResourceRecord, reason: string): Promise<void> {
+    const { run, outcomes } = this.parts;
+    if (guardsOf(run, record).retainOnDelete) this.outlook.retain(record);
+    await run.ledger.forget([record], "retained");
+    outcomes.done(record.address, "delete", "unneeded", { detail: reason });
+    this.#count(record, "forget");
+  }
+
+  #usesOrphan({ uid }: ResourceRecord): boolean {
+    const { run, schedule } = this.parts;
+    const uses = run.ledger.resources.get(uid)?.dependencies ?? [];
+    return uses.some((edge) => isUid(edge) && !ownerOf(run, schedule, edge) && !this.#spareLater.has(edge));
   }
 
   #giveWayToSuccessor({ uid, address }: ResourceRecord): void {
@@ -194,7 +218,9 @@ export class Removals {
     for (const reached of Object.values(this.#reached)) reached.of(uid).resolve();
     this.#gone.add(uid);
     await run.ledger.forget([record], "gone");
-    outcomes.done(address, "delete", "ok", { evidence });
+    if (evidence) outcomes.done(address, "delete", "ok", { evidence });
+    else outcomes.done(address, "delete", "unneeded", { detail: "it went with its container" });
+    this.#count(record, evidence ? "delete" : "forget");
     this.#nudgeOthers();
   }
 
