@@ -8,7 +8,7 @@ import { saveObservations } from "./execute/bookkeeping.ts";
 import { Effects } from "./execute/effects.ts";
 import { Executor } from "./execute/executor.ts";
 import { Outcomes } from "./execute/outcomes.ts";
-import { upholdProgram } from "./execute/recheck.ts";
+import { recheckAndRepair } from "./execute/recheck.ts";
 import { Approval } from "./gate/approval.ts";
 import { raiseGuards } from "./gate/guards.ts";
 import { CreateOrder } from "./plan/create-order.ts";
@@ -55,7 +55,7 @@ export async function proposeUp(run: Run): Promise<Proposal> {
     const effects = new Effects(run, selection, outcomes);
     const executor = new Executor({ run, inspection, schedule, creates, approval, selection, outcomes, effects });
     await executor.execute(program.declarations);
-    const { pass } = await upholdProgram(executor, program.declarations);
+    const { pass } = await recheckAndRepair(executor, program.declarations);
     await saveOutputs(run, await evaluateOutputs(run, pass, program.outputs, { forecast: false, failed }));
     await Promise.all([run.ledger.write(forgetIdleProviders(run.ledger)), selection.narrowed || dropStaleMemos(run)]);
     reportStrayFaults(run, program);

@@ -74,7 +74,10 @@ export function attributesOf({ id, inputs, outputs }: LiveObject): Attributes {
 
 export interface CallContext {
   readonly address: Address;
-  /** Aborts on the first interrupt and at the timeout with a `TimeoutError`. A call that changes things should still finish. */
+  /**
+   * Aborts on the first interrupt and at the timeout with a `TimeoutError`. A call that changes things should still
+   * finish.
+   */
   readonly signal: AbortSignal;
   log(message: string): void;
   warn(problem: Problem): void;
@@ -156,7 +159,10 @@ export interface ResourceType {
   watch?(object: LiveObject, changed: () => void, signal: AbortSignal): void;
   /** The object that a create with these inputs made under `context.token`, if there is one. */
   find?(inputs: Attributes, context: CreateContext): Promise<LiveObject | undefined>;
-  /** Asked about each delete, at plan and again before the call, with the provider's other objects. A problem refuses it. */
+  /**
+   * Asked about each delete, at plan and again before the call, with the provider's other objects. A problem refuses
+   * it.
+   */
   vetoDelete?(object: LiveObject, others: readonly Neighbour[], context: CallContext): Promise<Problem | undefined>;
   /** Reads an existing object by its import id. `inputs` are the declaration's, or empty. */
   import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined>;

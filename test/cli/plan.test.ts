@@ -93,8 +93,10 @@ test("a plan says no changes only when nothing is pending or held", () => {
 
 test("a record that is only forgotten is never called deleted", () => {
   const { counts, steps } = planOf([step("a:kept", "forget"), step("a:old", "delete")]);
-  assert.equal(resultPhrase({ ok: true, outcome: "done", counts, outputs: {} }, steps), "1 deleted, 1 forgotten");
-  assert.equal(resultPhrase({ ok: false, outcome: "failed", counts, outputs: {} }, steps), "2 deleted or forgotten");
+  for (const ok of [true, false]) {
+    const summary: any = { ok, outcome: ok ? "done" : "failed", counts, forgotten: 1, outputs: {} };
+    assert.equal(resultPhrase(summary, steps), "1 deleted, 1 forgotten");
+  }
 });
 
 test("multi-line strings get a line diff with a little context", () => {
@@ -169,4 +171,10 @@ test("why shows both ends of a chain of 50,000", () => {
   assert.ok(lines.length < 30);
   assert.match(text(lines), /t:n49999 takes up from t:n49998/);
   assert.match(text(lines), /At the root:\n {2}t:n0: the program or its config now gives another size/);
+});
+
+test("why lists what a step waits for", () => {
+  const after = [{ address: "t:server", until: "deleted", reason: "that depends on this" }];
+  const lines = whyLines("t:net", planOf([step("t:net", "delete", { after })]), [], "/");
+  assert.match(text(lines), /It waits for:\n {2}t:server to be deleted: that depends on this/);
 });

@@ -137,6 +137,9 @@ describe("faults", { ...needs("kube"), concurrency: 6 }, () => {
     await allow("get");
     const { plan } = await project.preview(() => void [program(), configMap("h")]);
     assert.match(String(plan?.steps.find(({ action }) => action === "create")?.notes), /not yet validated.*forbidden/);
+    const forbidden = () => void [program(), new k8s.ClusterRole("mistake", { metadata: { name: namespace } })];
+    assert.notEqual((await project.attempt("up", forbidden)).outcome, "done");
+    assert.deepEqual((await project.preview(program)).actions, [], "the refused create left a record");
     await allow("get", "delete");
     assert.equal((await project.destroy(program)).counts.delete, 7);
     assert.equal(await get("configmaps", "a"), undefined);

@@ -146,6 +146,17 @@ describe("manifests and custom kinds", { ...needs("kube"), concurrency: true }, 
     assert.equal(events.find((event) => event.type === "done").address, `k8s.${group}.Widget:w`);
   });
 
+  test("a namespace is not destroyed around an object that is retained", async () => {
+    const { project, namespace: base } = await scene(kube);
+    const name = `${base}-own`;
+    await project.up(() => {
+      const namespace = new k8s.Namespace("own", { metadata: { name } }).metadata.name;
+      new k8s.Secret("kept", { metadata: { name: "kept", namespace } }, { retainOnDelete: true });
+    });
+    assert.match((await project.attempt("destroy")).errors, /would also delete objects that this stack keeps\nSecret /);
+    assert.match(await kube.kubectl(["get", "namespace", name, "-o", "jsonpath={.status.phase}"]), /Active/);
+  });
+
   test("the provider's own namespace is made before what falls into it", async () => {
     const { project, namespace: base } = await scene(kube);
     const { outputs } = await project.up(() => {

@@ -77,6 +77,17 @@ test("renaming the resource keeps the file", async () => {
   assert.deepEqual([counts.create, counts.delete, statSync(project.path(PATH)).ino], [0, 0, ino]);
 });
 
+test("a file is known under its full path and through a link to its folder", async () => {
+  const project = new InlineProject();
+  await project.up(file({}));
+  symlinkSync(project.path("my café"), project.path("link"));
+  for (const path of [project.path(PATH), "link/note.txt"]) {
+    const { errors } = await project.attempt("up", file({ path }, { import: path }, "again"));
+    assert.match(errors, /already managed as local.File:note/);
+  }
+  assert.equal(project.read(PATH), "one");
+});
+
 test("secret content is in the file and nowhere else", async () => {
   const project = new InlineProject();
   const { events } = await project.up(file({ content: secret("canary-8f3a1c"), mode: "0600" }));

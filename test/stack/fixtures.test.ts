@@ -7,7 +7,7 @@ import { importState, listConfig, listState } from "../../src/stack/operations.t
 import { needs, repoRoot } from "../support/index.ts";
 import { newProject, ok } from "./helpers.ts";
 
-const fixture = (name: string) => readFileSync(join(repoRoot, "test/fixtures/format-1", name));
+const fixture = (name: string, folder = "format-1") => readFileSync(join(repoRoot, "test/fixtures", folder, name));
 const FILES = { "infra.ts": fixture("infra.ts"), "settle.dev.yaml": fixture("settle.dev.yaml") };
 const WITH_STATE = { ...FILES, ".settle/dev.db": fixture("dev.db") };
 const IDENTITY = { SETTLE_AGE_KEY: String(fixture("identity.txt")) };
@@ -38,6 +38,16 @@ test("an export of format 1 is imported", async () => {
 
 test("the program that wrote format 1 still plans nothing against it", needs("hashicorp/random"), async () => {
   const { open } = newProject({ ...WITH_STATE, "page.txt": "1.10", "token.txt": "fixture-token" }, IDENTITY);
-  const { counts, plan } = await ok((await open()).up());
-  assert.deepEqual([counts.same, plan!.pending], [3, false]);
+  const { counts, plan, diagnostics } = await ok((await open()).up());
+  assert.deepEqual([counts.same, plan!.pending, diagnostics], [3, false, []]);
+});
+
+test("an edge that the first release left dangling after a refresh is reported, and repaired once", async () => {
+  const [program, state] = ["infra.ts", "dev.db"].map((name) => fixture(name, "format-1-dangling-edge"));
+  const files = { "infra.ts": program, ".settle/dev.db": state, "cluster.txt": "cluster", "app.txt": "kubeconfig.txt" };
+  const stack = await newProject(files, IDENTITY).open();
+  const { counts, diagnostics } = await ok(stack.refresh());
+  assert.deepEqual([counts.same, diagnostics.map(({ code }) => code)], [2, ["state-repaired"]]);
+  assert.match(diagnostics[0].detail, /local.File:app depended on a record that is not there/);
+  assert.deepEqual((await ok(stack.refresh())).diagnostics, []);
 });

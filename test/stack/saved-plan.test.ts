@@ -128,3 +128,13 @@ test("a plan pins each provider's version and target, and carries what a scope r
   await ok(up(through("1.0", "staging")));
   assert.deepEqual([...cloud.objects.values()], [{ name: "a", rolled: 1 }]);
 });
+
+test("a plan is refused when a guard that it was reviewed with has left the program", async () => {
+  const cloud = newCloud();
+  const { open } = newProject();
+  const version = (zone, options) => cloud.program((thing) => void thing("a", { zone }, options));
+  await ok((await open(version(1, { retainOnDelete: true }))).up());
+  await ok((await open(version(2, { retainOnDelete: true }))).preview({ out: PLAN }));
+  await refused((await open(version(2, {}))).up({ plan: PLAN }), "stale-plan", /had retainOnDelete, now has none/);
+  assert.deepEqual(cloud.calls, ["create a"]);
+});

@@ -199,6 +199,41 @@ describe("aws, on moto", { ...needs("moto", "hashicorp/aws"), concurrency: true 
       body: `<${element} xmlns="https://route53.amazonaws.com/doc/2013-04-01/">${content}</${element}>`,
     });
 
+  test("a bucket keeps its versioning when both are renamed without aliases", async () => {
+    const stack = stackOf("moved", { name: "old" }, (aws, { name }) => {
+      const { id } = aws("s3_bucket", name, { bucket: "moved-settings" });
+      aws("s3_bucket_versioning", name, { bucket: id, versioning_configuration: { status: "Enabled" } });
+    });
+    await stack.run("up");
+    await stack.edit({ name: "new" }).converge();
+    assert.match(await moto.request("s3", "/moved-settings?versioning"), /Enabled/);
+  });
+
+  test("of two permissions with one id, the one that is removed is revoked", async () => {
+    const role = await query("iam", { Action: "CreateRole", RoleName: "lambda", AssumeRolePolicyDocument: "{}" });
+    const Role = /<Arn>(.*)<\/Arn>/.exec(role)![1];
+    const emptyZip = Buffer.from(`PK\x05\x06${"\0".repeat(18)}`).toString("base64");
+    for (const FunctionName of ["kept", "removed"]) {
+      const body = JSON.stringify({
+        FunctionName,
+        Role,
+        Runtime: "python3.12",
+        Handler: "i.h",
+        Code: { ZipFile: emptyZip },
+      });
+      await moto.request("lambda", "/2015-03-31/functions", { method: "POST", body });
+    }
+    const grant = { statement_id: "AllowInvoke", action: "lambda:InvokeFunction", principal: "sns.amazonaws.com" };
+    const stack = stackOf("permissions", { names: ["kept", "removed"] }, (aws, { names }) => {
+      for (const name of names) aws("lambda_permission", name, { ...grant, function_name: name });
+    });
+    await stack.run("up");
+    assert.deepEqual((await stack.edit({ names: ["kept"] }).run("up")).order, ["delete removed"]);
+    const policyOf = (name) => moto.request("lambda", `/2015-03-31/functions/${name}/policy`).catch(String);
+    assert.match(await policyOf("kept"), /AllowInvoke/);
+    assert.doesNotMatch(await policyOf("removed"), /AllowInvoke/);
+  });
+
   test("a zone is created, repaired and destroyed", async () => {
     const stack = stackOf("zone", {}, (aws) => ({
       id: aws("route53_zone", "zone", { name: "ours.test", comment: "a" }).id,

@@ -138,7 +138,8 @@ export function expressionAt(entries: Entries, path: Path): { path: Path; expres
   return walked.length > 0 ? { path: walked, expression } : undefined;
 }
 
-// Every node already runs by itself, so taking them in turn costs no time and keeps one wait open, not thousands.
+// What the items read is computed by tasks that are running anyway. Awaiting them one by one is no slower than
+// `Promise.all`, and keeps one wait in the task graph instead of thousands.
 async function inTurn(
   items: readonly Expression[],
   part: (item: Expression) => Promise<Evaluated>,

@@ -69,7 +69,7 @@ function namedBy(value: Value | undefined, sources: readonly Source[]): readonly
   if (byId.length > 0) return byId;
   return sources.filter(([{ traits }, reading]) => {
     const attributes = reading?.value instanceof Unknown ? reading.value.known : reading?.value;
-    // Passing on the id of its own container does not make a sibling the container.
+    // In `new Pool({ cluster: otherPool.cluster })` the other pool only passes the id on. It is not the container.
     const own = Object.entries(attributes ?? {}).filter(([name]) => !traits.containedBy?.includes(name));
     return own.some(([, item]) => [...stringsIn(item)].some((text) => texts.has(text)));
   });
@@ -112,7 +112,7 @@ export function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick
 
 const TOUCHED_UNKNOWN = new Error("the key depends on an unknown value");
 
-/** A copy that throws when an unknown is read, so that `key` never sees one. The rest is `key`'s to sort or change. */
+/** A copy that throws when an unknown is read, so that `key` never sees one. `key` may mutate the copy freely. */
 function trapped(value: Value): Value {
   if (!(isList(value) || isAttributes(value))) return value;
   const copy = isList(value) ? [] : {};

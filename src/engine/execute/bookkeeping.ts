@@ -61,7 +61,9 @@ export async function bindProvider(run: Run, routes: Routes, view: ProviderView)
   return record.uid;
 }
 
-/** Makes state say what was observed of the records that `wanted` picks. Whatever went with its container is dropped. */
+/**
+ * Makes state say what was observed of the records that `wanted` picks. Whatever went with its container is dropped.
+ */
 export async function saveObservations(
   run: Run,
   { observer, routes }: { observer: Observer; routes: Routes },

@@ -19,7 +19,7 @@ import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { describe } from "./bookkeeping.ts";
-import type { Assignment } from "./executor.ts";
+import type { ExecutionContext } from "./executor.ts";
 import { create, update, whileSaving } from "./operations.ts";
 import { findPrior } from "./prior.ts";
 import type { Removals } from "./removals.ts";
@@ -28,7 +28,7 @@ import { untilReady } from "./waiting.ts";
 
 const CHANGE_TIMEOUT = 30 * 60_000;
 
-export interface ConvergeParts extends Assignment {
+export interface ConvergeParts extends ExecutionContext {
   readonly removals: Removals;
   readonly usable: UsableOutputs;
 }

@@ -21,7 +21,7 @@ import { notTargeted } from "../plan/holds.ts";
 import type { Inspection } from "../plan/inspection.ts";
 import type { Schedule } from "../plan/schedule.ts";
 import type { Selection } from "../plan/selection.ts";
-import { REASONS, type Step } from "../plan/waits.ts";
+import { type Job, REASONS } from "../plan/waits.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { drain, SKIPPED, Strength, type Task, type TaskTable } from "../runtime/tasks.ts";
@@ -41,7 +41,7 @@ const OPERATIONS = {
 } as const;
 
 /** A schedule, and all that it takes to carry it out. */
-export interface Assignment {
+export interface ExecutionContext {
   readonly run: Run;
   /** What the schedule was made from. */
   readonly inspection: Inspection;
@@ -69,8 +69,8 @@ export class Executor implements Stage, ProgramSide {
   readonly #parts: ConvergeParts;
   readonly #usable = new UsableOutputs();
 
-  constructor(readonly assignment: Assignment) {
-    const { run, inspection, schedule, outcomes, effects } = assignment;
+  constructor(readonly context: ExecutionContext) {
+    const { run, inspection, schedule, outcomes, effects } = context;
     this.#run = run;
     this.pass = new Pass(run, this, outcomes.repairing ? inspection.pass : undefined);
     this.resources = run.table((resource: ResourceDeclaration, task) => this.#converge(resource, task));
@@ -86,12 +86,12 @@ export class Executor implements Stage, ProgramSide {
       if (!(await task.need(this.pass.opened.of(scope))).expansion) throw stillUnknown();
     });
     const route = (record: ResourceRecord): Promise<Route> => this.#route(record);
-    this.removals = new Removals({ ...assignment, observer: inspection.observer, program: this, route });
-    this.#parts = { ...assignment, removals: this.removals, usable: this.#usable };
+    this.removals = new Removals({ ...context, observer: inspection.observer, program: this, route });
+    this.#parts = { ...context, removals: this.removals, usable: this.#usable };
   }
 
   async execute(declarations: readonly Declaration[]): Promise<void> {
-    const { run, inspection, schedule, selection, outcomes } = this.assignment;
+    const { run, inspection, schedule, selection, outcomes } = this.context;
     const { sweeps, deletes } = this.removals;
     await this.enter(declarations);
     for (const [uid, { kind }] of schedule.orphans) if (kind !== "gone" && kind !== "held") sweeps.queue(uid);
@@ -107,7 +107,7 @@ export class Executor implements Stage, ProgramSide {
   }
 
   async enter(declarations: readonly Declaration[], scope?: ScopeDeclaration): Promise<void> {
-    const { run, inspection, schedule, outcomes, effects } = this.assignment;
+    const { run, inspection, schedule, outcomes, effects } = this.context;
     const resources = declarations.filter((declaration) => declaration.kind === "resource");
     if (scope) await Promise.all([raiseGuards(run, resources), schedule.holds.has(scope) || saveMemo(run, scope)]);
     for (const resource of resources) this.resources.queue(resource);
@@ -130,7 +130,7 @@ export class Executor implements Stage, ProgramSide {
     );
   }
 
-  taskOf({ kind, name }: Step): Task | undefined {
+  taskOf({ kind, name }: Job): Task | undefined {
     const [resource, scope] = [this.#run.catalog.resources.get(name), this.#run.catalog.groups.get(name)];
     if (kind === "apply" && resource) return this.resources.of(resource);
     if (kind === "decide" && resource) return this.#forced.of(resource);
@@ -146,7 +146,7 @@ export class Executor implements Stage, ProgramSide {
   }
 
   #holdOn(declaration: ResourceDeclaration): Blocked | undefined {
-    const { run, schedule, selection } = this.assignment;
+    const { run, schedule, selection } = this.context;
     const { holds, planned, orphans } = schedule;
     if (holds.has(declaration) || planned.has(declaration)) return holds.get(declaration);
     const scopeLeft = declaration.groups.some((group) => group.kind === "scope" && holds.has(group));
@@ -157,7 +157,7 @@ export class Executor implements Stage, ProgramSide {
   }
 
   async #converge(declaration: ResourceDeclaration, task: Task): Promise<Reading> {
-    const { run, schedule, outcomes } = this.assignment;
+    const { run, schedule, outcomes } = this.context;
     const { address } = declaration;
     const planned = schedule.planned.get(declaration);
     const hold = this.#holdOn(declaration);
@@ -204,7 +204,7 @@ export class Executor implements Stage, ProgramSide {
   async #awaitSuppliers(declaration: ResourceDeclaration, task: Task, trace: Trace): Promise<void> {
     if (!declaration.needs?.length) return;
     const { catalog } = this.#run;
-    const planned = this.assignment.schedule.planned.get(declaration);
+    const planned = this.context.schedule.planned.get(declaration);
     const lacks = planned?.plan?.lacks;
     if (lacks ? catalog.suppliers(declaration, [lacks.tag]).length === 0 : !planned?.plan) {
       const scopes = catalog.closedScopes().filter((scope) => lacks || scope.provider === declaration.provider);
@@ -220,7 +220,7 @@ export class Executor implements Stage, ProgramSide {
 
   /** Deletes go through today's config as soon as that is known, unless it leads somewhere new. */
   async #route({ provider }: ResourceRecord): Promise<Route> {
-    const { routes } = this.assignment.inspection;
+    const { routes } = this.context.inspection;
     const route = await routes.to(provider).result;
     const declared = this.#run.catalog.providers.get(routes.recordOf(provider).address);
     if (!route.stored || !declared || !isSameInstance(routes.recordOf(provider), declared)) return route;

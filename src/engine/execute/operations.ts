@@ -32,7 +32,8 @@ async function send<T>(
   call: () => Promise<T>,
   refused?: (error: Error) => unknown,
 ): Promise<{ value: T } | { error: unknown; sent: boolean }> {
-  // An intent that would be left in doubt is written only when its call is next, so that the doubt is exact.
+  // After a crash, an unrecoverable intent is "in doubt" and needs a person. So it is written only once its call has a
+  // slot: calls that were still queued leave nothing behind.
   if (recoverable) await run.ledger.declare(intent());
   for (let sent = false; ; sent = true) {
     try {
@@ -106,11 +107,11 @@ async function searchAfterFailure(
   failure: unknown,
 ): Promise<LiveObject | undefined> {
   attempt.progress("waiting", `looking for what it may have made: ${messageOf(failure)}`);
-  // A fault that the type can explain is an answer, so there is no lagging read to wait out.
   const refused = !isLostReply(failure) && (failure instanceof SettleError || isDenial(failure));
+  // A `SettleError` is the server's clear answer, so there is no new object whose reads could lag.
   const until = run.clock.now() + (failure instanceof SettleError ? 0 : (intent.options.readLag ?? 0));
   return search(run, attempt, intent, type, until).catch((error: unknown) => {
-    // Whoever may neither make it nor look for it has made nothing, and no later run could clear the record.
+    // A caller that may neither create it nor look for it made nothing. No later run could clear the record either.
     if (refused && isDenial(error)) return undefined;
     throw failure;
   });
@@ -142,10 +143,13 @@ export interface DeleteHooks {
   containerGone(): boolean;
 }
 
-/** Deletes an object and waits until it is gone. The caller then forgets its record. Undefined if it went with its container, and no delete had to be sent. */
+/**
+ * Deletes an object and waits until it is gone. The caller then forgets its record. Resolves to undefined if it went
+ * with its container before a delete was sent.
+ */
 export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Evidence | undefined> {
   const { run, attempt, type } = call;
-  // Another record may take its address meanwhile, and must not be deposed in turn.
+  // Another record may take its address meanwhile. Writing a stale copy would take the address back.
   const untouched = (): ResourceRecord => ({ ...record, deposed: run.ledger.resources.get(record.uid)?.deposed });
   const context = attempt.context({});
   let refusedInUse = false;
@@ -185,8 +189,8 @@ export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHo
 }
 
 /**
- * Most objects are done at first sight, and then only their final state needs a write. `save` writes the interim one;
- * so does any delay or failure.
+ * Runs `wait`, and writes the interim record (`unready`, `departing`) only if that takes time, fails, or calls `save`.
+ * Most objects are done when first observed, so this saves a write for each.
  */
 export async function whileSaving<T>(
   run: Run,

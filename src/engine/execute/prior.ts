@@ -50,13 +50,13 @@ export async function findPrior(
   if (adopted) {
     run.claims.confirm(declaration, adopted.record.uid);
     const record = { ...adopted.record, ...describe(run, resolved, provider) };
-    removals.outlook.noteImport(record.uid);
+    removals.stack.noteImport(record.uid);
     await run.ledger.write({ put: [record] });
     return { prior: { ...adopted, record } };
   }
 
   const atPlan = await inspection.matcher.observe(declaration, task);
-  // A repair's plan has the last word on its records' statuses.
+  // The plan's copy is preferred, since a recheck may have changed its status.
   let observed = planned?.prior && planned.prior.record.uid === atPlan?.record.uid ? planned.prior : atPlan;
   if (observed && isStale(parts, resolved, observed))
     observed = await inspection.observer.observe(observed.record, type);
@@ -81,7 +81,7 @@ async function matchLateKey(
   await inspection.matcher.settle(resolved, task, isFree);
 }
 
-/** It was seen through a stored config, or before something that it depends on was made anew. */
+/** Whether to observe it again: the plan saw it through a stored config, or before a dependency was made anew. */
 function isStale(
   { run, inspection: { routes } }: Parts,
   { trace, view }: Resolved,

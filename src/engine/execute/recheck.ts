@@ -5,8 +5,8 @@ import { transition } from "../../model/records.ts";
 import type { Uid } from "../../model/state.ts";
 import { equal } from "../../model/value.ts";
 import { Approval } from "../gate/approval.ts";
+import { Conflicts } from "../identity/conflicts.ts";
 import { nameOf } from "../identity/identity.ts";
-import { Rivals } from "../identity/rivals.ts";
 import type { ObservedRecord, PresentRecord } from "../observe/observer.ts";
 import { CreateOrder } from "../plan/create-order.ts";
 import type { Decision } from "../plan/decide.ts";
@@ -27,8 +27,8 @@ const NO_OVERRIDES = { replaces: () => false, keeps: () => false };
  * something inside it. So after the last delete the program is checked against the world again, and repaired.
  * Resolves to the executor whose pass has the final values.
  */
-export async function upholdProgram(first: Executor, declarations: readonly Declaration[]): Promise<Executor> {
-  const { run } = first.assignment;
+export async function recheckAndRepair(first: Executor, declarations: readonly Declaration[]): Promise<Executor> {
+  const { run } = first.context;
   let executor = first;
   for (let repairs = 0; executor.removals.ended.length > 0 && !run.stopped; repairs++) {
     const recheck = new Recheck(executor);
@@ -46,17 +46,17 @@ class Recheck {
   readonly #inspection: Inspection;
   readonly #planned = new Map<ResourceDeclaration, Planned>();
   readonly #unasked = new Map<ResourceDeclaration, Blocked>();
-  readonly #rivals: Rivals;
+  readonly #conflicts: Conflicts;
   readonly #endedAs: ReadonlyMap<Uid, number>;
 
   constructor(private readonly done: Executor) {
-    this.#inspection = new Inspection(done.assignment.run, done.pass, NO_OVERRIDES, false);
-    this.#rivals = new Rivals(done.removals.ended);
+    this.#inspection = new Inspection(done.context.run, done.pass, NO_OVERRIDES, false);
+    this.#conflicts = new Conflicts(done.removals.ended);
     this.#endedAs = new Map(done.removals.ended.map(({ uid }, index) => [uid, index]));
   }
 
   async findUndone(): Promise<ResourceDeclaration[]> {
-    const { run, outcomes } = this.done.assignment;
+    const { run, outcomes } = this.done.context;
     const checks = run.table((resource: ResourceDeclaration, task) => this.#check(resource, task));
     for (const [resource, convergence] of this.done.converged) if (this.#isAtRisk(convergence)) checks.queue(resource);
     await drain(checks);
@@ -76,7 +76,7 @@ class Recheck {
 
   /** What failed or was held stays so. Only an object that this run made itself may be replaced without asking. */
   repairer(): Executor {
-    const { run, schedule: earlier } = this.done.assignment;
+    const { run, schedule: earlier } = this.done.context;
     const { observer, matcher } = this.#inspection;
     const schedule: Schedule = { ...emptySchedule(run, "up", observer), planned: this.#planned };
     for (const [node, blocked] of [...earlier.holds, ...this.#unasked]) schedule.holds.set(node, blocked);
@@ -92,7 +92,7 @@ class Recheck {
       if (!run.claims.ownerOf(uid)) schedule.orphans.set(uid, { kind: "held", blocked: notTargeted(address) });
     }
     return new Executor({
-      ...this.done.assignment,
+      ...this.done.context,
       inspection: this.#inspection,
       schedule,
       creates: new CreateOrder(run, schedule, matcher),
@@ -102,15 +102,15 @@ class Recheck {
 
   /** With `--no-refresh`, what was believed unchanged is believed still, unless it resembles something deleted. */
   #isAtRisk({ resolved, createdAfter, operation }: Convergence): boolean {
-    const { run } = this.done.assignment;
+    const { run } = this.done.context;
     if (createdAfter === this.done.removals.ended.length) return false;
     const { declaration, key, inputs } = resolved;
     const believed = run.options.refresh === false && operation === undefined;
-    return !believed || this.#rivals.of({ type: declaration.type, key, inputs: inputs.value }).length > 0;
+    return !believed || this.#conflicts.of({ type: declaration.type, key, inputs: inputs.value }).length > 0;
   }
 
   async #check(resource: ResourceDeclaration, task: Task): Promise<Planned | undefined> {
-    const { run } = this.done.assignment;
+    const { run } = this.done.context;
     const convergence = this.done.converged.get(resource);
     const stored = run.claims.recordOf(resource);
     if (!convergence || !stored) return undefined;

@@ -9,21 +9,21 @@ import type { Route } from "../observe/routes.ts";
 import type { CreateOrder } from "../plan/create-order.ts";
 import { ownerOf, type Schedule } from "../plan/schedule.ts";
 import { recordStep } from "../plan/steps.ts";
-import type { Step, Wait } from "../plan/waits.ts";
+import type { Job, Wait } from "../plan/waits.ts";
 import { Attempt, attempting } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
 import { Latches, latch, type Task, TaskTable } from "../runtime/tasks.ts";
-import { LiveOutlook } from "./live-outlook.ts";
+import { InUseDeadlock, OVERTAKEN } from "./in-use-deadlock.ts";
+import { LiveView } from "./live-view.ts";
 import { remove } from "./operations.ts";
 import type { Outcomes, Result } from "./outcomes.ts";
 import { Sequencer } from "./sequencer.ts";
-import { OVERTAKEN, Standoff } from "./standoff.ts";
 
 const DELETE_TIMEOUT = 30 * 60_000;
 
 /** The program's side of a run, as deletes need it. A destroy has none. */
 export interface ProgramSide {
-  taskOf(step: Step): Task | undefined;
+  taskOf(job: Job): Task | undefined;
   isForced(resource: ResourceDeclaration): boolean | undefined;
   isApplied(resource: ResourceDeclaration): boolean;
 }
@@ -46,7 +46,7 @@ export class Removals {
   /** Each deletes a record that has left the program, unless a declaration claims it first. */
   readonly sweeps: TaskTable<Uid, void>;
   readonly sequencer: Sequencer;
-  readonly outlook: LiveOutlook;
+  readonly stack: LiveView;
   readonly gate: Gate;
   /** The records that a delete was sent for, whatever came of it, in the order in which those ended. */
   readonly ended: ResourceRecord[] = [];
@@ -54,8 +54,8 @@ export class Removals {
   readonly #reached = { accepted: new Latches<Uid>(), gone: new Latches<Uid>(), "gone-or-parked": new Latches<Uid>() };
   readonly #overtakers = new Map<Uid, () => void>();
   /**
-   * Retained records that the plan did not know would go, and that use something which is going too. If that turns out to
-   * contain them its delete is refused, and their records must stay so that the next run refuses it as well.
+   * Retained records that the plan did not know would go, and that use something which is going too. If that turns out
+   * to contain them its delete is refused, and their records must stay so that the next run refuses it as well.
    */
   readonly #spareLater = new Map<Uid, string>();
   readonly #gone = new Set<Uid>();
@@ -77,18 +77,18 @@ export class Removals {
     });
     const isDeleting = (uid: Uid): boolean => this.deletes.started.has(uid);
     this.sequencer = new Sequencer(
-      { run, schedule, creates, headway: { isDeleting, isForced: (resource) => program?.isForced(resource) } },
+      { run, schedule, creates, progress: { isDeleting, isForced: (resource) => program?.isForced(resource) } },
       {
-        taskOf: (step) => this.#taskOf(step),
+        taskOf: (job) => this.#taskOf(job),
         sooner: ({ enough, about }) => enough && this.#reached[enough].of(asUid(about ?? "")).promise,
       },
     );
-    this.outlook = new LiveOutlook(run, schedule, observer, approval, {
+    this.stack = new LiveView(run, schedule, observer, approval, {
       isDeleting,
       isApplied: (resource) => program?.isApplied(resource) === true,
       route: parts.route,
     });
-    this.gate = new Gate(run, schedule, this.outlook);
+    this.gate = new Gate(run, schedule, this.stack);
   }
 
   /**
@@ -112,10 +112,10 @@ export class Removals {
     }
   }
 
-  #taskOf(step: Step): Task | undefined {
-    if (step.kind === "remove") return this.sweeps.of(asUid(step.name));
-    if (step.kind === "delete") return this.deletes.of(asUid(step.name));
-    return this.parts.program?.taskOf(step);
+  #taskOf(job: Job): Task | undefined {
+    if (job.kind === "remove") return this.sweeps.of(asUid(job.name));
+    if (job.kind === "delete") return this.deletes.of(asUid(job.name));
+    return this.parts.program?.taskOf(job);
   }
 
   async #reporting(record: ResourceRecord, work: () => Promise<unknown>): Promise<void> {
@@ -155,7 +155,7 @@ export class Removals {
       return this.#spare(current(), spared);
     }
     try {
-      await this.#delete(current(), await this.outlook.typeOf(current()), broken);
+      await this.#delete(current(), await this.stack.typeOf(current()), broken);
     } catch (error) {
       if (error !== OVERTAKEN) throw error;
       this.#giveWayToSuccessor(found);
@@ -165,7 +165,7 @@ export class Removals {
 
   async #spare(record: ResourceRecord, reason: string): Promise<void> {
     const { run, outcomes } = this.parts;
-    if (guardsOf(run, record).retainOnDelete) this.outlook.retain(record);
+    if (guardsOf(run, record).retainOnDelete) this.stack.retain(record);
     await run.ledger.forget([record], "retained");
     outcomes.done(record.address, "delete", "unneeded", { detail: reason });
     this.#count(record, "forget");
@@ -196,7 +196,7 @@ export class Removals {
     const { uid, address } = record;
     const declared = run.claims.ownerOf(uid) ?? run.catalog.resources.get(address);
     const timeout = (declared ?? record.options).timeouts?.delete;
-    const standoff = new Standoff(run, broken, {
+    const deadlock = new InUseDeadlock(run, broken, {
       mayOvertake: () => this.#overtakers.has(uid),
       patient: timeout !== undefined,
       dependentsWent: () => schedule.edges.dependentsOf(uid).some((dependent) => this.#gone.has(dependent.uid)),
@@ -208,7 +208,7 @@ export class Removals {
         containerGone: () => this.#lostContainer(record),
         inUse: (error) => {
           this.#reached["gone-or-parked"].of(uid).resolve();
-          return standoff.judge(error);
+          return deadlock.judge(error);
         },
       }).finally(() => {
         this.#underWay.delete(attempt);

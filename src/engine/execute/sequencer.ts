@@ -1,12 +1,12 @@
 import { reportHazard } from "../plan/hazards.ts";
 import { type Facts, waitsOf } from "../plan/order.ts";
-import { idOf, REASONS, type Step, type Wait } from "../plan/waits.ts";
+import { idOf, type Job, REASONS, type Wait } from "../plan/waits.ts";
 import { SKIPPED, type Task, TaskTable } from "../runtime/tasks.ts";
 
-/** Where the steps of an order are carried out. */
-export interface Steps {
-  /** Starts the step if need be. Undefined for one that is nothing but its own waits. */
-  taskOf(step: Step): Task | undefined;
+/** Where the jobs of an order are carried out. */
+export interface Jobs {
+  /** Starts the job if need be. Undefined for one that is nothing but its own waits. */
+  taskOf(job: Job): Task | undefined;
   /** Resolves when a wait has had what is `enough` for it. */
   sooner(wait: Wait): Promise<void> | undefined;
 }
@@ -14,22 +14,22 @@ export interface Steps {
 /** Awaits the waits that `plan/order.ts` states. It knows no rule of order itself. */
 export class Sequencer {
   readonly #barriers: TaskTable<string, unknown>;
-  readonly #stepsById = new Map<string, Step>();
+  readonly #jobsById = new Map<string, Job>();
 
   constructor(
     private readonly facts: Facts,
-    private readonly steps: Steps,
+    private readonly jobs: Jobs,
   ) {
     this.#barriers = new TaskTable(facts.run.tasks, String, (id, task) =>
-      this.before(this.#stepsById.get(id) as Step, task),
+      this.before(this.#jobsById.get(id) as Job, task),
     );
   }
 
-  /** Resolves once nothing is left that `step` has to wait for, to the waits that gave way. */
+  /** Resolves once nothing is left that `job` has to wait for, to the waits that gave way. */
   async before(
-    step: Step,
+    job: Job,
     task: Task,
-    stages = (): Iterable<readonly Wait[]> => waitsOf(this.facts, step),
+    stages = (): Iterable<readonly Wait[]> => waitsOf(this.facts, job),
   ): Promise<Wait[]> {
     const held = new Map<string, boolean>();
     const broken: Wait[] = [];
@@ -44,7 +44,7 @@ export class Sequencer {
       held.set(keyOf(wait), kept);
       if (kept) return;
       broken.push(wait);
-      reportHazard(this.facts.run, this.facts.schedule, { from: step, wait });
+      reportHazard(this.facts.run, this.facts.schedule, { from: job, wait });
       await follow(open(wait.otherwise));
     };
     const next = (): Wait[] => {
@@ -62,16 +62,16 @@ export class Sequencer {
   async #wait(wait: Wait, task: Task): Promise<boolean> {
     const { on, reason } = wait;
     const waiting = task.prefer(
-      this.steps.taskOf(on) ?? this.#barrier(on),
+      this.jobs.taskOf(on) ?? this.#barrier(on),
       REASONS[reason].strength,
-      this.steps.sooner(wait),
+      this.jobs.sooner(wait),
     );
-    // Rivals only take turns. If the first fails, the second still goes ahead.
-    return (await (reason === "rival" ? waiting.catch(() => {}) : waiting)) !== SKIPPED;
+    // Conflicts only take turns. If the first fails, the second still goes ahead.
+    return (await (reason === "conflict" ? waiting.catch(() => {}) : waiting)) !== SKIPPED;
   }
 
-  #barrier(step: Step): Task {
-    this.#stepsById.set(idOf(step), step);
-    return this.#barriers.of(idOf(step));
+  #barrier(job: Job): Task {
+    this.#jobsById.set(idOf(job), job);
+    return this.#barriers.of(idOf(job));
   }
 }

@@ -21,7 +21,10 @@ export class UsableOutputs {
   readonly #readers = new MultiMap<ResourceDeclaration, Reader>();
   readonly #published = new Map<ResourceDeclaration, Published>();
 
-  /** Of a pending resource. Throws once all who started early have failed: they were the ones to make it ready. */
+  /**
+   * Releases the readers of a pending resource's usable outputs. A cluster becomes ready only through its node pools,
+   * so this throws once all such readers have failed.
+   */
   publish(resource: ResourceDeclaration, properties: readonly string[], reading: Reading): void {
     this.#published.set(resource, { properties, reading });
     const early = this.#readers.get(resource).filter(({ property }) => properties.includes(property));
@@ -30,8 +33,8 @@ export class UsableOutputs {
   }
 
   /**
-   * Of a ready resource whose record is on its way to the store. Its readers can plan meanwhile, and change nothing
-   * before it is durable, since their own intents are written after it. False if none was waiting.
+   * Releases the readers of a ready resource whose record is still being written. They can plan meanwhile, and change
+   * nothing before it is durable, since their own intents are written after it. False if none was waiting.
    */
   publishAll(resource: ResourceDeclaration, reading: Reading): boolean {
     this.#published.set(resource, { reading });

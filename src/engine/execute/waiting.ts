@@ -36,7 +36,7 @@ async function until<T>(
         if (error instanceof SettleError || error instanceof Blocked) throw error;
         return { status: "unasked", detail: messageOf(error) };
       });
-      // The deadline aborts the last look, which must not turn what the one before it saw into "could not ask".
+      // The deadline aborts the read in flight. Report what the previous one saw, rather than "could not ask".
       const look: Look = latest.status === "unasked" && attempt.timedOut ? (previous ?? latest) : latest;
       previous = look;
       if (look.status !== "gone" && look.status !== "unasked") object = look.object ?? object;

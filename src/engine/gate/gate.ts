@@ -22,7 +22,7 @@ import {
 } from "./refusals.ts";
 
 /** The stack as the gate sees it: at plan as observed, and during the run as it has become. */
-export interface Outlook {
+export interface StackView {
   /** Those whose objects exist, imported and retained ones too. */
   records(): Iterable<ResourceRecord>;
   recordOf(uid: Uid): ResourceRecord | undefined;
@@ -46,12 +46,12 @@ export class Gate {
   constructor(
     private readonly run: Run,
     private readonly schedule: Schedule,
-    private readonly outlook: Outlook,
+    private readonly stack: StackView,
   ) {}
 
   /** Resolves to undefined if the object may be deleted, or to the reason why only its record is to go. */
   async checkDelete(record: ResourceRecord, renamedTo?: string): Promise<string | undefined> {
-    const { run, schedule, outlook } = this;
+    const { run, schedule, stack } = this;
     const strayFaults = run.program?.strayFaults ?? [];
     if (schedule.command === "up" && strayFaults.length > 0) throw new Blocked("error", undefined, strayFaults);
     const { protect, retainOnDelete } = guardsOf(run, record);
@@ -60,10 +60,10 @@ export class Gate {
     // The plan binds: what it showed as staying is never deleted.
     if (schedule.spared.has(record.uid)) return schedule.spared.get(record.uid);
 
-    const type = await outlook.typeOf(record);
+    const type = await stack.typeOf(record);
     const heir = await this.#heirOf(record, type);
     if (heir) return `the object lives on as ${this.#addressOf(heir)}`;
-    const contents = outlook.contentsOf(record.uid).filter((content) => this.#stays(content));
+    const contents = stack.contentsOf(record.uid).filter((content) => this.#stays(content));
     if (contents.length > 0) throw wouldCascade(this.#addressOf(record), contents);
     await this.checkVeto(record);
     return undefined;
@@ -83,7 +83,7 @@ export class Gate {
   }
 
   #stays(record: ResourceRecord): boolean {
-    return !this.outlook.leaves(record.uid) || this.#isRetained(record);
+    return !this.stack.leaves(record.uid) || this.#isRetained(record);
   }
 
   #isRetained(record: ResourceRecord): boolean {
@@ -96,15 +96,15 @@ export class Gate {
 
   /** A record that stays and stands for the very same object. One that only might, and must not be lost, refuses. */
   async #heirOf(record: ResourceRecord, type: ResourceType): Promise<ResourceRecord | undefined> {
-    const { outlook } = this;
-    const { refresh } = outlook;
-    this.#twins ??= new Twins(this.run, outlook.records());
+    const { stack } = this;
+    const { refresh } = stack;
+    this.#twins ??= new Twins(this.run, stack.records());
     const twins = await this.#twins.of(record, {
       type,
       refresh: refresh && ((each) => refresh(each, type)),
       candidate: (uid) => {
-        const other = outlook.recordOf(uid);
-        return other && (outlook.leaves(uid) !== "surely" || this.#isRetained(other)) ? other : undefined;
+        const other = stack.recordOf(uid);
+        return other && (stack.leaves(uid) !== "surely" || this.#isRetained(other)) ? other : undefined;
       },
     });
     const heir = twins.find(({ identity }) => identity === "same");
@@ -118,7 +118,7 @@ export class Gate {
 
   /** Anything else that a delete takes along is made again when the run checks the program at its end. */
   #whyPrecious(twin: ResourceRecord, leaving: ResourceRecord): string | undefined {
-    if (this.outlook.isImported(twin.uid)) return "being imported";
+    if (this.stack.isImported(twin.uid)) return "being imported";
     // Unrelated types often share an id, as a user and a mailbox do. Two names for one type also share a schema.
     if (twin.type !== leaving.type && shapeOf(twin) !== shapeOf(leaving)) return undefined;
     if (this.#isRetained(twin)) return "retained";
@@ -128,10 +128,10 @@ export class Gate {
 
   /** Part of `checkDelete`. A replacement that the plan did not show asks it early, before it makes a new object. */
   async checkVeto(record: ResourceRecord): Promise<void> {
-    const type = await this.outlook.typeOf(record);
+    const type = await this.stack.typeOf(record);
     if (!type.vetoDelete || this.#isRetained(record)) return;
     const { providers } = this.run.ledger;
-    const others = [...this.outlook.records()]
+    const others = [...this.stack.records()]
       .filter(
         ({ uid, provider }) =>
           uid !== record.uid && isSamePlace(providers.get(provider), providers.get(record.provider)),

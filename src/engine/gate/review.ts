@@ -9,7 +9,7 @@ import type { Planned } from "../plan/planner.ts";
 import { condemned, ownerOf, replacedRecord, type Schedule } from "../plan/schedule.ts";
 import type { Run } from "../runtime/context.ts";
 import { MultiMap } from "../runtime/multimap.ts";
-import { Gate, type Outlook } from "./gate.ts";
+import { Gate, type StackView } from "./gate.ts";
 import { guardsOf } from "./guards.ts";
 
 interface Means {
@@ -24,8 +24,8 @@ export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Pr
   const going = condemned(schedule);
   const created = checkNeeds(run, schedule);
   if (going.size === 0) return;
-  const outlook = outlookAtPlan(run, schedule, going, means);
-  const gate = new Gate(run, schedule, outlook);
+  const stack = viewAtPlan(run, schedule, going, means);
+  const gate = new Gate(run, schedule, stack);
   const review = async (record: ResourceRecord): Promise<void> => {
     const owner = ownerOf(run, schedule, record.uid);
     const planned = owner && schedule.planned.get(owner);
@@ -37,7 +37,7 @@ export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Pr
       run.fail(run.blame(owner ?? record, error));
     }
   };
-  await Promise.all([...going].flatMap((uid) => outlook.recordOf(uid) ?? []).map(review));
+  await Promise.all([...going].flatMap((uid) => stack.recordOf(uid) ?? []).map(review));
   warnOfHosts(run, schedule, going);
 }
 
@@ -55,7 +55,7 @@ function checkNeeds(run: Run, { planned, holds }: Schedule): Map<string, Address
   return created;
 }
 
-function outlookAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { routes, observer }: Means): Outlook {
+function viewAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { routes, observer }: Means): StackView {
   const records = new Map<Uid, ResourceRecord>();
   for (const stored of run.ledger.resources.values()) {
     const observed = observer.observations.started.get(stored.uid)?.value;

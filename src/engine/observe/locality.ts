@@ -45,7 +45,8 @@ export function locality(stored: ProviderRecord, view: ProviderView): Locality {
   const before = stored.config;
   if (!before) return "here";
   const sameLocation = view.locating.every((key) => equal(attribute(before, key), attribute(config.value, key)));
-  // Where identities are to be had, an unchanged path may still come to lead to a new cluster.
+  // An unchanged config is not enough for a provider that has an identity: a replaced cluster may be reached through
+  // the same kubeconfig path.
   if (own && (!hostSwapped || (sameLocation && stored.identity === undefined))) return "here";
   if (!connection) return "undecided";
   return equal(before, config.value) ? "here" : "elsewhere";

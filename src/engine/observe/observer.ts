@@ -25,7 +25,7 @@ export interface GoneRecord {
   readonly gone: true;
   readonly record: ResourceRecord;
   readonly reason: string;
-  /** Gone because what it lived in is. */
+  /** It went with its container, or with its provider's host. */
   readonly takenAlong?: boolean;
 }
 
@@ -39,7 +39,7 @@ export class Observer {
   constructor(
     private readonly run: Run,
     private readonly routes: Routes,
-    /** Whether to believe state about records that no change was left open on. */
+    /** For `--no-refresh`: only records with an unfinished change are observed. */
     private readonly believesState = run.options.refresh === false,
   ) {
     const initial = new Map(run.ledger.resources);
@@ -84,7 +84,7 @@ export class Observer {
         }
         if (record.options.runsOnce && record.status === "ready") return { gone: false, record };
         const lagging = record.status === "departing" ? 0 : (record.visibleBy ?? 0) - asked;
-        // Another machine's clock wrote `visibleBy`.
+        // `visibleBy` may come from another machine's clock, so one that is far ahead is ignored.
         if (lagging <= 0 || lagging > 2 * (record.options.readLag ?? 0))
           return { gone: true, record, reason: whyGone(record) };
         await attempt.pause(lagging);
@@ -106,7 +106,7 @@ export class Observer {
     try {
       const type = await this.typeOf(record, await task.need(this.routes.to(record.provider)));
       const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.observe(record, type));
-      // Only an object that is seen alive and well is believed over the loss of its container.
+      // An object whose container is gone went with it, unless it reads as ready: then it was never really inside.
       const lost = !own.gone && own.presence?.status === "ready" ? undefined : await lostContainer();
       return lost ? takenAlong(lost.record.address) : own;
     } catch (error) {
@@ -126,7 +126,7 @@ export class Observer {
     }
   }
 
-  /** Undefined for each that could not be told. */
+  /** Gives undefined for a record that could not be observed. */
   #observeAll(uids: readonly Uid[], task: Task): Promise<(ObservedRecord | undefined)[]> {
     return Promise.all(
       uids.map(async (uid) => {

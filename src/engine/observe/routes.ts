@@ -94,7 +94,8 @@ export class Routes {
       const view = await task.prefer(this.pass.providers.of(declared), Strength.preferred);
       return view === SKIPPED ? undefined : view;
     } catch (error) {
-      // If today's config itself fails, yesterday's must not stand in for it.
+      // The stored config stands in when something that the declared one reads has failed, but not when the provider
+      // itself rejects the declared one: that would hide expired credentials, or a mistake.
       if (error instanceof Blocked && error.address !== declared.address) return undefined;
       throw error;
     }

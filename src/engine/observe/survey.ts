@@ -12,8 +12,8 @@ import { Observer } from "./observer.ts";
 import { Routes } from "./routes.ts";
 
 /**
- * Observes the whole state for a refresh or a destroy. The program only supplies today's credentials and the code of
- * its own types, so its resources read as they are, and it may be broken.
+ * Observes the whole state for a refresh or a destroy. The program is run only for its credentials, its guards and the
+ * code of its own types. Its resources read as they are stored, and a fault in it is only a warning.
  */
 export class Survey implements Stage {
   readonly final = false;

@@ -1,7 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
-import { Rivals } from "../identity/rivals.ts";
+import { Conflicts } from "../identity/conflicts.ts";
 import type { Run } from "../runtime/context.ts";
 import { MultiMap } from "../runtime/multimap.ts";
 import type { Matcher } from "./match.ts";
@@ -10,7 +10,7 @@ import type { Wait } from "./waits.ts";
 
 /** The order between creates and the deletes of what has, or may have, the same name. */
 export class CreateOrder {
-  readonly #rivals: Rivals;
+  readonly #conflicts: Conflicts;
   readonly #createdFirst = new MultiMap<Uid, Address>();
 
   constructor(
@@ -20,10 +20,10 @@ export class CreateOrder {
   ) {
     const deferred = [...schedule.orphans].flatMap(([uid, { kind }]) => (kind === "deferred" ? uid : []));
     const leaving = matcher ? [...condemned(schedule), ...deferred].filter((uid) => !schedule.spared.has(uid)) : [];
-    this.#rivals = new Rivals(leaving.flatMap((uid) => schedule.edges.recordAt(uid) ?? []));
+    this.#conflicts = new Conflicts(leaving.flatMap((uid) => schedule.edges.recordAt(uid) ?? []));
     for (const [{ address, createBeforeDelete }, { action, resolved }] of schedule.planned) {
       if (!createBeforeDelete || action !== "create" || schedule.holds.has(resolved.declaration)) continue;
-      for (const { uid } of this.#rivalsOf(resolved)) this.#createdFirst.add(uid, address);
+      for (const { uid } of this.#conflictsOf(resolved)) this.#createdFirst.add(uid, address);
     }
   }
 
@@ -34,19 +34,21 @@ export class CreateOrder {
     const owners = holders
       .flatMap(({ uid }) => claims.ownerOf(uid) ?? [])
       .filter((owner) => owner !== resolved.declaration);
-    const rivals = resolved.declaration.createBeforeDelete ? [] : this.#rivalsOf(resolved);
+    const conflicts = resolved.declaration.createBeforeDelete ? [] : this.#conflictsOf(resolved);
     return [
       owners.map(({ address }) => ({ on: { kind: "apply", name: address }, reason: "former-holder" })),
       holders
         .filter(({ uid }) => this.#mayGo(uid))
         .map(({ uid }) => ({ on: { kind: "delete", name: uid }, reason: "name-taken" })),
-      rivals.flatMap((rival) => (rival.uid === replaced ? [] : this.#untilGone(rival, replaced !== undefined))),
+      conflicts.flatMap((conflict) =>
+        conflict.uid === replaced ? [] : this.#untilGone(conflict, replaced !== undefined),
+      ),
     ];
   }
 
   /** With `createBeforeDelete` the order is the other way round: these are the creates that a delete waits for. */
   before(uid: Uid): Wait[] {
-    return this.#createdFirst.get(uid).map((name) => ({ on: { kind: "apply", name }, reason: "rival" }));
+    return this.#createdFirst.get(uid).map((name) => ({ on: { kind: "apply", name }, reason: "conflict" }));
   }
 
   #mayGo(uid: Uid): boolean {
@@ -54,19 +56,19 @@ export class CreateOrder {
     return !owner || (this.schedule.planned.get(owner)?.action === "replace" && !this.schedule.holds.has(owner));
   }
 
-  #rivalsOf({ declaration, key, inputs }: Resolved): ResourceRecord[] {
+  #conflictsOf({ declaration, key, inputs }: Resolved): ResourceRecord[] {
     const { providers } = this.run.ledger;
-    return this.#rivals
+    return this.#conflicts
       .of({ type: declaration.type, key, inputs: inputs.value })
       .filter(({ provider }) => providers.get(provider)?.package === declaration.provider.package.name);
   }
 
-  #untilGone({ uid, ...rival }: ResourceRecord, replacing: boolean): Wait | [] {
+  #untilGone({ uid, ...conflict }: ResourceRecord, replacing: boolean): Wait | [] {
     const { catalog, claims, ledger } = this.run;
     if (!ledger.resources.has(uid)) return [];
-    const wait = { reason: "rival", about: uid, enough: "gone-or-parked" } as const;
+    const wait = { reason: "conflict", about: uid, enough: "gone-or-parked" } as const;
     const owner = claims.ownerOf(uid);
-    if (!owner) return catalog.closedScopeOver(rival) ? [] : { ...wait, on: { kind: "remove", name: uid } };
+    if (!owner) return catalog.closedScopeOver(conflict) ? [] : { ...wait, on: { kind: "remove", name: uid } };
     // Replacements that each waited for the other's old half, which goes last, would run one at a time.
     if (!this.#mayGo(uid) || (replacing && this.schedule.createFirst.has(owner))) return [];
     return { ...wait, on: { kind: "apply", name: owner.address } };

@@ -1,27 +1,27 @@
 import { MultiMap } from "../runtime/multimap.ts";
 import { type Facts, waitsOf } from "./order.ts";
-import { idOf, REASONS, type Step, type Wait } from "./waits.ts";
+import { idOf, type Job, REASONS, type Wait } from "./waits.ts";
 
 export interface Link {
-  readonly from: Step;
+  readonly from: Job;
   readonly wait: Wait;
 }
 
 /** The order as the plan foresees it. */
 export interface OrderForecast {
-  /** By `idOf` the step that waits. */
+  /** By `idOf` the job that waits. */
   readonly kept: MultiMap<string, Wait>;
   /** The waits that may have to give way, each being the weakest in some cycle. */
   readonly broken: readonly Link[];
 }
 
 /** Follows the waits from `roots`, and breaks their cycles as execution will. */
-export function forecastOrder(facts: Facts, roots: readonly Step[]): OrderForecast {
+export function forecastOrder(facts: Facts, roots: readonly Job[]): OrderForecast {
   const known = new Set<string>();
   const broken: Link[] = [];
   const pending = [...roots];
   let links: Link[] = [];
-  const add = (from: Step, wait: Wait | undefined): void => {
+  const add = (from: Job, wait: Wait | undefined): void => {
     if (wait?.circular) giveWay({ from, wait });
     else if (wait) {
       links.push({ from, wait });
@@ -36,11 +36,11 @@ export function forecastOrder(facts: Facts, roots: readonly Step[]): OrderForeca
   };
 
   for (let settled = false; !settled; ) {
-    for (let step = pending.pop(); step; step = pending.pop()) {
-      if (known.has(idOf(step))) continue;
-      known.add(idOf(step));
-      for (const stage of waitsOf(facts, step)) for (const wait of stage) add(step, wait);
-      if (step.kind === "remove") add(step, { on: { kind: "delete", name: step.name }, reason: "required" });
+    for (let job = pending.pop(); job; job = pending.pop()) {
+      if (known.has(idOf(job))) continue;
+      known.add(idOf(job));
+      for (const stage of waitsOf(facts, job)) for (const wait of stage) add(job, wait);
+      if (job.kind === "remove") add(job, { on: { kind: "delete", name: job.name }, reason: "required" });
     }
     const weakest = weakestInCycles(links);
     links = links.filter((link) => !weakest.has(link));

@@ -57,7 +57,7 @@ function hazardOf(reason: Reason, address: Address, other: Address): Problem | u
         detail: "If it has only moved to a resource whose name is not known yet, it is made again instead of kept.",
         next: { text: "If it has moved, make the move and the replacement in separate runs." },
       };
-    case "guard":
+    case "scope-guard":
       return {
         code: "deleted-before-guard",
         summary: `Deleted before ${other}, which guards its scope, is ready`,
@@ -69,7 +69,7 @@ function hazardOf(reason: Reason, address: Address, other: Address): Problem | u
   }
 }
 
-/** A step is named by a record's uid, or else by an address. */
+/** A job is named by a record's uid, or else by an address. */
 export function addressOf({ claims, ledger }: Run, { edges }: Schedule, name: string): Address {
   const uid = asUid(name);
   return claims.ownerOf(uid)?.address ?? (ledger.resources.get(uid) ?? edges.recordAt(name))?.address ?? name;

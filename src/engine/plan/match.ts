@@ -14,7 +14,7 @@ export class Matcher {
     private readonly observer: Observer,
   ) {}
 
-  /** Announces the declaration's key. True if that leaves no doubt about its record. */
+  /** Registers the declaration's key. False if its record depends on the keys of others, and needs `settle`. */
   announce({ declaration, key }: Resolved): boolean {
     const { claims } = this.run;
     const own = claims.recordOf(declaration);
@@ -24,7 +24,10 @@ export class Matcher {
     return true;
   }
 
-  /** Call once the other declarations of its type have announced their keys, as far as they can. */
+  /**
+   * Claims the record that has its key, or gives up its own to a declaration that wants that one's key. Call it once
+   * the other declarations of its type have announced theirs, as far as they can.
+   */
   async settle(resolved: Resolved, task: Task, isFree: (uid: Uid) => boolean): Promise<void> {
     const { claims } = this.run;
     const { declaration } = resolved;
@@ -49,7 +52,9 @@ export class Matcher {
     return key !== undefined && record.key === key && this.routes.isHere(record.provider, view);
   }
 
-  /** What became of the declaration's record. If its create made nothing, the object that it deposed is back. */
+  /**
+   * What became of the declaration's record. If that is a create that made nothing, it claims the deposed record again.
+   */
   async observe(declaration: ResourceDeclaration, task: Task): Promise<ObservedRecord | undefined> {
     const { claims, ledger } = this.run;
     const uid = claims.recordOf(declaration)?.uid;

@@ -43,7 +43,7 @@ function neededByTargets(
     for (const used of usedBy(run, schedule, node)) taken.add(used);
     node.groups.forEach(expand);
     if (node.kind !== "resource") expand(node);
-    // What a deferred scope returns cannot be had without whatever that scope goes on to declare.
+    // A resource that reads a deferred scope's result needs all that the scope will declare.
     else
       for (const address of schedule.planned.get(node)?.resolved.trace.changing ?? []) {
         const group = run.catalog.groups.get(address);

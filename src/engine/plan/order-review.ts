@@ -8,10 +8,10 @@ import { forecastOrder, type OrderForecast } from "./cycles.ts";
 import { addressOf, reportHazard } from "./hazards.ts";
 import { NOT_BEGUN } from "./order.ts";
 import { condemned, type Schedule } from "./schedule.ts";
-import { idOf, REASONS, type Step, type Wait } from "./waits.ts";
+import { idOf, type Job, REASONS, type Wait } from "./waits.ts";
 
 const MOST_CLAIMANTS = 10;
-const UNTIL: Partial<Record<Step["kind"], Predecessor["until"]>> = {
+const UNTIL: Partial<Record<Job["kind"], Predecessor["until"]>> = {
   apply: "ready",
   open: "expanded",
   remove: "deleted",
@@ -31,11 +31,11 @@ export class OrderReview {
     creates: CreateOrder,
   ) {
     const going = condemned(schedule);
-    const roots = [...going].map((name): Step => ({ kind: schedule.orphans.has(name) ? "remove" : "delete", name }));
+    const roots = [...going].map((name): Job => ({ kind: schedule.orphans.has(name) ? "remove" : "delete", name }));
     for (const [{ address }, { action }] of going.size > 0 ? schedule.planned : []) {
       if (action === "create" || action === "replace") roots.push({ kind: "apply", name: address });
     }
-    this.#forecast = forecastOrder({ run, schedule, creates, headway: NOT_BEGUN }, roots);
+    this.#forecast = forecastOrder({ run, schedule, creates, progress: NOT_BEGUN }, roots);
     for (const link of this.#forecast.broken) {
       const { from, wait } = link;
       // What a deferred scope may yet delete is judged when that is known.
@@ -67,8 +67,8 @@ export class OrderReview {
       .flatMap((wait) => this.#show(wait));
   }
 
-  #waitsOf(step: Step): readonly Wait[] {
-    return this.#forecast.kept.get(idOf(step));
+  #waitsOf(job: Job): readonly Wait[] {
+    return this.#forecast.kept.get(idOf(job));
   }
 
   #show({ on, reason, enough }: Wait): Predecessor[] {

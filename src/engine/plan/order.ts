@@ -7,31 +7,31 @@ import type { CreateOrder } from "./create-order.ts";
 import { doubtOf } from "./decide.ts";
 import { sourceDeletedFirst } from "./replacement-order.ts";
 import { ownerOf, replacedRecord, type Schedule, unprovenSuccessor, usedBy } from "./schedule.ts";
-import type { Step, Wait } from "./waits.ts";
+import type { Job, Wait } from "./waits.ts";
 
 /** How far a run has come. At plan, nothing has begun. */
-export interface Headway {
+export interface RunProgress {
   /** Whether its delete has been decided on, so that nothing can claim or update it any more. */
   isDeleting(uid: Uid): boolean;
   /** Whether a "may replace" has turned out to be one. Undefined until that is known. */
   isForced(resource: ResourceDeclaration): boolean | undefined;
 }
 
-export const NOT_BEGUN: Headway = { isDeleting: () => false, isForced: () => undefined };
+export const NOT_BEGUN: RunProgress = { isDeleting: () => false, isForced: () => undefined };
 
 /** All that an order follows from. It is only read. */
 export interface Facts {
   readonly run: Run;
   readonly schedule: Schedule;
   readonly creates: CreateOrder;
-  readonly headway: Headway;
+  readonly progress: RunProgress;
 }
 
 /**
- * What a step waits for, in stages: each is asked for once the one before it is over. The plan calls this to show the
+ * What a job waits for, in stages: each is asked for once the one before it is over. The plan calls this to show the
  * order and to find its cycles. Execution calls it again whenever a wait ends, since a scope may have opened.
  */
-export function* waitsOf(facts: Facts, { kind, name }: Step): Generator<readonly Wait[]> {
+export function* waitsOf(facts: Facts, { kind, name }: Job): Generator<readonly Wait[]> {
   const { catalog, ledger } = facts.run;
   const record = ledger.resources.get(asUid(name));
   const [resource, group] = [catalog.resources.get(name), catalog.groups.get(name)];
@@ -94,8 +94,10 @@ function* successionOf({ run, schedule, creates }: Facts, record: ResourceRecord
   if (schedule.command !== "up") return;
   const { catalog, ledger } = run;
   const owner = ownerOf(run, schedule, record.uid);
-  const guards = (record.groups ?? []).flatMap((group) => catalog.guards.get(group)).filter((guard) => guard !== owner);
-  yield guards.map(({ address }) => ({ on: { kind: "apply", name: address }, reason: "guard" }));
+  const guards = (record.groups ?? [])
+    .flatMap((group) => catalog.scopeGuards.get(group))
+    .filter((guard) => guard !== owner);
+  yield guards.map(({ address }) => ({ on: { kind: "apply", name: address }, reason: "scope-guard" }));
 
   const awaited = record.deposed && ledger.at(record.address)?.status !== "ready";
   const scope = awaited ? catalog.closedScopeOver(record) : undefined;
@@ -121,13 +123,13 @@ function dependentsOf(facts: Facts, record: ResourceRecord): Wait[] {
 
 /** `replaced` is set when what `edge` names is deleted before its replacement is made: the address of the two. */
 function release(facts: Facts, edge: Edge, replaced: Address | undefined): Wait[] {
-  const { run, schedule, headway } = facts;
+  const { run, schedule, progress } = facts;
   return schedule.edges.dependentsOf(edge).flatMap((dependent): Wait | [] => {
     const { uid } = dependent;
     if (uid === edge || !run.ledger.resources.has(uid)) return [];
     const enough = dependent.containers?.includes(asUid(edge)) ? "accepted" : "gone";
     const deleted: Wait = { on: { kind: "delete", name: uid }, reason: "dependent", about: uid, enough };
-    if (headway.isDeleting(uid)) return deleted;
+    if (progress.isDeleting(uid)) return deleted;
     const owner = ownerOf(run, schedule, uid);
     if (owner) return untilMovedOn(facts, owner, deleted, replaced);
     const orphan = schedule.orphans.get(uid);
@@ -142,11 +144,11 @@ function release(facts: Facts, edge: Edge, replaced: Address | undefined): Wait[
  * A dependent that the program still declares lets go when it is applied. Where that has to wait for this very delete,
  * one that is replaced anyway is deleted first, and any other outlives what it uses.
  *
- * Take `server -> subnet`, with the subnet replaced. If the server's subnet forces a replacement, the server is deleted,
- * then the subnet. If the server can be updated, it goes without a subnet until the new one is ready.
+ * Take `server -> subnet`, with the subnet replaced. If the server's subnet forces a replacement, the server is
+ * deleted, then the subnet. If the server can be updated, it goes without a subnet until the new one is ready.
  */
 function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, replaced: Address | undefined): Wait {
-  const { run, schedule, headway } = facts;
+  const { run, schedule, progress } = facts;
   const uid = asUid(deleted.on.name);
   const planned = schedule.planned.get(owner);
   const circular = replaced !== undefined && planned?.resolved.trace.changing.has(replaced) === true;
@@ -161,10 +163,10 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
   if (replacedRecord(planned)?.uid !== uid || schedule.holds.has(owner)) return stays;
   const isDeletedFirst = (source: ResourceDeclaration): boolean => {
     const old = run.claims.uidOf(source);
-    return source.address === replaced || (old !== undefined && headway.isDeleting(old));
+    return source.address === replaced || (old !== undefined && progress.isDeleting(old));
   };
   const forced =
-    !doubtOf(planned) || !!sourceDeletedFirst(run, schedule, owner, isDeletedFirst) || headway.isForced(owner);
+    !doubtOf(planned) || !!sourceDeletedFirst(run, schedule, owner, isDeletedFirst) || progress.isForced(owner);
   if (forced !== undefined) return forced ? ownTurn(deleted) : stays;
   return ownTurn({ on: { kind: "decide", name: owner.address }, reason: "own-turn", otherwise: stays });
 }
@@ -196,9 +198,9 @@ function plumbingOf(facts: Facts, { uid, attachedTo = [] }: ResourceRecord): Wai
   );
 }
 
-/** The step that deletes a record, if that goes ahead whether or not anything waits for it. */
-function removalOf({ run, schedule, headway }: Facts, { uid }: ResourceRecord): Step | undefined {
-  if (headway.isDeleting(uid)) return { kind: "delete", name: uid };
+/** The job that deletes a record, if that goes ahead whether or not anything waits for it. */
+function removalOf({ run, schedule, progress }: Facts, { uid }: ResourceRecord): Job | undefined {
+  if (progress.isDeleting(uid)) return { kind: "delete", name: uid };
   const kind = ownerOf(run, schedule, uid) ? undefined : schedule.orphans.get(uid)?.kind;
   return kind === "delete" || kind === "evict" || kind === "deferred" ? { kind: "remove", name: uid } : undefined;
 }

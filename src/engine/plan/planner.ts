@@ -65,7 +65,7 @@ export class Planner implements Stage {
     for (const declaration of declarations) {
       switch (declaration.kind) {
         case "resource": {
-          // Observing needs no inputs, so no link of a chain waits for another to be observed.
+          // Observing needs no inputs, so it starts now, not when the resources that this one reads are planned.
           const uid = this.run.claims.uidOf(declaration);
           if (uid !== undefined) this.inspection.observer.observations.queue(uid);
           this.plans.queue(declaration);

@@ -9,7 +9,9 @@ import { orderReplacements, settleDoubts } from "./replacement-order.ts";
 import { emptySchedule, type Schedule } from "./schedule.ts";
 import type { Selection } from "./selection.ts";
 
-/** Turns the decisions about single resources into a schedule for the whole stack, and reports what is wrong with it. */
+/**
+ * Turns the decisions about single resources into a schedule for the whole stack, and reports what is wrong with it.
+ */
 export async function scheduleUp(run: Run, planner: Planner, selection: Selection): Promise<Schedule> {
   const { inspection } = planner;
   const schedule = emptySchedule(run, "up", inspection.observer);
@@ -52,7 +54,7 @@ function warnOfEmptyProgram({ catalog, reporter }: Run, { orphans }: Schedule): 
   });
 }
 
-// Blocking on these would let an outage stand in the way of its own fix.
+// Only warnings: if an unhealthy resource failed the run, the change that fixes it could never be applied.
 function warnOfUnhealthy(run: Run, { planned }: Schedule): void {
   for (const [{ address, site }, { action, prior }] of planned) {
     const presence = prior?.presence;

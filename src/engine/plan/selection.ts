@@ -43,7 +43,7 @@ export class Selection implements Overrides {
     return this.targets(address) && !this.excludes(address);
   }
 
-  /** Whether a failure of something that no flag can name, such as a callback or an output, is this run's. */
+  /** Whether to report the failure of a callback or an output. No flag can name those, so `--target` ignores them. */
   answersFor({ address }: Blocked): boolean {
     return !this.narrowed && !(address !== undefined && this.excludes(address));
   }

@@ -23,7 +23,7 @@ export function describeUp(run: Run, planner: Planner, schedule: Schedule, order
   for (const declaration of planner.plans.started.keys()) steps.push(declaredStep(run, schedule, order, declaration));
   for (const [uid, orphan] of schedule.orphans) {
     const record = run.ledger.resources.get(uid);
-    // The step of the declaration at its address speaks for a create that made nothing.
+    // An open create that made nothing needs no step of its own while its address is declared: that step says so.
     const spokenFor =
       orphan.kind === "gone" && record?.status === "creating" && run.catalog.resources.has(record.address);
     if (record && !spokenFor) steps.push(recordStep(run, schedule, record, orphan, order));

@@ -18,7 +18,7 @@ import { Strength } from "../runtime/tasks.ts";
  * | `aliases` | empty | no alias or import is left to claim a record |
  * | `keys` | a type | no physical name of that type is left unknown |
  */
-export interface Step {
+export interface Job {
   readonly kind:
     | "apply"
     | "decide"
@@ -34,13 +34,13 @@ export interface Step {
   readonly name: string;
 }
 
-export function idOf({ kind, name }: Step): string {
+export function idOf({ kind, name }: Job): string {
   return `${kind} ${name}`;
 }
 
 /** From the first to give way in a cycle to the last. `says` explains it in a plan. */
 export const REASONS = {
-  rival: { strength: 1, says: "it may be the same object" },
+  conflict: { strength: 1, says: "it may be the same object" },
   courtesy: { strength: 1, says: "that goes first where it can" },
   plumbing: { strength: 2, says: "that uses what this is plumbing for" },
   supplier: { strength: 2, says: "that supplies what this needs" },
@@ -51,7 +51,7 @@ export const REASONS = {
   "late-key": { strength: 4, says: "that may turn out to have its physical name" },
   "former-dependent": { strength: 5, says: "that uses this, until it is updated" },
   "former-holder": { strength: 5, says: "that has the physical name that this needs" },
-  guard: { strength: 5, says: "that guards the deletes in its scope" },
+  "scope-guard": { strength: 5, says: "that guards the deletes in its scope" },
   claimant: { strength: 6, says: "that may claim it by an alias or an import" },
   dependent: { strength: 7, says: "that depends on this" },
   "name-taken": { strength: Strength.required, says: "that has the physical name that this needs" },
@@ -62,7 +62,7 @@ export type Reason = keyof typeof REASONS;
 
 /** One edge of the order. */
 export interface Wait {
-  readonly on: Step;
+  readonly on: Job;
   readonly reason: Reason;
   /** The record on whose account it waits, where `on` does not name it. */
   readonly about?: string;

@@ -109,14 +109,14 @@ export class Attempt {
     if (this.run.stopped) throw INTERRUPTED;
   }
 
-  /** A call that changes nothing, and so can be walked away from when it hangs. */
+  /** A call that changes nothing, so it can be abandoned at the deadline or on an interrupt. */
   read<T>(call: () => Promise<T>): Promise<T> {
     return this.run.reads.use(() => {
       if (this.run.stopped) throw INTERRUPTED;
       this.begin();
       return new Promise<T>((resolve, reject) => {
         const silence = (): void => reject(new UnreachableError(`no answer within ${formatDuration(this.timeout)}`));
-        // A last look after the deadline gets a moment of its own.
+        // One more read is made after the deadline, and needs a limit of its own.
         const cancel = this.timedOut ? this.run.clock.after(LONGEST_PAUSE, silence) : undefined;
         this.#abandon = () => (this.run.stopped ? reject(INTERRUPTED) : silence());
         Promise.resolve().then(call).then(resolve, reject).finally(cancel);

@@ -12,7 +12,7 @@ export class Blocked {
     readonly diagnostics: readonly Diagnostic[] = [],
   ) {}
 
-  /** For the step at `address`, which may be the root or only behind it. */
+  /** Why the step at `address` did not happen: its own failure, or that of something it waited for. */
   reasonFor(address: Address): string {
     if (this.cause === "interrupted") return "interrupted";
     if (address === this.address) return this.diagnostics[0]?.summary ?? "not targeted";

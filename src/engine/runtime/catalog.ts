@@ -25,7 +25,7 @@ export class Catalog {
   readonly groups = new Map<Address, Group>();
   readonly members = new MultiMap<Group, ResourceDeclaration | ScopeDeclaration>();
   /** By the address of their scope: the resources that its deletes wait for. */
-  readonly guards = new MultiMap<Address, ResourceDeclaration>();
+  readonly scopeGuards = new MultiMap<Address, ResourceDeclaration>();
   readonly origins = new Map<Declaration, Opener>();
   readonly expansions = new Map<Opener, { input: Value | undefined; expansion: Expansion }>();
   /** What each scope that could not be expanded at plan is waiting for. */
@@ -46,7 +46,8 @@ export class Catalog {
         case "resource":
           this.resources.set(declaration.address, declaration);
           this.#ofType.add(declaration.type, declaration);
-          if (declaration.traits.guardsScope && origin?.kind === "scope") this.guards.add(origin.address, declaration);
+          if (declaration.traits.guardsScope && origin?.kind === "scope")
+            this.scopeGuards.add(origin.address, declaration);
           for (const tag of declaration.provides ?? []) this.#suppliers.add(tag, declaration);
           break;
         case "provider":

@@ -94,7 +94,7 @@ export class Run {
   }
 
   blame(subject: Subject, error: unknown): Blocked {
-    // A call that gave up because it was asked to has not failed.
+    // A call that aborts because the run was interrupted has not failed.
     if (this.stopped && error instanceof DOMException && error.name === "AbortError") return INTERRUPTED;
     return blame(subject, error, () => this.request.evaluator.locate(error));
   }

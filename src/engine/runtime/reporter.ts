@@ -38,7 +38,7 @@ export class Reporter {
     this.#reported.add(blocked);
     this.#causes.add(blocked.cause);
     for (const diagnostic of blocked.diagnostics) {
-      // One outage holds many records, and the plan lists each of them.
+      // One outage fails many records in the same words. The plan lists them all, so a few errors are enough.
       const repeats = blocked.cause === "could-not-ask" ? (this.#outages.get(diagnostic.summary) ?? 0) + 1 : 0;
       if (repeats > 0) this.#outages.set(diagnostic.summary, repeats);
       if (repeats <= REPEATS_SHOWN) this.#say(diagnostic);
@@ -62,7 +62,7 @@ export class Reporter {
     const mask = (words: string): string => this.secrets.mask(words);
     const diagnostic: Diagnostic = {
       ...raw,
-      // What is said of a record knows no line, though the program may still declare it.
+      // A diagnostic about a record has no position. If the program still declares its address, that gives one.
       position: raw.position ?? (raw.address === undefined ? undefined : this.declaredAt(raw.address)),
       summary: mask(raw.summary),
       detail: raw.detail && mask(raw.detail),

@@ -19,10 +19,10 @@ interface Circumstances {
 }
 
 /**
- * A delete that went ahead of its dependents, and is refused as in use. If they are what holds it, no retry can succeed:
- * a machine keeps its firewall until the new firewall exists, and that is made only once the old one is gone.
+ * A delete that went ahead of its dependents, and is refused as in use. If they are what holds it, no retry can
+ * succeed: a machine keeps its firewall until the new firewall exists, and that is made only once the old one is gone.
  */
-export class Standoff {
+export class InUseDeadlock {
   readonly #waiting: readonly ResourceRecord[];
   #since: number | undefined;
 

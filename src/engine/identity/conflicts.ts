@@ -7,7 +7,7 @@ import { spelledAlike } from "./identity.ts";
 const MOST_SHARING = 8;
 
 /** An object that is yet to be made, and so has no id to compare. */
-export interface Unborn {
+export interface NewObject {
   readonly type: string;
   readonly key: string | undefined;
   readonly inputs: Attributes;
@@ -18,7 +18,7 @@ export interface Unborn {
  * it: a bucket's versioning under a new address, or one attachment of a policy in place of three. They are of its type
  * or share a text with its inputs, and nothing names them apart.
  */
-export class Rivals {
+export class Conflicts {
   readonly #byText = new MultiMap<string, ResourceRecord>();
 
   constructor(leaving: Iterable<ResourceRecord>) {
@@ -28,10 +28,10 @@ export class Rivals {
     }
   }
 
-  of(unborn: Unborn): ResourceRecord[] {
-    const sharing = [...textsOf(unborn.type, stringsIn(unborn.inputs))].map((text) => this.#byText.get(text));
+  of(wanted: NewObject): ResourceRecord[] {
+    const sharing = [...textsOf(wanted.type, stringsIn(wanted.inputs))].map((text) => this.#byText.get(text));
     const records = new Set(sharing.filter(({ length }) => length <= MOST_SHARING).flat());
-    return [...records].filter((record) => !isNamedApart(unborn, record));
+    return [...records].filter((record) => !isNamedApart(wanted, record));
   }
 }
 
@@ -39,7 +39,7 @@ function textsOf(type: string, texts: Iterable<string>): Set<string> {
   return new Set([type, ...[...texts].filter(Boolean).map((text) => text.toLowerCase())]);
 }
 
-function isNamedApart({ type, key, inputs }: Unborn, record: ResourceRecord): boolean {
+function isNamedApart({ type, key, inputs }: NewObject, record: ResourceRecord): boolean {
   if (key !== undefined && record.key !== undefined) return !spelledAlike(key, record.key);
   if (type !== record.type) return false;
   return Object.entries(inputs).some(([input, value]) => {

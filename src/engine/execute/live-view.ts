@@ -2,7 +2,7 @@ import type { ResourceDeclaration } from "../../model/declaration.ts";
 import type { ResourceType } from "../../model/provider.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Approval } from "../gate/approval.ts";
-import type { Outlook } from "../gate/gate.ts";
+import type { StackView } from "../gate/gate.ts";
 import type { Observer } from "../observe/observer.ts";
 import type { Route } from "../observe/routes.ts";
 import { doubtOf } from "../plan/decide.ts";
@@ -17,7 +17,7 @@ interface Execution {
 }
 
 /** The stack as the gate sees it during a run. */
-export class LiveOutlook implements Outlook {
+export class LiveView implements StackView {
   /** Forgotten by this run. Their objects are still there, and still to be kept. */
   readonly #retained = new Map<Uid, ResourceRecord>();
   readonly #retainedIn = new MultiMap<Uid, ResourceRecord>();
