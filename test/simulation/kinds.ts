@@ -29,8 +29,8 @@ export const isReachedBySlot = (kind) => kind === "Grant" || isUpsert(kind);
 
 export const kindOf = (record) => record.type.slice("sim.".length);
 
-export const spell = (name, spelling = 0) => [name, name.toUpperCase(), `${name}/latest`][spelling];
-export const unspell = (id) => id.toLowerCase().split("/")[0];
+export const spell = (name, spelling = 0) => [name, name.toUpperCase(), `/srv/${name}`][spelling];
+export const unspell = (id) => id.toLowerCase().split("/").at(-1);
 
 /** What only one object in a realm can have at a time. Undefined for a kind that has no such thing. */
 export function slotOf(kind, { name, zone, host }) {

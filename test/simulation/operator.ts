@@ -1,5 +1,6 @@
 // The calm at the end of a scenario. An operator follows the cure for each refusal, until the program holds.
 // The judge has by then found the refusal justified, in the run that gave it.
+import { RecordSet } from "../../src/model/record-set.ts";
 import { READ_LAG } from "./cloud.ts";
 import { check } from "./judge/violation.ts";
 import { slotOf } from "./kinds.ts";
@@ -47,7 +48,7 @@ class Operator {
     for (const { uid, address } of doubted) {
       const ref = world.cloud.madeUnder(uid)?.ref;
       if (!world.cloud.exists(ref)) {
-        world.commit({ remove: [uid] });
+        world.commit(new RecordSet(world.records.values()).apply({ remove: [uid] }));
         continue;
       }
       const named = preview.diagnostics.some((each) => each.code === "in-doubt" && each.address === address);

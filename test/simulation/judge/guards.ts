@@ -1,6 +1,6 @@
 // What forbids a delete or a change: `protect`, `retain`, `exclude`, `veto`, `import`, `saved plan` and `unplanned`.
 import { ROOT } from "../cloud.ts";
-import { isDocument, kindOf } from "../kinds.ts";
+import { isDocument, kindOf, unspell } from "../kinds.ts";
 import { GUARDS } from "./history.ts";
 import { NOBODY } from "./trial.ts";
 
@@ -172,6 +172,6 @@ function checkImports(trial, entry, object) {
 
 /** Whether the engine has to admit that two ids may name one object. */
 export function areAlike(a, b) {
-  const [x, y] = [a, b].map((record) => record.object.id.toLowerCase().split("/")[0]);
+  const [x, y] = [a, b].map((record) => unspell(record.object.id));
   return x === y && (a.type !== b.type || isDocument(kindOf(a)) || kindOf(a) === "Setting");
 }

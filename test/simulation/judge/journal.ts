@@ -1,4 +1,5 @@
 // State after each write and after each run: `orphan`, `duplicate`, `state`, and that guards are stored.
+import { verifyState } from "../../../src/model/verify-state.ts";
 import { guardOn } from "./guards.ts";
 import { GUARDS } from "./history.ts";
 
@@ -41,6 +42,7 @@ export function checkJournal(trial) {
     trial.check(!object.tokens.some((token) => tokens.has(token)), "duplicate", () => `${object.ref} was made twice`);
     for (const token of object.tokens) tokens.add(token);
   }
+  for (const problem of verifyState([...world.records.values()])) trial.check(false, "state", () => problem);
   const addresses = resources.filter((record) => !record.deposed).map((record) => record.address);
   trial.check(
     new Set(addresses).size === addresses.length,

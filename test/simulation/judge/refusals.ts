@@ -87,6 +87,14 @@ const JUSTIFIED = {
   "duplicate-object": (trial, address) =>
     trial.old.some((entry) => entry.record.object.inputs.name === trial.nodeAt(address)?.name && !mustGo(trial, entry)),
 
+  "protected-vanished": (trial, address) =>
+    trial
+      .entriesAt(address)
+      .some(
+        (entry) =>
+          mayHave(trial, entry, "protect") && entry.objects.some((object) => trial.surprisesOf(object).length > 0),
+      ),
+
   "scope-input-changed": (trial) => trial.surprises.size > 0,
 };
 
