@@ -1,7 +1,7 @@
 // Creates, updates and replacements: `too early`, `vanished`, `race`, `needless replacement`, `may replace`, `identity`.
 import { linksOf } from "../cloud.ts";
 import { FORCING, isUpsert, kindOf } from "../kinds.ts";
-import { needNotAwaitScopes } from "./guards.ts";
+import { guardOn, needNotAwaitScopes } from "./guards.ts";
 import { deletesFirst, goesAhead, gone, Order, ready, refersTo } from "./order.ts";
 import { NOBODY } from "./trial.ts";
 
@@ -89,7 +89,12 @@ function race(trial, node, { kind, inputs, holder }) {
       (kindOf(entry.record) === kind || sharesValue(entry.record)) &&
       !isStalled(entry),
   );
+  // With `createBeforeDelete` the two take turns the other way round.
+  const unsent = rivals.filter((entry) => node.createBeforeDelete && !trial.deleteOf(entry));
+  const since = trial.events.length;
+  const hasEnded = (event) => event.type === "done" && event.operation === "create" && event.address === node.address;
   return rivals.map((entry) => () => {
+    if (unsent.includes(entry) && trial.events.slice(since, trial.deleteOf(entry)?.sentAt).some(hasEnded)) return;
     const order = new Order(trial, { claims: true, courtesies: true });
     const isCycle = order.reach([gone(entry)]).has(ready(node));
     const isHeld = !trial.deleteOf(entry);
@@ -108,7 +113,9 @@ export function checkReplacement(trial, entry, object) {
 
   const steps = trial.stepsOf(entry);
   if (steps.length > 0 && steps.every((step) => step.mayReplace)) {
-    const isCertain = (source) => trial.stepsOf(source).every((step) => step.action === "replace" && !step.mayReplace);
+    const isCertain = (source) =>
+      !guardOn(trial, source, "retainOnDelete") &&
+      trial.stepsOf(source).every((step) => step.action === "replace" && !step.mayReplace);
     const isRead = (source) =>
       refersTo(entry, source) ||
       entry.inputs?.fixed === source.object.ref ||

@@ -69,9 +69,11 @@ export function checkDelete(trial, entry, object) {
     // Nothing in the id of a binding says that it is another's object too.
     if (other === entry || [entry, other].some(({ record }) => record.type === "sim.Binding")) continue;
     // Until the create of the other has answered, there is no id to compare.
-    if ((trial.world.records.get(other.uid) ?? other.record).object.id === "") continue;
-    if (!trial.deleteOf(other))
-      checkUnguarded(trial, other, () => `deleted ${address}, the object of ${other.record.address}`, GUARDS);
+    const now = trial.world.records.get(other.uid) ?? other.record;
+    if (now.object.id === "" || trial.deleteOf(other)) continue;
+    // Once its move is stored, only its declaration guards it.
+    const guarded = now.address === other.record.address ? other : { ...other, record: now, old: false };
+    checkUnguarded(trial, guarded, () => `deleted ${address}, the object of ${now.address}`, GUARDS);
   }
   for (const inner of trial.cloud.live()) {
     if (!inner.deleting && trial.cloud.around(inner).includes(object)) checkTakenAlong(trial, entry, object, inner);

@@ -16,7 +16,7 @@ export function followWrite(trial, { put = [], remove = [] }, commit) {
     if (isNew) trial.enter(record);
     const entry = trial.entries.get(record.uid);
     const object = trial.objectOf(entry);
-    if (object && !entry.isBound) {
+    if (object && record.object.id !== "" && !entry.isBound) {
       entry.isBound = true;
       if (!entry.old || entry.record.object.id === "") Object.assign(object, { unmanaged: false, recorded: true });
     }

@@ -2,6 +2,7 @@
 // A step is `ready WHO` (a node has converged), `open NAME` (a scope has been expanded) or `gone UID`.
 import { referencesOf } from "../cloud.ts";
 import { forcingSourcesOf, needsOf } from "../layout.ts";
+import { guardOn } from "./guards.ts";
 
 export const ready = (node) => `ready ${node.who}`;
 export const open = (scope) => `open ${scope.name}`;
@@ -144,6 +145,8 @@ export function deletesFirst(trial, entry) {
 /** Whether a "may replace" has to go before `source`, which it uses and whose new value could force it. */
 export function goesAhead(trial, user, source) {
   if (!trial.plans(user, "replace") || !deletesFirst(trial, user) || !deletesFirst(trial, source)) return false;
+  // What is retained is not deleted, so nothing has to make way for it.
+  if (guardOn(trial, source, "retainOnDelete") === "sure") return false;
   const sources = trial.claimantsOf(user).flatMap(forcingSourcesOf);
   return mayUse(user, source) && trial.claimantsOf(source).some((node) => sources.includes(node));
 }

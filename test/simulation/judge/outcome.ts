@@ -64,9 +64,9 @@ export function checkDestroyed(trial) {
 /** Every declared resource has one ready object that says what the program says, and there is nothing else. */
 export function checkProgramHolds(trial) {
   const { world, cloud } = trial;
-  // Everything is observed again after the last delete. Without one, the engine need not notice what it does not touch.
-  const isUnseen = (how) =>
-    how === "unobserved" || (how === "after the plan" && !trial.deletes.some((sent) => sent.accepted));
+  // Everything is observed again after the last delete. Otherwise the engine need not notice what it does not touch.
+  const isRechecked = !trial.step.noRefresh && trial.deletes.some((sent) => sent.accepted);
+  const isUnseen = (how) => how === "unobserved" || (how === "after the plan" && !isRechecked);
   const objects = new Map();
   const excused = new Set();
   const refOf = (node) => (node ? objects.get(node).ref : null);

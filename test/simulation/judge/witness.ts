@@ -126,6 +126,7 @@ export class Witness {
       object: trial.objectOf(entry),
       beforeSuccessor: !entry.record.deposed && !world.records.get(entry.uid).deposed,
       beforeScope: owners.some((node) => trial.isClosed(node)),
+      sentAt: trial.events.length,
       blockers: [],
       refusedAt: [],
     };
