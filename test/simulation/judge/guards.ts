@@ -1,6 +1,6 @@
 // What forbids a delete or a change: `protect`, `retain`, `exclude`, `veto`, `import`, `saved plan` and `unplanned`.
 import { ROOT } from "../cloud.ts";
-import { isDocument, kindOf } from "../kinds.ts";
+import { isDocument, kindOf, unspell } from "../kinds.ts";
 import { GUARDS } from "./history.ts";
 import { NOBODY } from "./trial.ts";
 
@@ -69,9 +69,11 @@ export function checkDelete(trial, entry, object) {
     // Nothing in the id of a binding says that it is another's object too.
     if (other === entry || [entry, other].some(({ record }) => record.type === "sim.Binding")) continue;
     // Until the create of the other has answered, there is no id to compare.
-    if ((trial.world.records.get(other.uid) ?? other.record).object.id === "") continue;
-    if (!trial.deleteOf(other))
-      checkUnguarded(trial, other, () => `deleted ${address}, the object of ${other.record.address}`, GUARDS);
+    const now = trial.world.records.get(other.uid) ?? other.record;
+    if (now.object.id === "" || trial.deleteOf(other)) continue;
+    // Once its move is stored, only its declaration guards it.
+    const guarded = now.address === other.record.address ? other : { ...other, record: now, old: false };
+    checkUnguarded(trial, guarded, () => `deleted ${address}, the object of ${now.address}`, GUARDS);
   }
   for (const inner of trial.cloud.live()) {
     if (!inner.deleting && trial.cloud.around(inner).includes(object)) checkTakenAlong(trial, entry, object, inner);
@@ -172,6 +174,6 @@ function checkImports(trial, entry, object) {
 
 /** Whether the engine has to admit that two ids may name one object. */
 export function areAlike(a, b) {
-  const [x, y] = [a, b].map((record) => record.object.id.toLowerCase().split("/")[0]);
+  const [x, y] = [a, b].map((record) => unspell(record.object.id));
   return x === y && (a.type !== b.type || isDocument(kindOf(a)) || kindOf(a) === "Setting");
 }
