@@ -10,7 +10,7 @@ const layouts = new WeakMap();
 
 export function edited(nodes, edits) {
   const apply = (all, { who, change }) =>
-    all.map((node, index) => (index === who % all.length ? { ...node, ...change } : node));
+    all.map((node, index) => (who === "all" || index === who % all.length ? { ...node, ...change } : node));
   return edits.reduce(apply, nodes);
 }
 

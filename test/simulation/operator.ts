@@ -10,7 +10,7 @@ import { describeNode } from "./trace.ts";
 
 const MOST_TRIES = 10;
 
-export async function converge(world, nodes, lastLoss) {
+export async function converge(world, nodes, { vanishes, refresh, sealed }) {
   world.cloud.heal();
   world.trace?.(["== calm", ...layOut(nodes).map(describeNode)].join("\n"));
   const operator = new Operator(world, nodes);
@@ -20,8 +20,9 @@ export async function converge(world, nodes, lastLoss) {
   check(ok, "convergence", () => `the next preview failed: ${errorsIn(diagnostics)[0]?.summary}`);
   const busy = () => plan.steps.find(({ action }) => !["same", "read", "run"].includes(action));
   check(!plan.pending, "convergence", () => `the next plan has ${JSON.stringify(busy() ?? plan.outputs)}`);
-  if (lastLoss !== undefined) drift(world, { who: lastLoss, how: "delete" }, (object) => world.cloud.vanish(object));
-  await operator.insistOn("destroy");
+  if (vanishes !== undefined) drift(world, { who: vanishes, how: "delete" }, (object) => world.cloud.vanish(object));
+  if (vanishes !== undefined && refresh) await operator.insistOn("refresh");
+  await operator.insistOn("destroy", sealed === undefined ? undefined : { who: sealed, how: "seal" });
 }
 
 const errorsIn = (diagnostics) => diagnostics.filter(({ severity }) => severity === "error");
@@ -34,9 +35,9 @@ class Operator {
     public nodes,
   ) {}
 
-  run(command, options = {}) {
+  run(command, options = {}, meanwhile?) {
     this.world.trace?.(`== calm ${command} ${JSON.stringify(options)}`);
-    return this.world.run(this.nodes, { command, unplanned: "allow" }, options);
+    return this.world.run(this.nodes, { command, unplanned: "allow", meanwhile }, options);
   }
 
   /** Does what the run says to do about each create in doubt. */
@@ -58,10 +59,10 @@ class Operator {
     }
   }
 
-  async insistOn(command) {
+  async insistOn(command, meanwhile?) {
     let options = {};
     for (let tries = 1; ; tries++) {
-      const result = await this.run(command, options);
+      const result = await this.run(command, options, meanwhile);
       if (result.ok && !options.targets) return;
       const errors = errorsIn(result.diagnostics);
       check(tries < MOST_TRIES, "convergence", () => `${command} keeps failing: ${errors[0]?.summary}`);

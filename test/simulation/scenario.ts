@@ -12,7 +12,7 @@ const who = fc.nat(SIZE - 1);
 const small = fc.nat(2);
 
 /** A reference names another node by its number, and counts only while that one is declared earlier. */
-const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5 }) => ({
+const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, chartOneIn = 4 }) => ({
   kind: fc.constantFrom(...kinds),
   size: small,
   zone: fc.nat(1),
@@ -33,7 +33,7 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5 }) 
   dependsOn: rarely(who, 6),
   awaits: rarely(fc.nat(1), 5),
   component: rarely(fc.nat(1), 3),
-  scope: rarely(fc.record({ on: who, conditional: flag(3), chart: flag(4) }), scopeOneIn),
+  scope: rarely(fc.record({ on: who, conditional: flag(3), chart: flag(chartOneIn) }), scopeOneIn),
   realm: rarely(who, 2),
   secret: flag(6),
   effect: flag(8),
@@ -51,7 +51,9 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5 }) 
 const THEMES = [
   { weight: 5, kinds: KINDS },
   { weight: 2, kinds: ["Plain", "Named", "Frozen", "Inner", "Cluster"], scopeOneIn: 3 },
+  { weight: 1, kinds: ["Plain", "Named"], scopeOneIn: 2, chartOneIn: 2 },
   { weight: 2, kinds: ["Plain", "Named", "Inner", "Vault", "Cluster"], guardOneIn: 5, importOneIn: 6, scopeOneIn: 3 },
+  { weight: 1, kinds: ["Plain", "Vault"], guardOneIn: 3, savedOneIn: 2 },
   { weight: 2, kinds: ["Plain", "Plain", "Named"], tangled: true },
   { weight: 1, kinds: ["Plain", "Doc", "Paper"], guardOneIn: 8, importOneIn: 4 },
   { weight: 1, kinds: ["Plain", "Setting", "Binding"], guardOneIn: 12 },
@@ -104,9 +106,9 @@ const tanglesOf = (fields) =>
     fc.record({ via: fc.constant("ordered lookup"), lookupAfter: who }),
   );
 
-function stepOf(fields, { tangled }) {
+function stepOf(fields, { tangled, savedOneIn = 10 }) {
   const edits = (change, maxLength) => fc.array(fc.record({ who, change }), { maxLength });
-  const liftsGuards = fc.constant({ protect: undefined, retainOnDelete: undefined });
+  const liftGuards = fc.constant([{ who: "all", change: { protect: undefined, retainOnDelete: undefined } }]);
   return fc.record({
     edits: edits(tangled ? tanglesOf(fields) : changesOf(fields), tangled ? 9 : 6),
     drift: rarely(fc.record({ who, how: fc.constantFrom("delete", "resize", "sicken", "seal") }), 4),
@@ -114,7 +116,7 @@ function stepOf(fields, { tangled }) {
     meanwhile: rarely(fc.record({ who, how: fc.constantFrom("delete", "seal") }), 12),
     command: rarely(fc.constantFrom("preview", "refresh", "destroy", "destroy"), 5, "up"),
     /** The plan is saved, these edits are made, and `up` is given the saved plan. */
-    editsAfterSaving: rarely(edits(fc.oneof(changesOf(fields), liftsGuards), 3), 8),
+    editsAfterSaving: rarely(fc.oneof(edits(changesOf(fields), 2), liftGuards), savedOneIn),
     target: rarely(address, 10),
     exclude: rarely(address, 10),
     replace: rarely(who, 10),
@@ -137,8 +139,8 @@ function sized(theme, nodes, steps) {
     strict: flag(6),
     /** The nodes are deployed, with no trouble, before the first step. */
     deployed: fc.boolean(),
-    /** What vanishes before the last destroy. */
-    lastLoss: rarely(who, 3),
+    /** Before the last destroy, something vanishes, and a refresh may see that. Once it is approved, a vault is sealed. */
+    last: fc.record({ vanishes: rarely(who, 2), refresh: flag(2), sealed: rarely(who, 3) }),
     nodes: fc.array(fc.record(fields), { minLength: theme.tangled ? 4 : 2, maxLength: nodes, size: "max" }),
     steps: fc.array(stepOf(fields, theme), { minLength: 1, maxLength: steps, size: "max" }),
   });

@@ -17,7 +17,7 @@ export async function simulate(scenario, trace?) {
     nodes = await play(world, edited(nodes, edits), step);
     writes.push(world.writes);
   }
-  await converge(world, nodes, scenario.lastLoss);
+  await converge(world, nodes, scenario.last ?? {});
   return writes;
 }
 

@@ -36,10 +36,14 @@ export class Order {
     }
   }
 
+  waitsOf(step) {
+    return this.#waits.get(step) ?? [];
+  }
+
   /** Every step that these wait for, and themselves. */
   reach(steps) {
     const reached = new Set(steps);
-    for (const step of reached) for (const next of this.#waits.get(step) ?? []) reached.add(next);
+    for (const step of reached) for (const next of this.waitsOf(step)) reached.add(next);
     return reached;
   }
 

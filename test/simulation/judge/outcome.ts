@@ -27,13 +27,17 @@ export function checkWarnedInTime(trial) {
     if (index < approvedAt || !ORDER_WARNINGS.includes(code)) continue;
     if (events.slice(0, approvedAt).some((event) => event.code === code && event.address === address)) continue;
     const entries = trial.entriesAt(address).length > 0 ? trial.entriesAt(address) : trial.old;
-    const involved = new Order(trial, { claims: true }).reach([
+    const order = new Order(trial, { claims: true });
+    const involved = order.reach([
       ...entries.map(gone),
       ...entries.flatMap((entry) => trial.claimantsOf(entry)).map(ready),
     ]);
+    const isCycle = entries.some((entry) => order.isCycle(entry, order.waitsOf(gone(entry))));
+    const invariant = code === "deleted-before-user" ? "in use" : "create first";
     const isLate = (node) =>
       (trial.isDeferred(node) && involved.has(open(node.scope))) ||
       ((trial.isNamedLate(node) || trial.isAffected(node)) && involved.has(ready(node)));
+    trial.check(isCycle || laid.some(isLate), invariant, () => `${code} of ${address}, although it could have waited`);
     trial.check(laid.some(isLate), "known at plan", () => `${code} of ${address} came only during the run`);
   }
 }
