@@ -116,12 +116,16 @@ export function checkReplacement(trial, entry, object) {
     const isCertain = (source) =>
       !guardOn(trial, source, "retainOnDelete") &&
       trial.stepsOf(source).every((step) => step.action === "replace" && !step.mayReplace);
+    const isAwaiting = (source) =>
+      trial.cloud.exists(source.object.ref) &&
+      !trial.creates.some((each) => trial.addressesOf(source).includes(each.address));
     const isRead = (source) =>
       refersTo(entry, source) ||
       entry.inputs?.fixed === source.object.ref ||
       (entry.past.exact && entry.past.needs.includes(source.uid));
     const cause = trial.old.find(
-      (source) => source.wasLive && isRead(source) && isCertain(source) && goesAhead(trial, entry, source),
+      (source) =>
+        source.wasLive && isAwaiting(source) && isRead(source) && isCertain(source) && goesAhead(trial, entry, source),
     );
     trial.check(
       !cause,

@@ -26,7 +26,7 @@ export class Order {
         courtesies && isCreated(trial, node) ? trial.old.filter((entry) => trial.plans(entry, "delete")) : [];
       this.#waits.set(ready(node), [...this.#beforeReady(node, createFirst), ...removed.map(gone)]);
     }
-    for (const entry of trial.old) {
+    for (const entry of trial.found) {
       this.#waits.set(gone(entry), [
         ...trial.old.flatMap((user) => (mayUse(user, entry) ? this.letGo(user, entry) : [])),
         ...(entry.wasLive ? this.#beforeDelete(entry) : []),
@@ -76,7 +76,7 @@ export class Order {
     const { trial } = this;
     const waits = needsOf(node, trial.laid).map(ready);
     if (node.scope) waits.push(open(node.scope));
-    for (const entry of trial.old.filter((each) => each.wasLive)) {
+    for (const entry of trial.found.filter((each) => each.wasLive)) {
       const owners = trial.claimantsOf(entry);
       if (owners.includes(node) && entry !== createFirst && deletesFirst(trial, entry)) waits.push(gone(entry));
       if (node.kind !== "Named" || entry.object.slot !== node.name) continue;

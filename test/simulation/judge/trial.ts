@@ -78,6 +78,11 @@ export class Trial {
     return [...this.entries.values()].filter((entry) => this.objectOf(entry) === object);
   }
 
+  /** The entries whose objects this run did not make: those that it began with, and those that it imported. */
+  get found() {
+    return [...this.entries.values()].filter((entry) => entry.old || entry.record.status !== "creating");
+  }
+
   isRecorded(entry) {
     return this.world.records.has(entry.uid);
   }
@@ -153,6 +158,8 @@ export class Trial {
     // A key that comes late, or that two records have, does not always win.
     if (byKey && (this.isNamedLate(byKey) || byKey.realm || rivals(byKey) || record.status === "creating"))
       owners.add(named ?? NOBODY);
+    // Nor does one in a scope, which opens after the declaration at the record's address has claimed it.
+    if (byKey?.scope && named) owners.add(named);
     // Its declaration may take another record instead.
     if (named?.kind === "Named" && rivals(named)) owners.add(NOBODY);
     // An old half is taken back only by its key, or if the create of its successor made nothing.
