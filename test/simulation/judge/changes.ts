@@ -136,7 +136,10 @@ export function checkReplacement(trial, entry, object) {
 
   // A record that stays has the very same id, type and forcing inputs, so the engine could tell.
   const isTwin = ({ record }) =>
-    record.type === entry.record.type && record.object.id === entry.record.object.id && isUpsert(object.kind);
+    record.type === entry.record.type &&
+    record.object.id !== "" &&
+    record.object.id === entry.record.object.id &&
+    isUpsert(object.kind);
   const stays = (other) =>
     trial.isRecorded(other) &&
     trial.stepsOf(other).length > 0 &&

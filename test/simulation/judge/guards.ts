@@ -18,7 +18,8 @@ export function guardOn(trial, entry, guard) {
     return holder && Boolean(holder[guard]) !== (stored === "sure") ? "maybe" : stored;
   });
   if (answers.every((answer) => answer === "sure")) return "sure";
-  return answers.some(Boolean) ? "maybe" : undefined;
+  const isImportedWithIt = (node) => node[guard] && entry.object && importTargetOf(trial, node) === entry.object;
+  return answers.some(Boolean) || trial.laid.some(isImportedWithIt) ? "maybe" : undefined;
 }
 
 /** The engine cannot know an owner in a scope that it had good reason not to wait for. */

@@ -29,7 +29,7 @@ export class Order {
     for (const entry of trial.found) {
       this.#waits.set(gone(entry), [
         ...trial.old.flatMap((user) => (mayUse(user, entry) ? this.letGo(user, entry) : [])),
-        ...(entry.wasLive ? this.#beforeDelete(entry) : []),
+        ...(isStanding(entry) ? this.#beforeDelete(entry) : []),
         ...(claims && trial.plans(entry, "delete") ? this.claims() : []),
         ...(courtesies ? this.#usersOfHost(entry) : []),
       ]);
@@ -55,7 +55,7 @@ export class Order {
   /** The steps after which `user` no longer needs `entry`. */
   letGo(user, entry) {
     const { trial } = this;
-    if (!user.wasLive || mustGo(trial, user) || goesAhead(trial, user, entry)) return [gone(user)];
+    if (!isStanding(user) || mustGo(trial, user) || goesAhead(trial, user, entry)) return [gone(user)];
     const owners = trial.claimantsOf(user).map(ready);
     return owners.length === 0 || trial.deleteOf(user) || trial.plans(user, "deferred", "replace")
       ? [...owners, gone(user)]
@@ -76,11 +76,12 @@ export class Order {
     const { trial } = this;
     const waits = needsOf(node, trial.laid).map(ready);
     if (node.scope) waits.push(open(node.scope));
-    for (const entry of trial.found.filter((each) => each.wasLive)) {
+    for (const entry of trial.found.filter(isStanding)) {
       const owners = trial.claimantsOf(entry);
       if (owners.includes(node) && entry !== createFirst && deletesFirst(trial, entry)) waits.push(gone(entry));
       if (node.kind !== "Named" || entry.object.slot !== node.name) continue;
-      if (trial.deleteOf(entry) || trial.plans(entry, "delete", "replace", "forget")) waits.push(gone(entry));
+      if (trial.deleteOf(entry) || trial.plans(entry, "delete", "replace", "forget", "deferred"))
+        waits.push(gone(entry));
       if (!owners.includes(node) && !mustGo(trial, entry)) waits.push(...owners.map(ready));
     }
     return waits;
@@ -118,6 +119,9 @@ export class Order {
     return host ? old.filter((user) => user.uid !== uid && mayUse(user, host)).map(gone) : [];
   }
 }
+
+/** A finished job counts as there, even once it has been cleared away. */
+const isStanding = ({ wasLive, record }) => wasLive || (record.type === "sim.Job" && record.status === "ready");
 
 const isCreated = (trial, node) => !["same", "update"].includes(trial.stepAt(node)?.action);
 

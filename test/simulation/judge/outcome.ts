@@ -38,7 +38,13 @@ export function checkWarnedInTime(trial) {
       (trial.isDeferred(node) && involved.has(open(node.scope))) ||
       ((trial.isNamedLate(node) || trial.isAffected(node)) && involved.has(ready(node)));
     trial.check(isCycle || laid.some(isLate), invariant, () => `${code} of ${address}, although it could have waited`);
-    trial.check(laid.some(isLate), "known at plan", () => `${code} of ${address} came only during the run`);
+    // Only the cloud's refusal of a delete makes a replacement create first after all.
+    const isReordered = trial.deletes.some((sent) => sent.refusedAt.length > 0 && involved.has(gone(sent.entry)));
+    trial.check(
+      laid.some(isLate) || isReordered,
+      "known at plan",
+      () => `${code} of ${address} came only during the run`,
+    );
   }
 }
 
