@@ -16,6 +16,7 @@ export interface Proposal {
   /** The stack's outputs as they will be. */
   readonly outputs: Marked<Attributes>;
   readonly basis: PlanBasis;
+  readonly notice?: string;
   carryOut(): Promise<Totals>;
 }
 

@@ -60,10 +60,10 @@ function propose(context: Run, { command, options }: RunRequest): Promise<Propos
   return proposers[command === "preview" ? (options.previewOf ?? "up") : command](context);
 }
 
-function planOf(context: Run, { steps, outputs: next }: Proposal): Plan {
+function planOf(context: Run, { steps, outputs: next, notice }: Proposal): Plan {
   const outputs = outputChanges(context, next);
   const idle = new Set(["same", "read", "run", "held"]);
   const pending =
     outputs.length > 0 || steps.some((step) => !idle.has(step.action) || step.movedFrom || step.importId !== undefined);
-  return { steps, counts: tally(steps.map(countOf)), outputs, pending };
+  return { steps, counts: tally(steps.map(countOf)), outputs, pending, ...(notice && { notice }) };
 }

@@ -104,4 +104,6 @@ export interface Plan {
   readonly outputs: readonly ShownChange[];
   /** Whether carrying it out would change anything, or for a refresh whether anything drifted. */
   readonly pending: boolean;
+  /** To be read before the steps: that the program declares nothing, and so everything goes. */
+  readonly notice?: string;
 }

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { planLines } from "../../src/cli/render/plan.ts";
+import { plain } from "../../src/cli/render/text.ts";
 import { expand } from "../../src/index.ts";
 import { Rig } from "./rig.ts";
 
@@ -223,10 +225,7 @@ test("a plan that removes everything because the program declares nothing says s
   const rig = new Rig();
   const Thing = rig.type("Thing");
   await rig.up(() => void new Thing("a", {}));
-  const { events } = await rig.run("preview", () => {});
-  assert.deepEqual(
-    events.map(({ code, type }) => code ?? type),
-    ["empty-program", "plan"],
-  );
-  assert.deepEqual((await rig.run("preview", () => void new Thing("b", {}))).codes, []);
+  const { plan } = await rig.run("preview", () => {});
+  assert.match(plain(planLines(plan, "/")[0]), /^The program declares no resources, so this plan removes everything/);
+  assert.equal((await rig.run("preview", () => void new Thing("b", {}))).plan.notice, undefined);
 });

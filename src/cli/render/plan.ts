@@ -24,6 +24,7 @@ export function planLines(plan: Plan, directory: string, hasErrors = false): Lin
     notable.filter(wanted).flatMap((step) => stepLines(step, directory));
   const untargeted = plan.steps.filter((step) => step.hold === "not-targeted").map((step) => step.address);
   return [
+    ...(plan.notice ? [[toned("alarm", plan.notice)], BLANK] : []),
     ...section("Changed outside Settle", plan.steps.filter(hasDrifted).flatMap(driftLines)),
     ...section(
       "Changes",

@@ -11,10 +11,9 @@ export interface RunRecord extends Ending {
   readonly events: readonly RunEvent[];
 }
 
-/** The run in a sentence or two, made only of our own words and numbers, and the stack's name. */
+/** The run in a few sentences, made only of our own words and numbers, and the stack's name. */
 export function verdictOf(run: Ending): string {
   const { plan, summary, command } = run;
-  if (!plan || command !== "preview") return summarySentence(run);
-  const planned = planSentence(plan, summary.outcome === "failed");
-  return summary.ok ? planned : `${summarySentence(run)} ${planned}`;
+  const planned = plan && command === "preview" && planSentence(plan, summary.outcome === "failed");
+  return [plan?.notice, !(planned && summary.ok) && summarySentence(run), planned].filter(Boolean).join(" ");
 }

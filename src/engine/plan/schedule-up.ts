@@ -36,22 +36,9 @@ export async function scheduleUp(run: Run, planner: Planner, selection: Selectio
       if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);
     }
   }
-  warnOfEmptyProgram(run, schedule);
   warnOfUnhealthy(run, schedule);
   await reviewPlan(run, schedule, inspection);
   return schedule;
-}
-
-/** An empty file, or a main function that nothing calls, looks just like a wish to delete everything. */
-function warnOfEmptyProgram({ catalog, reporter }: Run, { orphans }: Schedule): void {
-  if (catalog.resources.size > 0 || catalog.closedScopes().length > 0) return;
-  const count = [...orphans.values()].filter(({ kind }) => kind === "delete").length;
-  if (count === 0) return;
-  reporter.warn({
-    code: "empty-program",
-    summary: `The program declares no resources, so the plan removes ${count === 1 ? "the one" : `all ${count}`} in the stack`,
-    next: { text: "If that is not meant, check that this is the right program, and that its code is called." },
-  });
 }
 
 // Only warnings: if an unhealthy resource failed the run, the change that fixes it could never be applied.
