@@ -31,7 +31,7 @@ export function transition(
   if (!(from as readonly RecordStatus[]).includes(record.status)) {
     throw new Error(`a record cannot go from ${record.status} through ${name}`);
   }
-  return extend(record, { ...changes, status: to, replaces: undefined });
+  return extend(changes ? extend(record, changes) : record, { status: to, replaces: undefined });
 }
 
 /** A record's first state: the intent to create its object, perhaps in place of one that stays until it is ready. */

@@ -1,5 +1,6 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { InUseError, RetryableError } from "../../model/errors.ts";
+import { extend } from "../../model/extend.ts";
 import type { Evidence, LiveObject, Observation, ResourceType, TypePlan } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
 import type { ResourceRecord } from "../../model/state.ts";
@@ -150,7 +151,7 @@ export interface DeleteHooks {
 export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Evidence | undefined> {
   const { run, attempt, type } = call;
   // Another record may take its address meanwhile. Writing a stale copy would take the address back.
-  const untouched = (): ResourceRecord => ({ ...record, deposed: run.ledger.resources.get(record.uid)?.deposed });
+  const untouched = (): ResourceRecord => extend(record, { deposed: run.ledger.resources.get(record.uid)?.deposed });
   const context = attempt.context({});
   let refusedInUse = false;
   const reply = await send(
