@@ -174,7 +174,7 @@ test("why shows both ends of a chain of 50,000", () => {
 });
 
 test("why lists what a step waits for", () => {
-  const after = [{ address: "t:server", until: "deleted", reason: "that depends on this" }];
+  const after = [{ address: "t:server", until: "deleted", reason: "it depends on this" }];
   const lines = whyLines("t:net", planOf([step("t:net", "delete", { after })]), [], "/");
-  assert.match(text(lines), /It waits for:\n {2}t:server to be deleted: that depends on this/);
+  assert.match(text(lines), /It waits for:\n {2}t:server to be deleted: it depends on this/);
 });

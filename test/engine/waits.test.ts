@@ -17,11 +17,11 @@ test("a plan lists what each delete waits for, and why", async () => {
   });
   const { step } = await rig.run("preview", () => void new Thing("monitor", {}));
   assert.deepEqual(waitsOf(step("net")).sort(), [
-    "gateway deleted: that depends on this",
-    "monitor ready: that uses this, until it is updated",
-    "server deleted: that depends on this",
+    "gateway deleted: it depends on this",
+    "monitor ready: it uses this, until it is updated",
+    "server deleted: it depends on this",
   ]);
-  assert.deepEqual(waitsOf(step("gateway")), ["server deleted: that uses what this is plumbing for"]);
+  assert.deepEqual(waitsOf(step("gateway")), ["server deleted: it uses what this is plumbing for"]);
   assert.equal(step("server").after, undefined);
 });
 

@@ -109,7 +109,8 @@ export function settleDoubts(run: Run, schedule: Schedule): void {
       if (!owner || plan?.action !== "replace" || holds.has(owner)) continue;
       if (!sourceDeletedFirst(run, schedule, owner, (each) => each === source)) continue;
       const reason =
-        plan.reason ?? `it has to go before ${source.address}, which is deleted first and which it is made from`;
+        plan.reason ??
+        `it has to go before ${source.address}, which is deleted first, and cannot wait to see if its values change`;
       planned.set(owner, { ...plan, doubt: undefined, reason });
       if (isDeletedFirst(owner)) first.push(owner);
     }
