@@ -96,6 +96,9 @@ export class Executor implements Stage, ProgramSide {
     await this.enter(declarations);
     for (const [uid, { kind }] of schedule.orphans) if (kind !== "gone" && kind !== "held") sweeps.queue(uid);
     await drain(this.resources, this.#effects, this.pass.computed, sweeps, deletes);
+    // A sweep that could not wait for a guessed claim has ended, and the claim may have been given up since.
+    for (const [uid, { error }] of sweeps.started) if (!error && !run.claims.ownerOf(uid)) deletes.of(uid);
+    await drain(deletes);
     await this.removals.finish();
 
     for (const [node, { error, value }] of this.pass.computed.started) {

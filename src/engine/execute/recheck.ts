@@ -4,12 +4,12 @@ import { attributesOf } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
 import type { Uid } from "../../model/state.ts";
 import { equal } from "../../model/value.ts";
+import type { Resolved } from "../evaluate/resolve.ts";
 import { Approval } from "../gate/approval.ts";
 import { Conflicts } from "../identity/conflicts.ts";
 import { nameOf } from "../identity/identity.ts";
 import type { ObservedRecord, PresentRecord } from "../observe/observer.ts";
 import { CreateOrder } from "../plan/create-order.ts";
-import type { Decision } from "../plan/decide.ts";
 import { notTargeted } from "../plan/holds.ts";
 import { Inspection } from "../plan/inspection.ts";
 import { type Planned, readingOf } from "../plan/planner.ts";
@@ -45,6 +45,7 @@ export async function recheckAndRepair(first: Executor, declarations: readonly D
 class Recheck {
   readonly #inspection: Inspection;
   readonly #planned = new Map<ResourceDeclaration, Planned>();
+  readonly #undone = new Set<ResourceDeclaration>();
   readonly #unasked = new Map<ResourceDeclaration, Blocked>();
   readonly #conflicts: Conflicts;
   readonly #endedAs: ReadonlyMap<Uid, number>;
@@ -66,7 +67,7 @@ class Recheck {
       run.fail(error);
       this.#unasked.set(resource, error);
     }
-    const undone = [...this.#planned].filter(([, { action }]) => action !== "same").map(([resource]) => resource);
+    const undone = [...this.#undone];
     for (const { address } of undone) {
       run.reporter.emit({ type: "log", address, message: "It no longer matches the program after the deletes" });
     }
@@ -104,9 +105,12 @@ class Recheck {
   #isAtRisk({ resolved, createdAfter, operation }: Convergence): boolean {
     const { run } = this.done.context;
     if (createdAfter === this.done.removals.ended.length) return false;
-    const { declaration, key, inputs } = resolved;
     const believed = run.options.refresh === false && operation === undefined;
-    return !believed || this.#conflicts.of({ type: declaration.type, key, inputs: inputs.value }).length > 0;
+    return !believed || this.#resemblesDeleted(resolved);
+  }
+
+  #resemblesDeleted({ declaration, key, inputs }: Resolved): boolean {
+    return this.#conflicts.of({ type: declaration.type, key, inputs: inputs.value }).length > 0;
   }
 
   async #check(resource: ResourceDeclaration, task: Task): Promise<Planned | undefined> {
@@ -119,9 +123,12 @@ class Recheck {
     const prior = observed.gone ? undefined : this.#demoted(observed, convergence);
     const intact =
       prior?.record.status === "ready" && equal(attributesOf(prior.record.object), attributesOf(stored.object));
-    const decision: Decision = intact
-      ? { action: "same", prior, changes: [], attributes: attributesOf(stored.object) }
-      : await this.#inspection.decider.decide(resolved, prior, task);
+    let decision = intact ? undefined : await this.#inspection.decider.decide(resolved, prior, task);
+    // Outputs often move by themselves. Only for a likely victim do new ones mean that its object was made anew.
+    if (!decision || (decision.action === "same" && !this.#resemblesDeleted(resolved))) {
+      const unchanged = { gone: false, record: stored, presence: prior?.presence } as const;
+      decision = { action: "same", prior: unchanged, changes: [], attributes: attributesOf(stored.object) };
+    } else this.#undone.add(resource);
     if (prior && prior.record.status !== stored.status) await run.ledger.write({ put: [prior.record] });
     return { resolved, observed, reading: readingOf(run, resolved, decision), ...decision };
   }

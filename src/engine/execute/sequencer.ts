@@ -66,8 +66,7 @@ export class Sequencer {
       REASONS[reason].strength,
       this.jobs.sooner(wait),
     );
-    // Conflicts only take turns. If the first fails, the second still goes ahead.
-    return (await (reason === "conflict" ? waiting.catch(() => {}) : waiting)) !== SKIPPED;
+    return (await ("onlyTiming" in REASONS[reason] ? waiting.catch(() => {}) : waiting)) !== SKIPPED;
   }
 
   #barrier(job: Job): Task {

@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
+import type { Resolved } from "../evaluate/resolve.ts";
 import type { Observer } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import { doubtOf, leavesContainers } from "../plan/decide.ts";
@@ -27,7 +28,9 @@ export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Pr
   const stack = viewAtPlan(run, schedule, going, means);
   const gate = new Gate(run, schedule, stack);
   const review = async (record: ResourceRecord): Promise<void> => {
-    const owner = ownerOf(run, schedule, record.uid);
+    const owner =
+      ownerOf(run, schedule, record.uid) ??
+      (stack.isImported(record.uid) ? run.catalog.resources.get(record.address) : undefined);
     const planned = owner && schedule.planned.get(owner);
     try {
       if (planned && means.matcher) gate.checkReplace(planned.resolved, planned, record, means.matcher);
@@ -61,17 +64,19 @@ function viewAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { rou
     const observed = observer.observations.started.get(stored.uid)?.value;
     if (!observed?.gone) records.set(stored.uid, observed?.record ?? stored);
   }
-  const imported = new Set<Uid>();
-  for (const { importId, prior } of schedule.planned.values()) {
+  const imported = new Map<Uid, Resolved>();
+  for (const { importId, prior, resolved } of schedule.planned.values()) {
     if (importId === undefined || !prior) continue;
     records.set(prior.record.uid, prior.record);
-    imported.add(prior.record.uid);
+    imported.set(prior.record.uid, resolved);
   }
   const planOf = (uid: Uid): Planned | undefined => {
     const owner = ownerOf(run, schedule, uid);
     return owner && !schedule.holds.has(owner) ? schedule.planned.get(owner) : undefined;
   };
   const movesOut = ({ uid }: ResourceRecord): boolean => {
+    // What a deferred scope keeps is judged once that is expanded.
+    if (schedule.orphans.get(uid)?.kind === "deferred") return true;
     const planned = planOf(uid);
     return planned !== undefined && !replacedRecord(planned) && leavesContainers(planned.resolved, planned);
   };
@@ -82,7 +87,8 @@ function viewAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { rou
     isImported: (uid) => imported.has(uid),
     contentsOf: (uid) =>
       schedule.edges.dependentsOf(uid).filter((record) => record.containers?.includes(uid) && !movesOut(record)),
-    typeOf: async (record) => observer.typeOf(record, await routes.to(record.provider).result),
+    typeOf: async (record) =>
+      observer.typeOf(record, imported.get(record.uid)?.view.connection ?? (await routes.to(record.provider).result)),
   };
 }
 

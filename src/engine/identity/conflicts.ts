@@ -1,7 +1,7 @@
 import type { ResourceRecord } from "../../model/state.ts";
 import { type Attributes, attribute, stringsIn } from "../../model/value.ts";
 import { MultiMap } from "../runtime/multimap.ts";
-import { spelledAlike } from "./identity.ts";
+import { shortName, spelledAlike } from "./identity.ts";
 
 /** A text that more records than this have, such as a region, singles out none of them. */
 const MOST_SHARING = 8;
@@ -36,7 +36,7 @@ export class Conflicts {
 }
 
 function textsOf(type: string, texts: Iterable<string>): Set<string> {
-  return new Set([type, ...[...texts].filter(Boolean).map((text) => text.toLowerCase())]);
+  return new Set([type, ...[...texts].map(shortName).filter(Boolean)]);
 }
 
 function isNamedApart({ type, key, inputs }: NewObject, record: ResourceRecord): boolean {

@@ -56,6 +56,11 @@ export function spelledAlike(a: string, b: string): boolean {
   return FULL_NAME.test(long) && !FULL_NAME.test(short) && (long.endsWith(`/${short}`) || long.endsWith(`:${short}`));
 }
 
+/** The last part of a path, URL or ARN, and any other text whole. Case is ignored. */
+export function shortName(text: string): string {
+  return FULL_NAME.test(text) ? (plain(text).split(/[/:]/).at(-1) ?? "") : text.toLowerCase();
+}
+
 /** Texts of which two records share at least one, unless they are `different`. */
 export function cluesTo(record: ResourceRecord): string[] {
   const { type, key, object } = record;

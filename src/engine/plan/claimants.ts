@@ -11,10 +11,14 @@ import type { Wait } from "./waits.ts";
 export function claimantsOf({ run, schedule }: Facts, record: ResourceRecord): Wait[] {
   const { catalog, claims } = run;
   const orphan = schedule.orphans.get(record.uid);
-  if (schedule.command !== "up" || !orphan || claims.ownerOf(record.uid)) return [];
+  if (schedule.command !== "up" || !orphan) return [];
+  const owner = claims.ownerOf(record.uid);
+  // A claim by address is only a guess until its owner's physical name is known.
+  const guessed = owner?.traits.key && !claims.isConfirmed(record.uid);
+  if (owner) return guessed ? [{ on: { kind: "apply", name: owner.address }, reason: "guessed-claim" }] : [];
   // Its address may be taken by now, so it is the plan's record that says whether it is an old half.
   if (schedule.edges.recordAt(record.uid)?.deposed) return [];
-  const final = orphan.kind === "evict" || (orphan.kind === "delete" && orphan.final === true);
+  const final = orphan.kind === "evict" || (orphan.kind === "delete" && (orphan.targeted || orphan.evicted));
   const scope = catalog.closedScopeOver(record);
   if (scope) return [{ on: { kind: "open", name: scope.address }, reason: final ? "courtesy" : "required" }];
   const waits: Wait[] = [{ on: { kind: "aliases", name: "" }, reason: final ? "courtesy" : "claimant" }];

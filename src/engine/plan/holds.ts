@@ -45,7 +45,10 @@ export function spreadHolds(run: Run, schedule: Schedule, selection: Selection):
   };
   const spare = (record: ResourceRecord, keeper: Keeper, firm: boolean): void => {
     const owner = ownerOf(run, schedule, record.uid);
-    const kind = orphans.get(record.uid)?.kind;
+    const orphan = orphans.get(record.uid);
+    const kind = orphan?.kind;
+    // What it lives in is replaced, so it cannot stay whatever a deferred scope declares.
+    if (orphan?.kind === "delete" && orphan.evicted && keeper.kind === "deferred") return;
     const replacedInPlace =
       owner && planned.get(owner)?.action === "replace" && !createFirst.has(owner) && !holds.has(owner);
     if (kind !== "delete" && !(firm && (replacedInPlace || kind === "evict"))) return;

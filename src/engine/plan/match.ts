@@ -49,7 +49,9 @@ export class Matcher {
   }
 
   wantsNameOf({ key, view }: Resolved, record: ResourceRecord): boolean {
-    return key !== undefined && record.key === key && this.routes.isHere(record.provider, view);
+    if (key === undefined || record.key !== key) return false;
+    // What is being imported was read through this very provider, which may not be stored yet.
+    return !this.run.ledger.resources.has(record.uid) || this.routes.isHere(record.provider, view);
   }
 
   /**

@@ -154,7 +154,7 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
   const circular = replaced !== undefined && planned?.resolved.trace.changing.has(replaced) === true;
   const applied = { on: { kind: "apply", name: owner.address }, about: uid, circular } as const;
   const stays: Wait =
-    replaced !== undefined && planned
+    replaced !== undefined && planned && isShown(facts, replaced)
       ? { ...applied, reason: "outlives", otherwise: { on: { kind: "clear", name: uid }, reason: "indirect" } }
       : { ...applied, reason: "former-dependent" };
   const ownTurn = (otherwise: Wait): Wait => ({ ...applied, reason: "own-turn", otherwise });
@@ -169,6 +169,13 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
     !doubtOf(planned) || !!sourceDeletedFirst(run, schedule, owner, isDeletedFirst) || progress.isForced(owner);
   if (forced !== undefined) return forced ? ownTurn(deleted) : stays;
   return ownTurn({ on: { kind: "decide", name: owner.address }, reason: "own-turn", otherwise: stays });
+}
+
+/** Whether the plan showed this delete-first replacement, and with it the dependents that go without for a while. */
+function isShown({ run, schedule }: Facts, address: Address): boolean {
+  const resource = run.catalog.resources.get(address);
+  const uid = resource && run.claims.uidOf(resource);
+  return !resource || !uid || schedule.planned.has(resource) || schedule.orphans.get(uid)?.kind === "evict";
 }
 
 /** With `app -> kubeconfig -> cluster`, a removed app goes before the cluster even if the kubeconfig outlives that. */

@@ -1,4 +1,4 @@
-import type { ResourceRecord } from "../../model/state.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { spelledAlike } from "../identity/identity.ts";
 import { isSameInstance } from "../observe/locality.ts";
 import type { Blocked } from "../runtime/blocked.ts";
@@ -65,7 +65,7 @@ function planOrphan(
   const observed = orphanByObservation(inspection.observer, record.uid);
   if (observed) return observed;
   const scope = record.deposed ? undefined : run.catalog.closedScopeOver(record);
-  if (!scope) return { kind: "delete", final: targeted || replacedHome(run, schedule, record) !== undefined };
+  if (!scope) return { kind: "delete", targeted, evicted: replacedHome(run, schedule, record) !== undefined };
   const blocked = schedule.holds.get(scope);
   if (blocked) return { kind: "held", blocked };
   const reason = replacedHome(run, schedule, record) ?? movedProvider(run, inspection, record);
@@ -73,7 +73,14 @@ function planOrphan(
 }
 
 function replacedHome({ claims, ledger }: Run, schedule: Schedule, record: ResourceRecord): string | undefined {
-  const home = [...(record.containers ?? []), ...(ledger.providers.get(record.provider)?.hosts ?? [])]
+  const homes = new Set<Uid>();
+  const addHomesOf = (inner: ResourceRecord | undefined): void => {
+    const hosts = inner && ledger.providers.get(inner.provider)?.hosts;
+    for (const uid of [...(inner?.containers ?? []), ...(hosts ?? [])]) homes.add(uid);
+  };
+  addHomesOf(record);
+  for (const uid of homes) if (!claims.ownerOf(uid)) addHomesOf(ledger.resources.get(uid));
+  const home = [...homes]
     .flatMap((uid) => claims.ownerOf(uid) ?? [])
     .find((owner) => !schedule.holds.has(owner) && replacedRecord(schedule.planned.get(owner)));
   return home && `it lives in ${home.address}, which is replaced`;

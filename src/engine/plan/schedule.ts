@@ -10,8 +10,8 @@ import type { Planned } from "./planner.ts";
 /** What becomes of a record that no declaration claims. */
 export type Orphan =
   | { readonly kind: "gone"; readonly reason: string }
-  /** `final`: it goes even if a deferred scope, which might have claimed it, cannot be expanded first. */
-  | { readonly kind: "delete"; readonly final?: boolean }
+  /** One that is `targeted`, or `evicted` from something that is replaced, goes even if a deferred scope cannot open first. */
+  | { readonly kind: "delete"; readonly targeted?: boolean; readonly evicted?: boolean }
   /** Its scope is deferred, but what it lives in is replaced, so it has to go whatever the scope declares. */
   | { readonly kind: "evict"; readonly reason: string; readonly scope: ScopeDeclaration }
   | { readonly kind: "deferred"; readonly scope: ScopeDeclaration }

@@ -38,9 +38,13 @@ export function idOf({ kind, name }: Job): string {
   return `${kind} ${name}`;
 }
 
-/** From the first to give way in a cycle to the last. `says` explains it in a plan. */
+/**
+ * From the first to give way in a cycle to the last. `says` explains it in a plan. A wait for a reason that is
+ * `onlyTiming` ends well even if its job fails.
+ */
 export const REASONS = {
-  conflict: { strength: 1, says: "it may be the same object" },
+  conflict: { strength: 1, onlyTiming: true, says: "it may be the same object" },
+  "guessed-claim": { strength: 1, onlyTiming: true, says: "it may turn out to be another object" },
   courtesy: { strength: 1, says: "it goes first where it can" },
   plumbing: { strength: 2, says: "it uses what this is plumbing for" },
   supplier: { strength: 2, says: "it supplies what this needs" },

@@ -153,6 +153,8 @@ export function deletesFirst(trial, entry) {
 /** Whether a "may replace" has to go before `source`, which it uses and whose new value could force it. */
 export function goesAhead(trial, user, source) {
   if (!trial.plans(user, "replace") || !deletesFirst(trial, user) || !deletesFirst(trial, source)) return false;
+  // The plan cannot tell what a deferred scope's result is made from, and so cannot say that anything must go first.
+  if (trial.claimantsOf(source).every((node) => trial.isDeferred(node))) return false;
   // What is retained is not deleted, so nothing has to make way for it.
   if (guardOn(trial, source, "retainOnDelete") === "sure") return false;
   const sources = trial.claimantsOf(user).flatMap(forcingSourcesOf);
