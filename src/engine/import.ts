@@ -7,6 +7,7 @@ import { storedOutputs } from "./evaluate/outputs.ts";
 import { bindProvider, describe } from "./execute/bookkeeping.ts";
 import { Adopter } from "./observe/adopt.ts";
 import { Survey } from "./observe/survey.ts";
+import { leavesContainers } from "./plan/decide.ts";
 import { Planner } from "./plan/planner.ts";
 import { Selection } from "./plan/selection.ts";
 import { decisionStep, storedStep, tally } from "./plan/steps.ts";
@@ -65,6 +66,7 @@ async function adoptDeclared(run: Run, address: Address): Promise<Adoption> {
     record: async () => ({
       ...prior.record,
       ...describe(run, resolved, await bindProvider(run, planner.inspection.routes, resolved.view)),
+      ...(leavesContainers(resolved, planned) && { containers: undefined }),
     }),
   };
 }

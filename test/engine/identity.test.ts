@@ -7,8 +7,6 @@ import { Rig } from "./rig.ts";
 test("two records are one object, two objects, or cannot be told apart", async () => {
   const record = (id, { identity, ...more }: any = {}) => ({
     type: "T",
-    uid: id,
-    dependencies: [],
     options: {},
     object: { id, identity },
     ...more,
@@ -22,8 +20,7 @@ test("two records are one object, two objects, or cannot be told apart", async (
     ["different", record("a", { identity: "1" }), record("a", { identity: "2" }), false],
     ["same", record("./a", { key: "a" }), record("a", { key: "a" }), true],
     ["cannot-tell", record("a"), record("/srv/A"), true],
-    ["cannot-tell", record("a"), record("a", { type: "U", uid: "u" }), false],
-    ["different", record("a"), record("a", { type: "U", uid: "u", dependencies: ["a"] }), false],
+    ["cannot-tell", record("a"), record("a", { type: "U" }), false],
     ["different", record("7", { options: { repeatable: true } }), record("7"), false],
   ];
   for (const [expected, a, b, differ] of cases) {

@@ -80,13 +80,7 @@ export const MUTATIONS = [
     "!isNamedApart(wanted, record)",
     "false",
   ),
-  mutation(
-    "equal ids are always one object",
-    "orphan",
-    "engine/identity/identity",
-    'if (differ) return "different";',
-    "",
-  ),
+  mutation("equal ids are always one object", "orphan", "engine/identity/identity", "if (differ) return unlike;", ""),
   mutation("two records are never one object", "identity", "engine/gate/gate", 'identity === "same"', "false"),
   mutation(
     "what may be an import's object is deleted",
@@ -177,8 +171,8 @@ export const MUTATIONS = [
     "a refused create keeps its record",
     "refused create",
     "engine/execute/operations",
-    "if (refused && isDenial(error)) return undefined;",
-    "",
+    "if (refused && (",
+    "if (false && (",
   ),
   mutation(
     "edges to a forgotten record are left dangling",

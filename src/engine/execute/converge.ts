@@ -37,7 +37,6 @@ export interface ConvergeParts extends ExecutionContext {
 export class Convergence {
   /** What it is busy with, or last was. */
   operation: Operation | undefined;
-  created = false;
   /** False for an unchanged object that was unhealthy already. */
   wasReady = true;
   /** How many deletes had ended when its create was sent. None of those can have undone it. */
@@ -140,7 +139,6 @@ export class Convergence {
     this.createdAfter = removals.ended.length;
     const reading = await this.#attempt("create", async (attempt) => {
       const record = await create({ run, attempt, type: this.type }, intent, plan);
-      this.created = true;
       return this.#awaitReady(attempt, record, "new");
     });
     if (reading) return reading;

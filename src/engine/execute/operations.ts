@@ -112,8 +112,8 @@ async function searchAfterFailure(
   // A `SettleError` is the server's clear answer, so there is no new object whose reads could lag.
   const until = run.clock.now() + (failure instanceof SettleError ? 0 : (intent.options.readLag ?? 0));
   return search(run, attempt, intent, type, until).catch((error: unknown) => {
-    // A caller that may neither create it nor look for it made nothing. No later run could clear the record either.
-    if (refused && isDenial(error)) return undefined;
+    // A caller that was denied made nothing. If it may not look either, no later run could clear the record.
+    if (refused && (isDenial(error) || (failure instanceof SettleError && isDenial(failure)))) return undefined;
     throw failure;
   });
 }

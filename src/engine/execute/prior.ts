@@ -49,7 +49,8 @@ export async function findPrior(
     importId !== undefined && (planned?.prior ?? (await inspection.decider.adopt(resolved, importId, run.newUid())));
   if (adopted) {
     run.claims.confirm(declaration, adopted.record.uid);
-    const record = { ...adopted.record, ...describe(run, resolved, provider) };
+    // Whether it is inside what the program says is known only once it has been brought into line.
+    const record = { ...adopted.record, ...describe(run, resolved, provider), containers: undefined };
     removals.stack.noteImport(record.uid);
     await run.ledger.write({ put: [record] });
     return { prior: { ...adopted, record } };

@@ -75,7 +75,7 @@ class Recheck {
     return undone;
   }
 
-  /** What failed or was held stays so. Only an object that this run made itself may be replaced without asking. */
+  /** What failed or was held stays so. Only a replacement that has to be made over again needs no new approval. */
   repairer(): Executor {
     const { run, schedule: earlier } = this.done.context;
     const { observer, matcher } = this.#inspection;
@@ -86,8 +86,8 @@ class Recheck {
       if (error instanceof Blocked) schedule.holds.set(resource, error);
       else if (planned && earlier.holds.has(resource)) schedule.planned.set(resource, planned);
     }
-    const own = [...this.done.converged].flatMap(
-      ([resource, { created }]) => (created && run.claims.uidOf(resource)) || [],
+    const spoilt = [...this.#planned.values()].flatMap(({ prior }) =>
+      prior?.record.status === "tainted" ? prior.record.uid : [],
     );
     for (const { uid, address } of run.ledger.resources.values()) {
       if (!run.claims.ownerOf(uid)) schedule.orphans.set(uid, { kind: "held", blocked: notTargeted(address) });
@@ -97,7 +97,7 @@ class Recheck {
       inspection: this.#inspection,
       schedule,
       creates: new CreateOrder(run, schedule, matcher),
-      approval: new Approval(run, new Set(own)),
+      approval: new Approval(run, new Set(spoilt)),
     });
   }
 

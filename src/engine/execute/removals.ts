@@ -77,7 +77,16 @@ export class Removals {
     });
     const isDeleting = (uid: Uid): boolean => this.deletes.started.has(uid);
     this.sequencer = new Sequencer(
-      { run, schedule, creates, progress: { isDeleting, isForced: (resource) => program?.isForced(resource) } },
+      {
+        run,
+        schedule,
+        creates,
+        progress: {
+          isDeleting,
+          isSwept: (uid) => this.sweeps.started.get(uid)?.ended === true,
+          isForced: (resource) => program?.isForced(resource),
+        },
+      },
       {
         taskOf: (job) => this.#taskOf(job),
         sooner: ({ enough, about }) => enough && this.#reached[enough].of(asUid(about ?? "")).promise,

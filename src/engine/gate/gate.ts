@@ -18,6 +18,7 @@ import {
   protectedFromDelete,
   protectedFromReplace,
   protectedVanished,
+  retainedMayGo,
   wouldCascade,
 } from "./refusals.ts";
 
@@ -66,6 +67,7 @@ export class Gate {
     const contents = stack.contentsOf(record.uid).filter((content) => this.#stays(content));
     if (contents.length > 0) throw wouldCascade(this.#addressOf(record), contents);
     await this.checkVeto(record);
+    this.#warnIfHost(record);
     return undefined;
   }
 
@@ -80,6 +82,16 @@ export class Gate {
   /** For an object that the plan found, and that has vanished since. */
   checkCreateAgain(resource: ResourceDeclaration, vanished: ResourceRecord): void {
     if (resource.protect || guardsOf(this.run, vanished).protect) throw protectedVanished(resource);
+  }
+
+  /** A provider's host may be a cluster, which takes its contents along, or only a file with its address. */
+  #warnIfHost(host: ResourceRecord): void {
+    const hosted = [...this.run.ledger.providers.values()].filter(({ hosts }) => hosts.includes(host.uid));
+    if (hosted.length === 0) return;
+    const retained = [...this.stack.records()]
+      .filter((record) => hosted.some(({ uid }) => uid === record.provider) && this.#isRetained(record))
+      .map((record) => this.#addressOf(record));
+    if (retained.length > 0) this.run.reporter.warn(retainedMayGo(this.#addressOf(host), retained.sort()));
   }
 
   #stays(record: ResourceRecord): boolean {
@@ -102,9 +114,13 @@ export class Gate {
     const twins = await this.#twins.of(record, {
       type,
       refresh: refresh && ((each) => refresh(each, type)),
+      isImported: (uid) => stack.isImported(uid),
       candidate: (uid) => {
         const other = stack.recordOf(uid);
-        return other && (stack.leaves(uid) !== "surely" || this.#isRetained(other)) ? other : undefined;
+        // Two that may both go must not each count on the other to keep the object.
+        const leaves = stack.leaves(uid);
+        const stays = !leaves || (leaves === "maybe" && stack.leaves(record.uid) === "surely");
+        return other && (stays || this.#isRetained(other)) ? other : undefined;
       },
     });
     const heir = twins.find(({ identity }) => identity === "same");

@@ -1,11 +1,11 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceDeclaration } from "../../model/declaration.ts";
-import { SettleError } from "../../model/diagnostic.ts";
+import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import { formatPath } from "../../model/path.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { type Decision, doubtOf, reasonOf } from "../plan/decide.ts";
 
-/* What the gate says when it says no. */
+/* What the gate says when it says no, or warns. */
 
 const MOST_NAMED = 5;
 
@@ -69,13 +69,26 @@ export function mayBeSameObject(record: ResourceRecord, other: Address, why: str
   });
 }
 
+export function retainedMayGo(host: Address, retained: readonly Address[]): Problem {
+  return {
+    code: "retained-may-go",
+    address: host,
+    summary: `Retained objects may go with ${host}, which their provider points into`,
+    detail: `No delete is sent for ${someOf(retained)}.`,
+    next: { text: `To keep them, give ${host} \`retainOnDelete\` too.` },
+  };
+}
+
 export function wouldCascade(container: Address, contents: readonly ResourceRecord[]): SettleError {
-  const names = contents.slice(0, MOST_NAMED).map(({ address }) => address);
-  const more = contents.length > MOST_NAMED ? ` and ${contents.length - MOST_NAMED} more` : "";
   return new SettleError({
     code: "delete-would-cascade",
     summary: `Deleting ${container} would also delete objects in it that are meant to stay`,
-    detail: `${names.join(", ")}${more}.`,
+    detail: `${someOf(contents.map(({ address }) => address))}.`,
     next: { text: `Give ${container} \`retainOnDelete\` too, or let those be deleted with it.` },
   });
+}
+
+function someOf(addresses: readonly Address[]): string {
+  const more = addresses.length > MOST_NAMED ? ` and ${addresses.length - MOST_NAMED} more` : "";
+  return `${addresses.slice(0, MOST_NAMED).join(", ")}${more}`;
 }

@@ -9,9 +9,7 @@ import type { Matcher } from "../plan/match.ts";
 import type { Planned } from "../plan/planner.ts";
 import { condemned, ownerOf, replacedRecord, type Schedule } from "../plan/schedule.ts";
 import type { Run } from "../runtime/context.ts";
-import { MultiMap } from "../runtime/multimap.ts";
 import { Gate, type StackView } from "./gate.ts";
-import { guardsOf } from "./guards.ts";
 
 interface Means {
   readonly routes: Routes;
@@ -41,7 +39,6 @@ export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Pr
     }
   };
   await Promise.all([...going].flatMap((uid) => stack.recordOf(uid) ?? []).map(review));
-  warnOfHosts(run, schedule, going);
 }
 
 /** Refuses a need that nothing meets. Returns one created address of each type, as a guess at a rename. */
@@ -90,28 +87,4 @@ function viewAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { rou
     typeOf: async (record) =>
       observer.typeOf(record, imported.get(record.uid)?.view.connection ?? (await routes.to(record.provider).result)),
   };
-}
-
-/** A provider's host may be a cluster, which takes its contents along, or only a file with its address. */
-function warnOfHosts(run: Run, { spared }: Schedule, going: ReadonlySet<Uid>): void {
-  const { providers, resources } = run.ledger;
-  const retained = new MultiMap<Uid, ResourceRecord>();
-  for (const uid of spared.keys()) {
-    const record = resources.get(uid);
-    if (record && guardsOf(run, record).retainOnDelete) retained.add(record.provider, record);
-  }
-  for (const provider of providers.values()) {
-    const records = retained.get(provider.uid);
-    const host = provider.hosts.find((uid) => going.has(uid) && !spared.has(uid));
-    const address = host && resources.get(host)?.address;
-    if (!address || records.length === 0) continue;
-    const others = records.length > 1 ? ` and ${records.length - 1} more` : "";
-    run.reporter.warn({
-      code: "retained-may-go",
-      address,
-      summary: `Retained objects may go with ${address}, which their provider points into`,
-      detail: `No delete is sent for ${records[0]?.address}${others}.`,
-      next: { text: `To keep them, give ${address} \`retainOnDelete\` too.` },
-    });
-  }
 }

@@ -11,29 +11,28 @@ const FULL_NAME = /^(\/|[a-z]+:\/|arn:)/;
  * Whether two records in one place stand for one object. An id alone does not say: two Lambda functions may each have a
  * permission with the id `AllowInvoke`, and `data.txt` may be `/srv/data.txt`.
  *
- * `forcingInputsDiffer` is asked last, and gives undefined if it cannot find out.
+ * `forcingInputsDiffer` is asked last, and gives undefined if it cannot find out. If one of the two is being `imported`,
+ * its inputs are partly what the program declares, and prove no difference.
  */
 export async function identify(
   a: ResourceRecord,
   b: ResourceRecord,
   forcingInputsDiffer: () => Promise<boolean | undefined>,
+  imported = false,
 ): Promise<Identity> {
   const alike = spelledAlike(nameOf(a), nameOf(b));
-  if (a.type !== b.type) {
-    // A setting has the id of the object that it belongs to, and says so by depending on it.
-    const linked = a.dependencies.includes(b.uid) || b.dependencies.includes(a.uid);
-    return alike && !linked ? "cannot-tell" : "different";
-  }
+  if (a.type !== b.type) return alike ? "cannot-tell" : "different";
   if (a.object.identity !== undefined && b.object.identity !== undefined) {
     return a.object.identity === b.object.identity ? "same" : "different";
   }
   if (a.key !== undefined && a.key === b.key) return alike ? "same" : "cannot-tell";
   if (!alike) return "different";
   if (nameOf(a) !== nameOf(b)) return "cannot-tell";
+  const unlike = imported ? "cannot-tell" : "different";
   // What is harmless to make twice often has an id that is only a value: a random number, a hash of its content.
-  if (a.options.repeatable && a.key === undefined) return "different";
+  if (a.options.repeatable && a.key === undefined) return unlike;
   const differ = await forcingInputsDiffer();
-  if (differ) return "different";
+  if (differ) return unlike;
   return differ === undefined || (a.key !== undefined && b.key !== undefined) ? "cannot-tell" : "same";
 }
 

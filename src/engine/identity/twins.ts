@@ -16,6 +16,7 @@ export interface TwinSearch {
   readonly type: ResourceType;
   /** A candidate as it is now; undefined to leave it out. */
   candidate(uid: Uid): ResourceRecord | undefined;
+  isImported?(uid: Uid): boolean;
   /** Observes a record again. Given during a run, when a create or update may have reached one object through two. */
   refresh?(record: ResourceRecord): Promise<ResourceRecord>;
 }
@@ -39,20 +40,21 @@ export class Twins {
     for (const clue of cluesTo(record)) this.#byClue.set(clue, (this.#byClue.get(clue) ?? new Set()).add(record.uid));
   }
 
-  async of(subject: ResourceRecord, { type, candidate, refresh }: TwinSearch): Promise<Twin[]> {
+  async of(subject: ResourceRecord, { type, candidate, isImported, refresh }: TwinSearch): Promise<Twin[]> {
     const { providers } = this.run.ledger;
     const twins: Twin[] = [];
     let fresh: Promise<ResourceRecord> | undefined;
     for (const uid of new Set(cluesTo(subject).flatMap((clue) => [...(this.#byClue.get(clue) ?? [])]))) {
       const record = uid === subject.uid ? undefined : candidate(uid);
       if (!record || !isSamePlace(providers.get(subject.provider), providers.get(record.provider))) continue;
-      const identity = await identify(subject, record, async () => {
+      const forcingInputsDiffer = async (): Promise<boolean | undefined> => {
         fresh ??= refresh?.(subject);
         const current = refresh && (this.#refreshed.get(record) ?? refresh(record));
         if (current) this.#refreshed.set(record, current);
         const [mine = subject, theirs = record] = await Promise.all([fresh, current]);
         return this.#forcingInputsDiffer(mine, theirs, type);
-      });
+      };
+      const identity = await identify(subject, record, forcingInputsDiffer, isImported?.(uid));
       if (identity !== "different") twins.push({ record, identity });
     }
     return twins;

@@ -13,11 +13,13 @@ import type { Job, Wait } from "./waits.ts";
 export interface RunProgress {
   /** Whether its delete has been decided on, so that nothing can claim or update it any more. */
   isDeleting(uid: Uid): boolean;
+  /** Whether its `remove` has ended. A record that was claimed then may have been replaced or given up since. */
+  isSwept(uid: Uid): boolean;
   /** Whether a "may replace" has turned out to be one. Undefined until that is known. */
   isForced(resource: ResourceDeclaration): boolean | undefined;
 }
 
-export const NOT_BEGUN: RunProgress = { isDeleting: () => false, isForced: () => undefined };
+export const NOT_BEGUN: RunProgress = { isDeleting: () => false, isSwept: () => false, isForced: () => undefined };
 
 /** All that an order follows from. It is only read. */
 export interface Facts {
@@ -136,7 +138,7 @@ function release(facts: Facts, edge: Edge, replaced: Address | undefined): Wait[
     const undecided = orphan?.kind === "deferred" ? [run.catalog.closedScopeOver(dependent), orphan.scope] : [];
     const scope = undecided.find((each) => each && !run.catalog.expansions.has(each));
     if (scope) return { on: { kind: "open", name: scope.address }, reason: "former-dependent", about: uid };
-    return { ...deleted, on: { kind: "remove", name: uid } };
+    return progress.isSwept(uid) ? deleted : { ...deleted, on: { kind: "remove", name: uid } };
   });
 }
 

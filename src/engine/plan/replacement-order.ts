@@ -40,18 +40,21 @@ export function orderReplacements(run: Run, matcher: Matcher, schedule: Schedule
   }
 
   // Two objects cannot share a physical name. That one deletes first, and so does whatever is replaced on top of it.
+  const overrule = (resource: ResourceDeclaration | undefined): void => {
+    const cause = resource && schedule.createFirst.get(resource);
+    if (!resource || !cause) return;
+    schedule.createFirst.delete(resource);
+    schedule.overruled.set(resource, cause);
+  };
   const early = new Set<Edge>();
   for (const plan of schedule.planned.values()) {
     const old = replacedRecord(plan);
-    if (old && matcher.wantsNameOf(plan.resolved, old)) early.add(old.uid);
+    if (!old || !matcher.wantsNameOf(plan.resolved, old)) continue;
+    overrule(plan.resolved.declaration);
+    early.add(old.uid);
   }
   for (const edge of early) {
-    const owner = ownerAt(edge);
-    const cause = owner && schedule.createFirst.get(owner);
-    if (owner && cause) {
-      schedule.createFirst.delete(owner);
-      schedule.overruled.set(owner, cause);
-    }
+    overrule(ownerAt(edge));
     for (const group of edges.recordAt(edge)?.groups ?? []) early.add(group);
     for (const dependent of edges.dependentsOf(edge)) if (isGoing(run, schedule, dependent)) early.add(dependent.uid);
   }
