@@ -13,7 +13,7 @@ import {
   type Uid,
 } from "./state.ts";
 
-type WholeWrite = Required<Pick<StateWrite, "put" | "remove">>;
+export type WholeWrite = Required<Pick<StateWrite, "put" | "remove">>;
 
 /**
  * A stack's records in memory. It completes each write so that the rules of `verifyState` keep holding:
@@ -52,8 +52,11 @@ export class RecordSet {
     return this.#referring(edge).filter(({ dependencies }) => dependencies.includes(edge));
   }
 
-  /** Applies a write, and returns it completed. What did not change is left out. */
-  apply({ put = [], remove = [] }: StateWrite): WholeWrite {
+  /**
+   * Applies a write, and returns it completed. What did not change is left out. `released` says that the dependents of
+   * the leaving records' groups have been waited for, and so inherit nothing.
+   */
+  apply({ put = [], remove = [] }: StateWrite, released = false): WholeWrite {
     const before = new Map<Uid, StateRecord | undefined>();
     const set = (uid: Uid, record: StateRecord | undefined): void => {
       if (!before.has(uid)) before.set(uid, this.#all.get(uid));
@@ -65,7 +68,7 @@ export class RecordSet {
     for (const uid of remove) set(uid, undefined);
     for (const record of [...displaced, ...put]) set(record.uid, record);
     for (const { uid, dependencies } of leaving) this.#inherited.set(uid, dependencies);
-    const gained = this.#heirsOf(leaving);
+    const gained = this.#heirsOf(leaving, released);
     for (const uid of new Set([...put.map((record) => record.uid), ...gained.keys()])) {
       const record = this.resources.get(uid);
       const mended = record && this.#withLiveEdges(record, gained.get(uid));
@@ -89,13 +92,13 @@ export class RecordSet {
   }
 
   /** The records that referred to those that leave, each with the edges that it gains by way of a group. */
-  #heirsOf(leaving: readonly ResourceRecord[]): Map<Uid, Edge[]> {
+  #heirsOf(leaving: readonly ResourceRecord[], released: boolean): Map<Uid, Edge[]> {
     const heirs = new Map<Uid, Edge[]>();
     const add = (heir: Uid, edges: readonly Edge[]): void =>
       void heirs.set(heir, [...(heirs.get(heir) ?? []), ...edges]);
-    for (const { uid, groups = [], dependencies } of leaving) {
+    for (const { uid, groups = [], dependencies, status } of leaving) {
       for (const referrer of this.#referring(uid)) add(referrer.uid, []);
-      for (const group of groups) {
+      for (const group of released || status === "creating" ? [] : groups) {
         const outside = dependencies.filter(
           (edge) => !isUid(edge) || !this.resources.get(edge)?.groups?.includes(group),
         );

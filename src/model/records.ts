@@ -80,11 +80,12 @@ export function withGuards(record: ResourceRecord, { protect, retainOnDelete }: 
 
 /**
  * Why a record leaves the state.
- * - `gone`: its object does not exist.
+ * - `gone`: its object was found not to exist.
+ * - `deleted`: this run deleted its object.
  * - `retained`: its object stays, and the program has let go of it.
  * - `removed`: someone asked for that with a state command.
  */
-export type Parting = "gone" | "retained" | "removed";
+export type Parting = "gone" | "deleted" | "retained" | "removed";
 
 /**
  * The write that drops records. A create that made nothing gives its address back to the record that it deposed.

@@ -109,7 +109,8 @@ export class Convergence {
     if (deletesFirst && (await removals.deleteFirst(old.uid, task, !keepsName)))
       return this.#create(planOf(decision), task);
     const reading = await this.#create(planOf(decision), task, old);
-    removals.deletes.of(old.uid);
+    // A resource whose physical name came late may have taken the old object over meanwhile.
+    if (!this.#run.claims.ownerOf(old.uid)) removals.deletes.of(old.uid);
     return reading;
   }
 

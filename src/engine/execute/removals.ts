@@ -226,7 +226,7 @@ export class Removals {
     });
     for (const reached of Object.values(this.#reached)) reached.of(uid).resolve();
     this.#gone.add(uid);
-    await run.ledger.forget([record], "gone");
+    await run.ledger.forget([record], "deleted");
     if (evidence) outcomes.done(address, "delete", "ok", { evidence });
     else outcomes.done(address, "delete", "unneeded", { detail: "it went with its container" });
     this.#count(record, evidence ? "delete" : "forget");

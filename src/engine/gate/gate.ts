@@ -119,7 +119,7 @@ export class Gate {
         const other = stack.recordOf(uid);
         // Two that may both go must not each count on the other to keep the object.
         const leaves = stack.leaves(uid);
-        const stays = !leaves || (leaves === "maybe" && stack.leaves(record.uid) === "surely");
+        const stays = !leaves || stack.isImported(uid) || (leaves === "maybe" && stack.leaves(record.uid) === "surely");
         return other && (stays || this.#isRetained(other)) ? other : undefined;
       },
     });

@@ -43,8 +43,10 @@ export class Adopter {
     this.#twins ??= new Twins(this.run, resources.values());
     const twins = await this.#twins.of(record, {
       type,
-      candidate: (uid) =>
-        resources.has(uid) ? (observations.started.get(uid)?.value?.record ?? resources.get(uid)) : undefined,
+      candidate: (uid) => {
+        const stored = resources.get(uid);
+        return stored && withInputsOf(record, observations.started.get(uid)?.value?.record ?? stored);
+      },
     });
     const holder = twins.find(({ identity }) => identity === "same")?.record;
     if (!holder) return;
@@ -54,4 +56,10 @@ export class Adopter {
       next: { text: `To rename it, use \`aliases: ["${holder.address}"]\` instead of an import.` },
     });
   }
+}
+
+/** An import is read without the inputs that are still unknown. Their absence must not make it look like another object. */
+function withInputsOf({ object }: ResourceRecord, other: ResourceRecord): ResourceRecord {
+  const shared = Object.entries(other.object.inputs).filter(([name]) => Object.hasOwn(object.inputs, name));
+  return { ...other, object: { ...other.object, inputs: Object.fromEntries(shared) } };
 }

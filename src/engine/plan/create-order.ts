@@ -22,8 +22,14 @@ export class CreateOrder {
     const leaving = matcher ? [...condemned(schedule), ...deferred].filter((uid) => !schedule.spared.has(uid)) : [];
     this.#conflicts = new Conflicts(leaving.flatMap((uid) => schedule.edges.recordAt(uid) ?? []));
     for (const [{ address, createBeforeDelete }, { action, resolved }] of schedule.planned) {
-      if (!createBeforeDelete || action !== "create" || schedule.holds.has(resolved.declaration)) continue;
-      for (const { uid } of this.#conflictsOf(resolved)) this.#createdFirst.add(uid, address);
+      if (
+        !createBeforeDelete ||
+        (action !== "create" && action !== "replace") ||
+        schedule.holds.has(resolved.declaration)
+      )
+        continue;
+      for (const { uid } of this.#conflictsOf(resolved))
+        if (schedule.orphans.has(uid)) this.#createdFirst.add(uid, address);
     }
   }
 

@@ -159,7 +159,7 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
     replaced !== undefined && planned && isShown(facts, replaced)
       ? { ...applied, reason: "outlives", otherwise: { on: { kind: "clear", name: uid }, reason: "indirect" } }
       : { ...applied, reason: "former-dependent" };
-  const ownTurn = (otherwise: Wait): Wait => ({ ...applied, reason: "own-turn", otherwise });
+  const ownTurn = (otherwise: Wait): Wait => ({ ...applied, reason: "own-turn", enough: "gone", otherwise });
 
   if (schedule.orphans.get(uid)?.kind === "evict") return ownTurn(deleted);
   if (replacedRecord(planned)?.uid !== uid || schedule.holds.has(owner)) return stays;

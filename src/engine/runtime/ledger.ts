@@ -1,4 +1,4 @@
-import { RecordSet } from "../../model/record-set.ts";
+import { RecordSet, type WholeWrite } from "../../model/record-set.ts";
 import { forget, type Parting } from "../../model/records.ts";
 import type { ResourceRecord, StateStore, StateWrite, Uid } from "../../model/state.ts";
 import { type Repair, repairState } from "../../model/verify-state.ts";
@@ -23,16 +23,16 @@ export class Ledger extends RecordSet {
   }
 
   write(change: StateWrite): Promise<void> {
-    return this.#write(change, false);
+    return this.#save(this.apply(change), change.unhurried);
   }
 
   /** Resolves once it is durable and so is every write before it, even if an earlier run left the same intent. */
   declare(intent: ResourceRecord): Promise<void> {
-    return this.#write({ put: [intent] }, true);
+    return this.#save(this.apply({ put: [intent] }), false, true);
   }
 
   forget(records: readonly ResourceRecord[], parting: Parting): Promise<void> {
-    return this.write(forget(this, records, parting));
+    return this.#save(this.apply(forget(this, records, parting), parting !== "gone"));
   }
 
   /** Calls `written` with each resource record that changes from now on. */
@@ -40,8 +40,7 @@ export class Ledger extends RecordSet {
     this.#watchers.push(written);
   }
 
-  async #write(change: StateWrite, evenIfEmpty: boolean): Promise<void> {
-    let { put, remove } = this.apply(change);
+  async #save({ put, remove }: WholeWrite, unhurried?: boolean, evenIfEmpty?: boolean): Promise<void> {
     for (const written of this.#watchers) for (const record of put) if (record.kind === "resource") written(record);
     if (this.#unsaved.length > 0) {
       ({ put, remove } = this.writeOf(new Set([...this.#unsaved, ...put.map(({ uid }) => uid), ...remove])));
@@ -49,7 +48,7 @@ export class Ledger extends RecordSet {
     this.#unsaved = [];
     if (put.length + remove.length === 0 && !evenIfEmpty) return;
     try {
-      await this.store.write({ put, remove, unhurried: change.unhurried });
+      await this.store.write({ put, remove, unhurried });
     } catch (error) {
       throw this.broken(error);
     }

@@ -64,7 +64,7 @@ const JUSTIFIED = {
     const suspects = trial.entriesAt(address).length > 0 ? trial.entriesAt(address) : all;
     return suspects.some(
       (entry) =>
-        imports.some((record) => areAlike(now(entry), record)) ||
+        imports.some((record) => areAlike(now(entry), record) || now(entry).object.id === record.object.id) ||
         all.some((other) => other !== entry && isGuarded(other) && areAlike(now(entry), now(other))),
     );
   },
