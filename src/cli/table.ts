@@ -26,6 +26,7 @@ const PLAN_FLAGS = ["replace", "keep", "no-refresh", ...RUN_FLAGS] as const;
 const run = () => import("./commands/run.ts");
 const config = () => import("./commands/config.ts");
 const state = () => import("./commands/state.ts");
+const history = () => import("./commands/history.ts");
 const stacks = () => import("./commands/stacks.ts");
 const keys = () => import("./commands/keys.ts");
 
@@ -163,6 +164,18 @@ export const COMMANDS: readonly CommandSpec[] = [
     flags: ["force"],
     flagHelp: { force: "Overwrite a stack that holds resources" },
     load: async () => (await state()).importCommand,
+  },
+  {
+    name: "state history",
+    summary: "List the versions of the state, newest first",
+    flags: ["json"],
+    load: async () => (await history()).history,
+  },
+  {
+    name: "state restore",
+    summary: "Bring a version of the state back, touching nothing outside",
+    forms: ["VERSION"],
+    load: async () => (await history()).restore,
   },
   {
     name: "state unlock",

@@ -7,7 +7,7 @@ import { isKeyring } from "./keyring.ts";
 
 /** What a file holds, and the newest format of it that this version knows. */
 export interface EnvelopeKind {
-  readonly name: "plan" | "state export";
+  readonly name: "plan" | "state export" | "state history";
   readonly format: number;
 }
 

@@ -6,8 +6,10 @@ export { addKey, type KeyList, listKeys, removeKey, rotateKey } from "./project/
 export { listStacks, removeStack, type StackSummary, unlockState } from "./project/stacks.ts";
 export type { Target } from "./project/workspace.ts";
 export { type ImportOptions, type ImportResult, importObject } from "./run/import-object.ts";
+export { listHistory, type Restoration, restoreState } from "./state/history.ts";
 export { readOutputs } from "./state/outputs.ts";
 export type { ResourceSummary } from "./state/records.ts";
-export { listState, type ResourceDetail, removeFromState, showState } from "./state/state.ts";
+export { listState, removeFromState, showState } from "./state/state.ts";
 export { moveInState } from "./state/state-move.ts";
 export { exportState, importState } from "./state/state-transfer.ts";
+export type { ResourceDetail } from "./state/viewer.ts";

@@ -1,5 +1,5 @@
 import { hostname, userInfo } from "node:os";
-import { SettleError } from "../model/diagnostic.ts";
+import { type Problem, SettleError } from "../model/diagnostic.ts";
 import type { ConnectContext } from "../model/provider.ts";
 
 /**
@@ -12,8 +12,10 @@ export interface Backend {
   stacks(): Promise<string[]>;
   /** A consistent view. Needs only read access, takes no lock, and changes nothing. */
   read(stack: string): Promise<Snapshot>;
+  /** One file of a stack's history. Like `read`, it takes no lock. */
+  readHistory(stack: string, name: string): Promise<Buffer | undefined>;
   /** Rejects at once if somebody holds the lock. */
-  lock(stack: string, holder: string): Promise<Session>;
+  lock(stack: string, holder: string, warn?: (problem: Problem) => void): Promise<Session>;
   /** Takes the lock from its holder, who can then write nothing. Returns who that was. */
   unlock(stack: string): Promise<string | undefined>;
 }
@@ -30,10 +32,22 @@ export interface Commit {
   readonly remove: readonly string[];
   /** Every row is written again, and what they held before must not linger: the key changed. */
   readonly purge?: boolean;
+  /** `put` is the whole state. Whatever is stored goes, even if it cannot be read. */
+  readonly overwrite?: boolean;
+}
+
+/** Named files beside a stack's state. They stay readable when the state is not, and version 0.1.0 never sees them. */
+export interface HistoryFiles {
+  get(name: string): Promise<Buffer | undefined>;
+  /** Atomic and durable. To replace a file, `get` it first. */
+  put(name: string, body: Buffer): Promise<void>;
+  list(): Promise<string[]>;
+  remove(names: readonly string[]): Promise<void>;
 }
 
 /** A held lock. Calls are made one at a time. */
 export interface Session {
+  readonly history: HistoryFiles;
   /** Apart from locking, so that a stack that cannot be read can still be erased. */
   read(): Promise<Snapshot>;
   /** Atomic and durable. After an `UnreachableError` it is called again with the same commit. */
@@ -48,7 +62,11 @@ export function describeHolder(command: string, env: ConnectContext["env"]): str
   const job = env.GITHUB_RUN_ID ?? env.CI_JOB_ID ?? env.BUILD_ID;
   const where = [`settle ${command}`, `process ${process.pid}`, ...(job ? [`CI job ${job}`] : [])].join(", ");
   const since = new Date().toISOString().replace(/\.\d+/, "");
-  return `${env.GITHUB_ACTOR ?? env.USER ?? userName()}@${hostname()} (${where}) since ${since}`;
+  return `${describeUser(env)} (${where}) since ${since}`;
+}
+
+export function describeUser(env: ConnectContext["env"]): string {
+  return `${env.GITHUB_ACTOR ?? env.USER ?? userName()}@${hostname()}`;
 }
 
 function userName(): string {
@@ -84,6 +102,10 @@ export function lockLost(stack: string): SettleError {
       "The lock lapsed or was taken away, so this run saves and starts nothing more. " +
       "Calls that it had already sent are in the journal, and the next run settles them.",
   });
+}
+
+export function isDamage(error: unknown): error is SettleError {
+  return error instanceof SettleError && error.diagnostics[0]?.code === "corrupt-state";
 }
 
 export function corrupt(where: string, detail: string): SettleError {

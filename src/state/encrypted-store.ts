@@ -1,36 +1,25 @@
-import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { messageOf, type Problem, SettleError } from "../model/diagnostic.ts";
-import { UnreachableError } from "../model/errors.ts";
+import { setImmediate } from "node:timers/promises";
+import { messageOf, type SettleError } from "../model/diagnostic.ts";
 import type { StateRecord, StateStore, StateWrite } from "../model/state.ts";
-import { decode, encode } from "../model/value-codec.ts";
-import { type DataKey, tagOf } from "../secrets/data-key.ts";
-import type { Keychain } from "../secrets/keychain.ts";
-import type { Keyring } from "../secrets/keyring.ts";
-import { type Backend, type Commit, corrupt, type Session, type Snapshot } from "./backend.ts";
-import { type Head, parseHead, RowTags } from "./head.ts";
+import { encode } from "../model/value-codec.ts";
+import type { DataKey } from "../secrets/data-key.ts";
+import { corrupt, isDamage, type Session, type Snapshot } from "./backend.ts";
+import { difference } from "./difference.ts";
+import { type Head, parseHead } from "./head.ts";
+import { type Author, History, type State } from "./history.ts";
 import { formatAfter, MIGRATIONS, type Migration, migrate } from "./migrations.ts";
+import { retryWrite } from "./retry.ts";
+import { type Changes, SealedState } from "./sealed-state.ts";
+import type { StoreOptions } from "./store-options.ts";
 
-/** How long a write waits for a store that dropped out. Results exist only in memory meanwhile. */
 const PATIENCE = 15 * 60_000;
+/** Every result is saved by then, and the next writer records a version that is missing. */
+const PATIENCE_AT_CLOSE = 5000;
+/** A commit that takes this long counts as stalled, although nothing has failed yet. */
+const STALL = 5000;
 /** How long an unhurried write waits for company. */
 const LINGER = 20;
-
-export interface StoreOptions {
-  readonly backend: Backend;
-  readonly stack: string;
-  readonly keychain: Keychain;
-  /** Who takes the lock. Left out, the store is read-only. */
-  readonly holder?: string;
-  /** The key for a stack that has no state yet. Called at its first write. */
-  firstKey(): Promise<DataKey>;
-  warn(problem: Problem): void;
-  /** In milliseconds. Left out: `PATIENCE`. */
-  readonly patience?: number;
-  readonly migrations?: readonly Migration[];
-}
-
-/** Encoded records by uid; undefined removes one. */
-type Changes = Map<string, string | undefined>;
+const NO_STATE: State = { records: [], fingerprint: "" };
 
 /** The next commit, while writes can still join it. */
 interface Gathering {
@@ -45,8 +34,16 @@ export class EncryptedStore implements StateStore {
   readonly #session: Session | undefined;
   readonly #where: string;
   readonly #migrations: readonly Migration[];
-  readonly #tags = new RowTags();
+  readonly #sealed = new SealedState();
+  /** The changes that were written and are not yet durable. */
+  readonly #backlog = new Set<Changes>();
+  readonly #fingerprints: string[] = [];
+  #opened = NO_STATE;
   #records: readonly StateRecord[] = [];
+  #latest = new Map<string, StateRecord>();
+  #author: Author | undefined;
+  #damaged = false;
+  #stalled = false;
   #head: Head | undefined;
   #key: DataKey | undefined;
   #gathering: Gathering | undefined;
@@ -63,15 +60,17 @@ export class EncryptedStore implements StateStore {
 
   static async open(options: StoreOptions): Promise<EncryptedStore> {
     const { backend, stack, holder } = options;
-    const session = holder === undefined ? undefined : await backend.lock(stack, holder);
+    const session = holder === undefined ? undefined : await backend.lock(stack, holder, options.warn);
+    const store = new EncryptedStore(options, session);
     try {
-      const store = new EncryptedStore(options, session);
       await store.#load(await (session?.read() ?? backend.read(stack)));
-      return store;
     } catch (error) {
+      store.#damaged = options.acceptDamage === true && isDamage(error);
+      if (store.#damaged) return store;
       await session?.release();
       throw error;
     }
+    return store;
   }
 
   get records(): readonly StateRecord[] {
@@ -92,6 +91,24 @@ export class EncryptedStore implements StateStore {
     return this.#key;
   }
 
+  get head(): Head | undefined {
+    return this.#head;
+  }
+
+  /** As it was stored at opening. Absent if it is damaged. */
+  get opened(): State | undefined {
+    return this.#damaged ? undefined : this.#opened;
+  }
+
+  /** The records with every write so far, the uids of those not yet durable, and each state that was on the way. */
+  progress(): { records: StateRecord[]; unsaved: Set<string>; fingerprints: string[] } {
+    return {
+      records: [...this.#latest.values()],
+      unsaved: new Set([...this.#backlog].flatMap((changes) => [...changes.keys()])),
+      fingerprints: [this.#opened.fingerprint, ...this.#fingerprints],
+    };
+  }
+
   async write({ put = [], remove = [], unhurried }: StateWrite): Promise<void> {
     if (put.length + remove.length === 0) return this.#last;
     const encoded = put.map((record) => [record.uid, encode(record)] as const);
@@ -99,12 +116,27 @@ export class EncryptedStore implements StateStore {
     if (!unhurried) hurry();
     for (const uid of remove) changes.set(uid, undefined);
     for (const [uid, text] of encoded) changes.set(uid, text);
+    for (const uid of remove) this.#latest.delete(uid);
+    for (const record of put) this.#latest.set(record.uid, record);
+    if (this.#stalled) this.#options.onStall?.(true);
     return done;
+  }
+
+  /** Goes on as if it had opened with these records. With the lock, it also writes what differs. */
+  async adopt(records: readonly StateRecord[]): Promise<void> {
+    if (this.#session) await this.write(difference(this.#records, records));
+    this.#records = records;
+  }
+
+  /** A commit that changes no record, for the sake of its head. */
+  touch(): Promise<void> {
+    return this.#gather().done;
   }
 
   /** Replaces everything, under this key, in one commit. */
   replace(records: readonly StateRecord[], key: DataKey): Promise<void> {
     this.#gathering = undefined;
+    this.#latest = new Map(records.map((record) => [record.uid, record]));
     return this.#enqueue((session) => {
       this.#key = key;
       return this.#commit(session, this.#everything(records), true);
@@ -113,7 +145,7 @@ export class EncryptedStore implements StateStore {
 
   close(): Promise<void> {
     const release = async (): Promise<void> => this.#session?.release();
-    this.#closed ??= this.#last.then(release, release);
+    this.#closed ??= this.#last.then(() => this.#recordResult()).then(release, release);
     return this.#closed;
   }
 
@@ -123,24 +155,19 @@ export class EncryptedStore implements StateStore {
       return;
     }
     const head = parseHead(text, this.#where, formatAfter(this.#migrations));
-    const key = await this.#options.keychain.unlock(head.encryption, `the state of stack "${this.#options.stack}"`);
-    const records = [...rows].map(([uid, sealed]) => {
-      const record = key.open(sealed, `record ${uid}`);
-      if (record === undefined) throw corrupt(this.#where, `The record ${uid} fails its integrity check.`);
-      this.#tags.set(uid, tagOf(sealed));
-      return decode(record) as StateRecord;
-    });
-    if (this.#tags.seal(key, head.format, head.serial) !== head.seal) {
-      throw corrupt(this.#where, "A record is missing, or was put back from an older copy.");
-    }
-    this.#records = migrate(records, head.format, this.#migrations);
+    this.#options.checkHead?.(head);
     this.#head = head;
-    this.#key = key;
+    this.#key = await this.#options.keychain.unlock(head.encryption, `the state of stack "${this.#options.stack}"`);
+    const stored = this.#sealed.open(head, rows, this.#key, this.#where);
+    this.#records = migrate(stored.records, head.format, this.#migrations);
+    this.#opened = { ...stored, records: this.#records };
+    if (this.#session) this.#latest = new Map(this.#records.map((record) => [record.uid, record]));
   }
 
   #gather(unhurried = false): Gathering {
     if (this.#gathering) return this.#gathering;
     const changes: Changes = new Map();
+    this.#backlog.add(changes);
     const { over, end: hurry } = pause(unhurried ? LINGER : 0);
     const done = this.#enqueue(async (session) => {
       await over;
@@ -149,13 +176,14 @@ export class EncryptedStore implements StateStore {
       if (this.#gathering?.changes === changes) this.#gathering = undefined;
       const outdated = this.#head && this.#head.format < formatAfter(this.#migrations);
       await this.#commit(session, outdated ? new Map([...this.#everything(this.#records), ...changes]) : changes);
+      this.#backlog.delete(changes);
     });
     this.#gathering = { changes, done, hurry };
     return this.#gathering;
   }
 
   #everything(records: readonly StateRecord[]): Changes {
-    const changes: Changes = new Map(this.#tags.uids().map((uid) => [uid, undefined]));
+    const changes: Changes = new Map(this.#sealed.uids().map((uid) => [uid, undefined]));
     for (const record of records) changes.set(record.uid, encode(record));
     return changes;
   }
@@ -168,51 +196,70 @@ export class EncryptedStore implements StateStore {
   }
 
   async #commit(session: Session, changes: Changes, purge = false): Promise<void> {
-    this.#key ??= await this.#options.firstKey();
-    const put = new Map<string, Buffer>();
-    const remove: string[] = [];
-    for (const [uid, text] of changes) {
-      if (text === undefined) {
-        remove.push(uid);
-        this.#tags.delete(uid);
-      } else {
-        const sealed = this.#key.seal(text, `record ${uid}`);
-        put.set(uid, sealed);
-        this.#tags.set(uid, tagOf(sealed));
-      }
+    const { history, project, firstKey } = this.#options;
+    this.#key ??= await firstKey();
+    const first = this.#fingerprints.length === 0;
+    // The history goes first: it must hold the state that is about to change, and must never lag behind a new key.
+    if (history && (first || purge)) {
+      this.#author ??= await history.author();
+      await this.#persist(() => this.#recordVersion(first ? this.#opened : NO_STATE));
     }
-    const [format, serial] = [formatAfter(this.#migrations), this.serial + 1];
-    const head = { format, serial, encryption: this.#key.ring, seal: this.#tags.seal(this.#key, format, serial) };
-    await this.#persist(session, { head: JSON.stringify(head), put, remove, purge });
+    const fields = { format: formatAfter(this.#migrations), serial: this.serial + 1, project, author: this.#author };
+    const { head, commit } = this.#sealed.seal(changes, this.#key, fields);
+    this.#fingerprints.push(head.seal);
+    await this.#persist(() => session.commit({ ...commit, purge, overwrite: this.#damaged }));
     this.#head = head;
+    this.#damaged = false;
   }
 
-  async #persist(session: Session, commit: Commit): Promise<void> {
+  async #persist(write: () => Promise<void>): Promise<void> {
     const { patience = PATIENCE, warn } = this.#options;
-    const deadline = Date.now() + patience;
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await session.commit(commit);
-      } catch (error) {
-        if (error instanceof SettleError) throw error;
-        if (!(error instanceof UnreachableError) || Date.now() >= deadline) {
-          throw new SettleError({
-            code: "state-not-saved",
-            summary: `Cannot save state to ${this.#where}`,
-            detail: messageOf(error),
-            next: { text: "Run the command again once that is mended. It settles the calls that were under way." },
-          });
-        }
-        if (attempt === 2) {
-          warn({
-            code: "state-store-waiting",
-            summary: `Waiting for ${this.#where} to come back`,
-            detail: `${messageOf(error)}\nResults are kept for up to ${patience / 60_000} minutes. Nothing new starts meanwhile.`,
-          });
-        }
-        await sleep(Math.min(5000, 50 * 2 ** attempt) * (0.5 + Math.random() / 2));
-      }
+    const timer = setTimeout(() => this.#stall(true), STALL).unref();
+    try {
+      await retryWrite(this.#where, patience, write, (error, attempt) => {
+        this.#stall(true);
+        if (attempt !== 2) return;
+        warn({
+          code: "state-store-waiting",
+          summary: `Waiting for ${this.#where} to come back`,
+          detail: `${messageOf(error)}\nIt is tried for up to ${patience / 60_000} minutes. Nothing new starts meanwhile.`,
+        });
+      });
+      this.#stall(false);
+    } catch (error) {
+      this.#stall(true);
+      throw error;
+    } finally {
+      clearTimeout(timer);
     }
+  }
+
+  #stall(stalled: boolean): void {
+    if (stalled === this.#stalled) return;
+    this.#stalled = stalled;
+    this.#options.onStall?.(stalled);
+  }
+
+  async #recordVersion(state: State): Promise<void> {
+    const { history: settings, keychain, project, warn } = this.#options;
+    const [files, key] = [this.#session?.history, this.#key];
+    if (!settings || !files || !key) return;
+    const history = await History.read((name) => files.get(name), keychain, this.#where);
+    await history.record(files, state, { keep: settings.keep, project, key }, this.#opened);
+    if (history.failure && state.fingerprint) {
+      const summary = "The stack's history could not be opened, so it starts again";
+      warn({ code: "history-restarted", summary, detail: history.failure.message });
+    }
+  }
+
+  async #recordResult(): Promise<void> {
+    if (!this.#author) return;
+    const state = { records: [...this.#latest.values()], fingerprint: this.fingerprint, author: this.#author };
+    const patience = Math.min(this.#options.patience ?? PATIENCE, PATIENCE_AT_CLOSE);
+    await retryWrite(this.#where, patience, () => this.#recordVersion(state)).catch((error: SettleError) => {
+      const summary = "The state was saved, but its version was not. The next command that writes will record it";
+      this.#options.warn({ code: "history-not-saved", summary, detail: error.message });
+    });
   }
 }
 
@@ -227,10 +274,4 @@ function pause(ms: number): { over?: Promise<void>; end(): void } {
     };
   });
   return { over, end };
-}
-
-/** Who can open a stack's state. Needs no key. */
-export async function storedKeyring(backend: Backend, stack: string): Promise<Keyring | undefined> {
-  const { head } = await backend.read(stack);
-  return head === undefined ? undefined : parseHead(head, backend.describe(stack), formatAfter(MIGRATIONS)).encryption;
 }

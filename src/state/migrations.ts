@@ -1,4 +1,5 @@
 import type { StateRecord } from "../model/state.ts";
+import type { EnvelopeKind } from "../secrets/envelope.ts";
 
 /** Takes a stack's records from one format to the next. */
 export type Migration = (records: readonly StateRecord[]) => readonly StateRecord[];
@@ -8,6 +9,8 @@ export type Migration = (records: readonly StateRecord[]) => readonly StateRecor
  * and its first write after that stores the result whole, so a preview upgrades nothing.
  */
 export const MIGRATIONS: readonly Migration[] = [];
+
+export const STATE_EXPORT: EnvelopeKind = { name: "state export", format: formatAfter(MIGRATIONS) };
 
 export function formatAfter(migrations: readonly Migration[]): number {
   return migrations.length + 1;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { SettleError } from "../model/diagnostic.ts";
 import type { ConnectContext } from "../model/provider.ts";
 import type { Backend } from "./backend.ts";
+import { LOCAL_FOLDER } from "./local-files.ts";
 import { SqliteBackend } from "./sqlite.ts";
 
 /** The backend that a state URL names; with none, SQLite in the project's folder. `source` says where the URL is from. */
@@ -10,7 +11,7 @@ export async function openBackend(
   source: string,
   { projectDir, env }: Pick<ConnectContext, "projectDir" | "env">,
 ): Promise<Backend> {
-  if (text === undefined) return new SqliteBackend(join(projectDir, ".settle"));
+  if (text === undefined) return new SqliteBackend(join(projectDir, LOCAL_FOLDER));
   const url = URL.canParse(text) ? new URL(text) : undefined;
   switch (url?.protocol) {
     case "postgres:":

@@ -14,6 +14,7 @@ import {
   type Snapshot,
   UNNAMED_HOLDER,
 } from "./backend.ts";
+import { HistoryFolder, makeIgnoredFolder, syncFolder } from "./local-files.ts";
 import { RESULT, resultCode, SqliteFile } from "./sqlite-file.ts";
 
 /** Of the tables. The format of the records is in the head. */
@@ -24,6 +25,7 @@ const TABLES = `
   CREATE TABLE file.records (uid TEXT PRIMARY KEY, body BLOB NOT NULL);
   INSERT INTO file.head VALUES ('')`;
 const BUSY_TIMEOUT = 5000;
+const SIDE_FILES = ["-wal", "-shm", "-journal"];
 
 interface Files {
   readonly stack: string;
@@ -59,18 +61,24 @@ export class SqliteBackend implements Backend {
     });
   }
 
+  readHistory(stack: string, name: string): Promise<Buffer | undefined> {
+    return this.#history(stack).get(name);
+  }
+
   async lock(stack: string, holder: string): Promise<Session> {
     return explained(this.#files(stack), (files) => {
-      fs.mkdirSync(this.folder, { recursive: true });
-      const ignore = join(this.folder, ".gitignore");
-      if (!fs.existsSync(ignore)) fs.writeFileSync(ignore, "*\n");
-      return new SqliteSession(files, holder);
+      makeIgnoredFolder(this.folder);
+      return new SqliteSession(files, holder, this.#history(stack));
     });
   }
 
   /** A dead process holds nothing, and a live one cannot be made to let go. */
   async unlock(stack: string): Promise<undefined> {
     if (fs.existsSync(this.#files(stack).lock)) explained(this.#files(stack), takeLock).close();
+  }
+
+  #history(stack: string): HistoryFolder {
+    return new HistoryFolder(join(this.folder, `${stack}.history`));
   }
 
   #files(stack: string): Files {
@@ -85,7 +93,11 @@ class SqliteSession implements Session {
   #database: SqliteFile | undefined;
   #head: string | undefined;
 
-  constructor(files: Files, holder: string) {
+  constructor(
+    files: Files,
+    holder: string,
+    readonly history: HistoryFolder,
+  ) {
     this.#files = files;
     this.#lock = takeLock(files);
     try {
@@ -104,7 +116,7 @@ class SqliteSession implements Session {
 
   async commit(commit: Commit): Promise<void> {
     try {
-      if (this.#head === undefined) this.#create(commit);
+      if (this.#head === undefined || commit.overwrite) this.#create(commit);
       else this.#update(commit, this.#head);
       this.#head = commit.head;
     } catch (error) {
@@ -128,10 +140,9 @@ class SqliteSession implements Session {
   /** Built aside and moved into place, so that an empty file is always damage and never a new stack. */
   #create(commit: Commit): void {
     const { state, stack } = this.#files;
-    if (fs.existsSync(state)) throw lockLost(stack);
+    if (fs.existsSync(state) && !commit.overwrite) throw lockLost(stack);
     const draft = `${state}.new`;
     removeDatabase(draft);
-    removeDatabase(state);
     const database = new SqliteFile(draft, "rwc", 0);
     try {
       database.transaction(() => {
@@ -141,6 +152,7 @@ class SqliteSession implements Session {
     } finally {
       database.close();
     }
+    removeDatabase(state, SIDE_FILES);
     fs.renameSync(draft, state);
     syncFolder(dirname(state));
   }
@@ -235,18 +247,8 @@ function explained<T>(files: Files, work: (files: Files) => T): T {
   }
 }
 
-function removeDatabase(path: string): void {
-  for (const suffix of ["", "-wal", "-shm", "-journal"]) fs.rmSync(path + suffix, { force: true });
-}
-
-function syncFolder(path: string): void {
-  if (process.platform === "win32") return;
-  const descriptor = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+function removeDatabase(path: string, suffixes: readonly string[] = ["", ...SIDE_FILES]): void {
+  for (const suffix of suffixes) fs.rmSync(path + suffix, { force: true });
 }
 
 /** For tidying that a reader can get in the way of, and that nothing depends on. */

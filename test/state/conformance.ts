@@ -6,12 +6,15 @@ import { Decimal } from "../../src/model/value.ts";
 import { Keychain } from "../../src/secrets/keychain.ts";
 import { eventually, hermeticEnv, repoRoot, start, tempDir } from "../support/index.ts";
 import { backendAt, contents, memo, openStore, type Place, problem, save, type startLink } from "./helpers.ts";
+import { historyConformance } from "./history-conformance.ts";
 
 export interface Fixture {
   /** An empty place. */
   place(): Promise<Place>;
   /** Everything that is stored there, to compare or search. */
   dump(place: Place): Promise<string>;
+  /** Damages the state as badly as this store can be, and spares its history. */
+  destroy(place: Place): Promise<void>;
   /** For a store whose lock outlives a dead holder: makes it lapse soon. */
   shortenLease?(place: Place): Promise<void>;
   /** For a store behind a server. */
@@ -29,7 +32,7 @@ function startRunner(place: Place) {
 
 const acknowledged = (output: string) => [...output.matchAll(/saved (\d+)/g)].map((match) => match[1]);
 
-export function conformance({ place: newPlace, dump, shortenLease, remote }: Fixture): void {
+export function conformance({ place: newPlace, dump, destroy, shortenLease, remote }: Fixture): void {
   test("keeps values exactly, and nothing in the clear", async () => {
     const place = await newPlace();
     assert.equal((await openStore(place)).serial, 0);
@@ -203,6 +206,7 @@ export function conformance({ place: newPlace, dump, shortenLease, remote }: Fix
     assert.ok(!(await holdsOldRow()));
   });
 
+  historyConformance({ place: newPlace, dump, remote, destroy });
   if (remote) remoteConformance(newPlace, remote);
 }
 

@@ -13,6 +13,9 @@ export interface Place {
 
 export const backendAt = (place: Place) => openBackend(place.url, "the URL", place);
 
+/** The same place, for the commands. */
+export const targetOf = ({ url, projectDir, env }: Place) => ({ cwd: projectDir, env: { ...env, SETTLE_STATE: url } });
+
 /** With a `holder` it takes the lock. */
 export async function openStore(place: Place, holder?: string, options: object = {}) {
   const keychain = new Keychain({ env: place.env, warn() {} });

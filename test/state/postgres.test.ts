@@ -28,6 +28,9 @@ describe("the PostgreSQL store", needs("postgres"), () => {
           SELECT r::text || encode(body, 'escape') FROM ${schema}.settle_records r`;
         return server.query(sql).then(JSON.stringify, String);
       },
+      async destroy(place) {
+        await server.query(`UPDATE ${new URL(place.url!).searchParams.get("schema")}.settle_stacks SET head = '{'`);
+      },
       remote: {
         readOnly: async (place) => withUrl(place, { username: "reader", password: "reader" }),
         async linked(place) {

@@ -22,7 +22,7 @@ describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
   async function objectsAt(place) {
     const bucket = new Bucket(new URL(place.url), place.env);
     const folder = `${decodeURIComponent(new URL(place.url).pathname.slice(1))}/dev/`;
-    const listings = await Promise.all([bucket.list(folder), bucket.list(`${folder}journal/`)]);
+    const listings = await Promise.all(["", "journal/", "history/"].map((part) => bucket.list(folder + part)));
     return { bucket, keys: listings.flatMap(({ objects }) => objects.map(({ key }) => key)) };
   }
 
@@ -31,6 +31,11 @@ describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
     async dump(place) {
       const { bucket, keys } = await objectsAt(place);
       return (await Promise.all(keys.map(async (key) => `${key} ${(await bucket.get(key))?.body}`))).join("\n");
+    },
+    async destroy(place) {
+      const { bucket, keys } = await objectsAt(place);
+      const key = keys.findLast((each) => /journal|snapshot/.test(each))!;
+      assert.ok(await bucket.put(key, Buffer.from("junk"), (await bucket.get(key))!.etag));
     },
     // A lease short enough to wait out could also lapse under a live holder on a slow machine.
     async shortenLease(place) {

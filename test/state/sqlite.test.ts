@@ -14,13 +14,14 @@ async function dump(place) {
   const folder = join(place.projectDir, ".settle");
   if (!existsSync(folder)) return "no folder";
   const describeFile = (path) => `${path} ${statSync(path).mtimeMs} ${readFileSync(path, "latin1")}`;
-  return readdirSync(folder)
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => statSync(join(folder, name)).isFile())
     .map((name) => describeFile(join(folder, name)))
     .join("\n");
 }
 
 describe("the SQLite store", { concurrency: 2 }, () => {
-  conformance({ place: newPlace, dump });
+  conformance({ place: newPlace, dump, destroy: async (place) => writeFileSync(stateFile(place), "not a database") });
 
   test("is one file at rest, which git ignores", async () => {
     const place = await newPlace();

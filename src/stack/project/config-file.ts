@@ -7,7 +7,7 @@ import { editSettings, readSettings, type Settings, type SettingsEditor } from "
 
 const SEALED = "v1:";
 
-const configFileName = (stack: string): string => `settle.${stack}.yaml`;
+export const configFileName = (stack: string): string => `settle.${stack}.yaml`;
 
 /** `settle.STACK.yaml`. It carries its own copy of the stack's keyring, so any commit of it opens by itself. */
 export class ConfigFile {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { writeWhole } from "./files.ts";
+import { checkYmlTwin } from "./misnamed.ts";
 import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
 import type { Target } from "./workspace.ts";
 
@@ -13,7 +14,8 @@ const greeting = new local.File("greeting", { path: "hello.txt", content: \`Hell
 export const path = greeting.path;
 `;
 
-const SETTINGS = `program: infra.ts
+const settings = (name: string): string => `name: ${JSON.stringify(name)}
+program: infra.ts
 
 # State is kept in .settle/ unless this, or SETTLE_STATE, names a shared store.
 # state: postgres://user@host/database
@@ -34,9 +36,11 @@ const COMPILER_OPTIONS = {
 export async function initProject(target: Target): Promise<{ created: string[]; kept: string[] }> {
   const dir = resolve(target.cwd ?? "");
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  checkYmlTwin(dir, PROJECT_FILE);
+  const project = await readProjectFile(dir);
   const files = {
-    [(await readProjectFile(dir)).program]: PROGRAM,
-    [PROJECT_FILE]: SETTINGS,
+    [project.program]: PROGRAM,
+    [PROJECT_FILE]: settings(project.name ?? basename(dir)),
     "package.json": json({ private: true, type: "module" }),
     "tsconfig.json": json({ compilerOptions: COMPILER_OPTIONS }),
     ".gitignore": "node_modules/\n.settle/\n",

@@ -1,14 +1,20 @@
 import { join } from "node:path";
 import { isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
 import { editSettings, readSettings } from "./files.ts";
+import { packageName } from "./project-name.ts";
 
 export const PROJECT_FILE = "settle.yaml";
-const KEYS = ["program", "state", "providers", "recipients"];
+const KEYS = ["name", "program", "state", "history", "providers", "recipients"];
+const DEFAULT_HISTORY = 100;
 
 /** `settle.yaml`, which is optional. */
 export interface ProjectFile {
+  /** What the state records, so that it can refuse another project. */
+  readonly name?: string;
   readonly program: string;
   readonly state?: string;
+  /** How many versions of each stack's state are kept. */
+  readonly history: number;
   /** Version constraints, by the source of a Terraform provider. */
   readonly providers: Readonly<Record<string, string>>;
   /** Whom a new stack's key is wrapped for. */
@@ -32,7 +38,13 @@ export async function readProjectFile(dir: string): Promise<ProjectFile> {
     if (typeof recipient === "string" && /^age1[0-9a-z]{58,}$/.test(recipient)) return recipient;
     throw invalid(["recipients", index], "Each recipient must be an age public key, which starts with age1.");
   });
+  const history = text(values.history, "history") ?? String(DEFAULT_HISTORY);
+  if (!/^[1-9]\d{0,3}$/.test(history)) {
+    throw invalid(["history"], "history must be the number of versions to keep, from 1 to 9999.");
+  }
   return {
+    name: text(values.name, "name") ?? packageName(dir),
+    history: Number(history),
     program: text(values.program, "program") ?? "infra.ts",
     state: text(values.state, "state"),
     providers: mapAttributes(providers, (constraint, source) => text(constraint, "providers", source) ?? ""),

@@ -1,7 +1,11 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
-import { describeHolder } from "../../state/backend.ts";
+import { describeHolder, isDamage } from "../../state/backend.ts";
+import { History } from "../../state/history.ts";
+import { readHistory } from "../state/open-state.ts";
 import { resourcesIn } from "../state/records.ts";
+import { rescueFiles } from "../state/rescue.ts";
 import { STACK_NAME } from "./stack-name.ts";
 import { type Target, Workspace } from "./workspace.ts";
 
@@ -22,7 +26,7 @@ export async function listStacks(target: Target): Promise<StackSummary[]> {
     .map((name) => ({ name, hasState: stored.has(name) }));
 }
 
-/** Refuses a stack that holds resources, or cannot be read, unless `force`. Its config file stays. */
+/** Refuses a stack that holds resources, or cannot be read, unless `force`. Its history goes; its config file stays. */
 export async function removeStack(target: Target, options: { force?: boolean } = {}): Promise<{ forgotten: number }> {
   const workspace = await Workspace.open(target);
   const { stack, env } = workspace;
@@ -44,7 +48,11 @@ export async function removeStack(target: Target, options: { force?: boolean } =
         },
       });
     }
-    await workspace.reach(() => session.erase());
+    await workspace.reach(async () => {
+      await History.erase(session.history);
+      await session.erase();
+    });
+    for (const file of rescueFiles(workspace)) rmSync(join(workspace.dir, file));
     return { forgotten };
   } finally {
     await session.release();
@@ -55,7 +63,8 @@ const UNREADABLE = ["corrupt-state", "wrong-key", "altered-keyring"];
 
 function countResources(workspace: Workspace): Promise<number> {
   return workspace.withState("read", async (store) => {
-    await workspace.requireState(store);
+    // A history can outlive its state.
+    if (!(await readHistory(workspace)).key) await workspace.requireState(store);
     return resourcesIn(store.records).length;
   });
 }
@@ -63,5 +72,7 @@ function countResources(workspace: Workspace): Promise<number> {
 /** `holder` says who held the lock and since when; it is absent if nobody did. */
 export async function unlockState(target: Target): Promise<{ holder?: string }> {
   const workspace = await Workspace.open(target);
+  // Refuses another project's stack.
+  await workspace.stateRing().catch((error) => (isDamage(error) ? undefined : Promise.reject(error)));
   return { holder: await workspace.reach((backend) => backend.unlock(workspace.stack)) };
 }

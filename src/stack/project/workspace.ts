@@ -8,12 +8,16 @@ import type { Attributes, Value } from "../../model/value.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
 import { Keychain } from "../../secrets/keychain.ts";
 import type { Keyring } from "../../secrets/keyring.ts";
-import { type Backend, describeHolder } from "../../state/backend.ts";
-import { EncryptedStore, storedKeyring } from "../../state/encrypted-store.ts";
+import type { Backend } from "../../state/backend.ts";
+import type { EncryptedStore } from "../../state/encrypted-store.ts";
+import { storedHead } from "../../state/head.ts";
 import { openBackend } from "../../state/open-backend.ts";
+import { withOpenState } from "../state/open-state.ts";
 import type { StackOptions } from "../types.ts";
-import { ConfigFile } from "./config-file.ts";
+import { ConfigFile, configFileName } from "./config-file.ts";
+import { checkYmlTwin } from "./misnamed.ts";
 import { PROJECT_FILE, type ProjectFile, readProjectFile } from "./project-file.ts";
+import { requireProject } from "./project-name.ts";
 import { DEFAULT_STACK, STACK_NAME } from "./stack-name.ts";
 
 export interface Target extends StackOptions {
@@ -54,7 +58,11 @@ export class Workspace {
     }
     const variables = Object.entries({ ...process.env, ...target.env });
     const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
-    return new Workspace(target, dir, env, await readProjectFile(dir));
+    const workspace = new Workspace(target, dir, env, await readProjectFile(dir));
+    for (const name of [PROJECT_FILE, configFileName(workspace.stack)]) {
+      checkYmlTwin(dir, name, (problem) => workspace.warn(problem));
+    }
+    return workspace;
   }
 
   /** Another stack of the same project. */
@@ -66,13 +74,27 @@ export class Workspace {
     this.target.onWarning?.({ ...problem, severity: "warning" });
   }
 
+  /** Absent for state in the project's folder. */
+  get stateUrl(): string | undefined {
+    return this.env.SETTLE_STATE || this.project.state;
+  }
+
   backend(): Promise<Backend> {
-    const { dir: projectDir, env, project } = this;
-    const [url, source] = env.SETTLE_STATE
-      ? [env.SETTLE_STATE, "SETTLE_STATE"]
-      : [project.state, `state in ${PROJECT_FILE}`];
-    this.#backend ??= openBackend(url, source, { projectDir, env });
+    this.#backend ??= this.#openBackend();
     return this.#backend;
+  }
+
+  async #openBackend(): Promise<Backend> {
+    const { dir: projectDir, env, stateUrl } = this;
+    const source = env.SETTLE_STATE ? "SETTLE_STATE" : `state in ${PROJECT_FILE}`;
+    const backend = await openBackend(stateUrl, source, { projectDir, env });
+    if (env.SETTLE_STATE !== "" || stateUrl || (await backend.stacks()).includes(this.stack)) return backend;
+    throw new SettleError({
+      code: "empty-state-url",
+      summary: "SETTLE_STATE is set, but empty",
+      detail: `A CI secret that is missing looks like this. Going on would start a new stack in ${backend.describe(this.stack)}.`,
+      next: { text: "Set it to the state's URL. To keep state in this folder, unset it." },
+    });
   }
 
   /** Runs `work` on the backend, and explains a store that cannot be reached. */
@@ -86,26 +108,8 @@ export class Workspace {
   }
 
   /** Writing holds the lock for the length of `work`. `command` is what others who find it taken are told. */
-  async withState<T>(
-    mode: "read" | "write",
-    work: (store: EncryptedStore) => Promise<T> | T,
-    command = "state",
-  ): Promise<T> {
-    const store = await this.reach((backend) =>
-      EncryptedStore.open({
-        backend,
-        stack: this.stack,
-        keychain: this.keychain,
-        holder: mode === "write" ? describeHolder(command, this.env) : undefined,
-        firstKey: () => this.firstKey(),
-        warn: (problem) => this.warn(problem),
-      }),
-    );
-    try {
-      return await work(store);
-    } finally {
-      await store.close();
-    }
+  withState<T>(mode: "read" | "write", work: (store: EncryptedStore) => Promise<T> | T, command?: string): Promise<T> {
+    return withOpenState(this, { mode, command }, work);
   }
 
   /** The key for a stack without state: its config's, so that one list of recipients serves both. */
@@ -120,7 +124,11 @@ export class Workspace {
 
   /** Needs no key. */
   stateRing(): Promise<Keyring | undefined> {
-    return this.reach((backend) => storedKeyring(backend, this.stack));
+    return this.reach(async (backend) => {
+      const head = await storedHead(backend, this.stack);
+      requireProject(this.project, head?.project, backend.describe(this.stack));
+      return head?.encryption;
+    });
   }
 
   configFile(): Promise<ConfigFile> {

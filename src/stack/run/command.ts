@@ -69,6 +69,9 @@ export async function runCommand(
       };
       try {
         await work({ workspace, store, config, evaluator, secrets, runEngine });
+        // A state from before projects had names gets this one's, even if the run had nothing else to write.
+        const unnamed = store.head && store.head.project !== workspace.project.name;
+        if (command === "up" && result?.ok && unnamed) await store.touch();
       } finally {
         evaluator.close();
       }

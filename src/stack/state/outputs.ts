@@ -5,9 +5,7 @@ import { show } from "../../model/show.ts";
 import type { Attributes, Value } from "../../model/value.ts";
 import { type Target, Workspace } from "../project/workspace.ts";
 import type { OutputsOptions } from "../types.ts";
-
-/** Masks nothing. */
-export const IN_THE_CLEAR = { mask: (text: string): string => text };
+import { IN_THE_CLEAR } from "./viewer.ts";
 
 /** For the terminal and for JSON. */
 export async function readOutputs(target: Target, options: OutputsOptions = {}): Promise<Record<string, Shown>> {

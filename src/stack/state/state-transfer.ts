@@ -1,20 +1,21 @@
+import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { StateRecord } from "../../model/state.ts";
-import { type EnvelopeKind, MAX_ENVELOPE_BYTES, openEnvelope, sealEnvelope } from "../../secrets/envelope.ts";
-import { formatAfter, MIGRATIONS, migrate } from "../../state/migrations.ts";
+import { MAX_ENVELOPE_BYTES, openEnvelope, sealEnvelope } from "../../secrets/envelope.ts";
+import { MIGRATIONS, migrate, STATE_EXPORT } from "../../state/migrations.ts";
 import { readTextFile } from "../../support/text-file.ts";
 import { type Target, Workspace } from "../project/workspace.ts";
+import { withOpenState } from "./open-state.ts";
 import { resourcesIn } from "./records.ts";
-
-const KIND: EnvelopeKind = { name: "state export", format: formatAfter(MIGRATIONS) };
+import { rescueFiles } from "./rescue.ts";
 
 /** Text that is encrypted under the stack's key. */
 export async function exportState(target: Target): Promise<string> {
   const workspace = await Workspace.open(target);
   return workspace.withState("read", async (store) => {
     await workspace.requireState(store);
-    return sealEnvelope(KIND, store.key ?? (await workspace.firstKey()), store.records);
+    return sealEnvelope(STATE_EXPORT, store.key ?? (await workspace.firstKey()), store.records);
   });
 }
 
@@ -35,11 +36,14 @@ export async function importState(
       next: { text: "Move it in with:", commands: ["settle import --from terraform FILE --out infra.ts"] },
     });
   }
-  const { content, key, format } = await openEnvelope(KIND, text, name, workspace.keychain);
+  const { content, key, format } = await openEnvelope(STATE_EXPORT, text, name, workspace.keychain);
   const records = migrate(content as StateRecord[], format, MIGRATIONS);
 
-  return workspace.withState(
-    "write",
+  const path = "file" in source && resolve(workspace.dir, source.file);
+  const isRescue = rescueFiles(workspace).some((file) => resolve(workspace.dir, file) === path);
+  return withOpenState(
+    workspace,
+    { mode: "write", command: "state import", ignoreRescues: isRescue },
     async (store) => {
       if (resourcesIn(store.records).length > 0 && !options.force) {
         throw new SettleError({
@@ -50,8 +54,8 @@ export async function importState(
       }
       // A stack that has a key keeps it: an old export must not bring a removed recipient back.
       await store.replace(records, store.key ?? (await workspace.configKey()) ?? key);
+      if (path && isRescue) rmSync(path);
       return { resources: resourcesIn(records).length };
     },
-    "state import",
   );
 }

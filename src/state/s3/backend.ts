@@ -4,13 +4,14 @@ import type { ConnectContext } from "../../model/provider.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import { type Backend, type Commit, lockLost, type Session, type Snapshot } from "../backend.ts";
 import { Bucket } from "./bucket.ts";
+import { HistoryObjects } from "./history-objects.ts";
 import { Journal } from "./journal.ts";
 import { Lease, type LeaseTerms } from "./lease.ts";
 
 const OPTIONS = ["region", "endpoint", "profile", "lease"];
 const DEFAULT_LEASE_SECONDS = 30;
 
-/** Under `PREFIX/STACK/`: `lock`, `snapshot` and `journal/N`. */
+/** Under `PREFIX/STACK/`: `lock`, `snapshot`, `journal/N` and `history/`. */
 export class S3Backend implements Backend {
   readonly #bucket: Bucket;
   readonly #prefix: string;
@@ -49,6 +50,10 @@ export class S3Backend implements Backend {
     return Journal.read(this.#bucket, this.#folderOf(stack), this.describe(stack));
   }
 
+  async readHistory(stack: string, name: string): Promise<Buffer | undefined> {
+    return (await this.#bucket.get(this.#historyFolderOf(stack) + name))?.body;
+  }
+
   async lock(stack: string, holder: string): Promise<Session> {
     const terms = this.#termsFor(stack);
     const lease = await Lease.take(terms, holder);
@@ -57,15 +62,22 @@ export class S3Backend implements Backend {
     let unsettled = lease.seized;
     let written = false;
     let erased = false;
+    const read = async (): Promise<Snapshot> => {
+      journal = await this.read(stack);
+      if (unsettled) await journal.fence();
+      unsettled = false;
+      return journal;
+    };
+    const deposed = async (): Promise<boolean> => (await journal?.overtaken()) === true;
     return {
-      read: async (): Promise<Snapshot> => {
-        journal = await this.read(stack);
-        if (unsettled) await journal.fence();
-        unsettled = false;
-        return journal;
-      },
+      history: new HistoryObjects(this.#bucket, this.#historyFolderOf(stack), stack, deposed),
+      read,
       commit: async (commit: Commit): Promise<void> => {
         await lease.confirm();
+        if (commit.overwrite) {
+          if (!(await Journal.overwrite(this.#bucket, this.#folderOf(stack), commit))) throw lockLost(stack);
+          return void (await read());
+        }
         unsettled = true;
         if (!(await journal?.append(commit))) throw lockLost(stack);
         [unsettled, written] = [false, true];
@@ -102,6 +114,10 @@ export class S3Backend implements Backend {
 
   #folderOf(stack: string): string {
     return `${this.#prefix}${stack}/`;
+  }
+
+  #historyFolderOf(stack: string): string {
+    return `${this.#folderOf(stack)}history/`;
   }
 
   #termsFor(stack: string): LeaseTerms {

@@ -1,11 +1,13 @@
 import { parseJson } from "../../secrets/envelope.ts";
 import { type Commit, corrupt, type Snapshot } from "../backend.ts";
+import { linesOf } from "../lines.ts";
 import type { Bucket } from "./bucket.ts";
 
 /** Compaction rewrites every row, so it waits until reading the journal has become the greater cost. */
 const MOST_ENTRIES = 200;
 const FEWEST_ENTRIES = 16;
 const READS_AT_ONCE = 32;
+const ENTRY = /\/\d{12}$/;
 
 /** The first line of an object. Each further line is a row: `[uid, base64]`, or `[uid]` for one that is removed. */
 interface Preamble {
@@ -42,6 +44,18 @@ export class Journal implements Snapshot {
     throw corrupt(where, "An entry of its journal is missing.");
   }
 
+  /** Puts a snapshot in place of whatever is there, without reading it. False if another run has just written one. */
+  static async overwrite(bucket: Bucket, prefix: string, { head, put }: Commit): Promise<boolean> {
+    const entries = (await bucket.list(`${prefix}journal/`)).objects.filter(({ key }) => ENTRY.test(key));
+    // It covers every entry, so they are ignored from the moment that it lands.
+    const sequence = entries.reduce((last, { key }) => Math.max(last, Number(key.slice(-12))), 0);
+    const body = serialise({ sequence, head }, put, []);
+    const old = await bucket.get(`${prefix}snapshot`);
+    if (!old?.body.equals(body) && (await bucket.put(`${prefix}snapshot`, body, old?.etag)) === undefined) return false;
+    await bucket.delete(entries.filter(({ size }) => size > 0).map(({ key }) => key));
+    return true;
+  }
+
   /** False if another run has written the next entry. */
   async append({ head, put, remove }: Commit): Promise<boolean> {
     const key = this.#keyOf(this.#sequence + 1);
@@ -70,6 +84,11 @@ export class Journal implements Snapshot {
     }
   }
 
+  /** Whether another run has written or fenced since. */
+  async overtaken(): Promise<boolean> {
+    return (await this.bucket.get(this.#keyOf(this.#sequence + 1))) !== undefined;
+  }
+
   get wantsCompaction(): boolean {
     const bytes = [...this.#entries.values()].reduce((sum, size) => sum + size, 0);
     return this.#entries.size >= (bytes > this.#snapshot.size ? FEWEST_ENTRIES : MOST_ENTRIES);
@@ -94,7 +113,7 @@ export class Journal implements Snapshot {
       this.#sequence = this.#apply(snapshot.body).sequence;
       this.#snapshot = { etag: snapshot.etag, size: snapshot.body.length };
     }
-    const entries = objects.filter(({ key }) => /\/\d{12}$/.test(key)).sort((a, b) => (a.key < b.key ? -1 : 1));
+    const entries = objects.filter(({ key }) => ENTRY.test(key)).sort((a, b) => (a.key < b.key ? -1 : 1));
     for (const { key, size } of entries) if (size > 0) this.#entries.set(key, size);
     const unread = entries.filter(({ key }) => key > this.#keyOf(this.#sequence));
     for (let start = 0; start < unread.length; start += READS_AT_ONCE) {
@@ -137,13 +156,4 @@ function serialise(preamble: Preamble, put: Commit["put"], remove: Commit["remov
     ...[...put].map(([uid, row]) => [uid, row.toString("base64")]),
   ];
   return Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`)));
-}
-
-function* linesOf(body: Buffer): Generator<string> {
-  for (let start = 0; start < body.length; ) {
-    const newline = body.indexOf("\n", start);
-    const end = newline < 0 ? body.length : newline;
-    yield body.toString("utf8", start, end);
-    start = end + 1;
-  }
 }

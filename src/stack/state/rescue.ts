@@ -1,0 +1,214 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import { shellWord } from "../../model/shell-word.ts";
+import type { ResourceRecord, StateRecord } from "../../model/state.ts";
+import type { DataKey } from "../../secrets/data-key.ts";
+import { MAX_ENVELOPE_BYTES, openEnvelope, parseJson, sealEnvelope } from "../../secrets/envelope.ts";
+import type { EncryptedStore } from "../../state/encrypted-store.ts";
+import { LOCAL_FOLDER, makeIgnoredFolder, writeDurably } from "../../state/local-files.ts";
+import { MIGRATIONS, migrate, STATE_EXPORT } from "../../state/migrations.ts";
+import { readTextFile } from "../../support/text-file.ts";
+import type { Workspace } from "../project/workspace.ts";
+import { resourcesIn } from "./records.ts";
+import { Viewer } from "./viewer.ts";
+
+/*
+ * A rescue file holds the state that a run could not save. It is an ordinary export, so that it can be imported into
+ * another store, with one more field that says where it belongs.
+ */
+
+interface Origin {
+  readonly where: string;
+  /** Of the run's last commit that the store acknowledged. */
+  readonly serial: number;
+  /** Of every state that the run opened or tried to commit. */
+  readonly fingerprints: readonly string[];
+  /** The uids of the finished creates that it did not save. */
+  readonly unsaved: readonly string[];
+}
+
+/** Keeps a rescue file for as long as a run's commits are stalled, since the run may be killed while it waits. */
+export class Rescue {
+  readonly #file: string;
+  #stalled = false;
+  #due: NodeJS.Immediate | undefined;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly store: EncryptedStore,
+    private readonly where: string,
+  ) {
+    this.#file = join(LOCAL_FOLDER, `${workspace.stack}.${Date.now()}.rescue`);
+  }
+
+  update(stalled: boolean): void {
+    this.#stalled = stalled;
+    // Many results may arrive in one turn of the event loop. `finish` reports a file that cannot be written.
+    this.#due ??= setImmediate(() => this.#sync());
+  }
+
+  /** After the store has closed. */
+  finish(): void {
+    if (!this.#stalled && !this.#due) return;
+    const failure = this.#sync();
+    const { records, created, unsaved } = this.#results();
+    if (!this.#stalled || created.length === 0) return;
+    const detail = unsaved.length > 0 ? `Created, and not in the state:\n${listIds(unsaved, records)}` : undefined;
+    this.workspace.warn(
+      failure
+        ? {
+            code: "results-not-saved",
+            summary: `The results of this run could not be kept in ${this.#file} either`,
+            detail: [failure, detail].filter(Boolean).join("\n"),
+            next: { text: "Once the state is back, adopt each:", commands: ["settle import ADDRESS ID"] },
+          }
+        : {
+            code: "results-rescued",
+            summary: `The results of this run are kept, encrypted, in ${this.#file}`,
+            detail,
+            next: {
+              text: "Keep that file: the next run in this folder takes it in. If the store is gone for good, name a new one, then:",
+              commands: [`settle state import ${shellWord(this.#file)}`],
+            },
+          },
+    );
+  }
+
+  /** Writes or removes the file. Returns why it could not. */
+  #sync(): string | undefined {
+    clearImmediate(this.#due);
+    this.#due = undefined;
+    const { workspace, store, where } = this;
+    const path = join(workspace.dir, this.#file);
+    try {
+      if (!this.#stalled) return void rmSync(path, { force: true });
+      const { records, fingerprints, created, unsaved } = this.#results();
+      if (created.length === 0 || !store.key) return undefined;
+      const origin: Origin = { where, serial: store.serial, fingerprints, unsaved: unsaved.map(({ uid }) => uid) };
+      makeIgnoredFolder(join(workspace.dir, LOCAL_FOLDER));
+      return void writeDurably(path, sealRescue(store.key, records, origin));
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  #results(): { records: StateRecord[]; fingerprints: string[]; created: ResourceRecord[]; unsaved: ResourceRecord[] } {
+    const { records, fingerprints, unsaved } = this.store.progress();
+    const known = new Set(objectsIn(this.store.records).map(({ uid }) => uid));
+    const created = objectsIn(records).filter(({ uid }) => !known.has(uid));
+    return { records, fingerprints, created, unsaved: created.filter(({ uid }) => unsaved.has(uid)) };
+  }
+}
+
+/** Lays a stack's rescue files over its state. A writer stores the result and removes them; a reader changes nothing. */
+export async function takeInRescues(
+  workspace: Workspace,
+  store: EncryptedStore,
+  where: string,
+  writing: boolean,
+): Promise<void> {
+  for (const file of rescueFiles(workspace)) {
+    const { records, origin } = await openRescue(workspace, file);
+    const untouched =
+      store.fingerprint === "" ? where === origin.where : origin.fingerprints.includes(store.fingerprint);
+    if (!untouched && where !== origin.where) {
+      workspace.warn({
+        code: "rescue-elsewhere",
+        summary: `${file} holds results that belong in ${origin.where}, so it was not taken in`,
+        next: { text: "Run against that state, or import the file into this one and then delete it." },
+      });
+      continue;
+    }
+    // A store that went back in time may also lack creates that it had acknowledged.
+    const unsaved = new Set(origin.unsaved);
+    const wanted = objectsIn(records).filter(({ uid }) => unsaved.has(uid) || store.serial < origin.serial);
+    const merged = untouched ? { records, left: [] } : mergeCreates(store.records, wanted);
+    await store.adopt(merged.records);
+    if (merged.left.length > 0) {
+      workspace.warn({
+        code: "rescue-conflict",
+        summary: `The state changed after ${file} was written, and has no place for these objects`,
+        detail: listIds(merged.left, records),
+        next: { text: "Nothing manages them. Delete them by hand, or import them under other names." },
+      });
+    }
+    workspace.warn({
+      code: "rescue-taken-in",
+      summary: writing
+        ? `Took in the results that an earlier run left in ${file}`
+        : `This counts the results that an earlier run left in ${file}. The next run stores them`,
+    });
+    if (writing) rmSync(join(workspace.dir, file));
+  }
+}
+
+/** Relative to the project, oldest first. */
+export function rescueFiles({ dir, stack }: Workspace): string[] {
+  const folder = join(dir, LOCAL_FOLDER);
+  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  return names
+    .filter((name) => /^(.+)\.\d+\.rescue$/.exec(name)?.[1] === stack)
+    .map((name) => join(LOCAL_FOLDER, name));
+}
+
+/**
+ * For a state that another run has changed since, whose word counts. A create is taken in only if its intent is still
+ * open, or if its address is free and its provider known. `left` are the others, unless the state has their objects anyway.
+ */
+function mergeCreates(
+  stored: readonly StateRecord[],
+  creates: readonly ResourceRecord[],
+): { records: StateRecord[]; left: ResourceRecord[] } {
+  const merged = new Map(stored.map((record) => [record.uid, record]));
+  const objectOf = ({ type, address, object }: ResourceRecord): string => JSON.stringify([type, address, object.id]);
+  const known = new Set(objectsIn(stored).map(objectOf));
+  const taken = new Set(resourcesIn(stored).map(({ address }) => address));
+  const left: ResourceRecord[] = [];
+  for (const record of creates.filter((create) => !known.has(objectOf(create)))) {
+    const intent = merged.get(record.uid);
+    if (intent?.kind === "resource" && intent.status === "creating") {
+      merged.set(record.uid, { ...record, address: intent.address, deposed: intent.deposed });
+    } else if (!intent && !taken.has(record.address) && merged.has(record.provider)) {
+      merged.set(record.uid, record);
+    } else if (!intent || (intent.kind === "resource" && intent.object.id !== record.object.id)) left.push(record);
+  }
+  return { records: [...merged.values()], left };
+}
+
+/** The records that stand for an object that is known to have been made. */
+function objectsIn(records: readonly StateRecord[]): ResourceRecord[] {
+  return resourcesIn(records).filter(({ status }) => status !== "creating");
+}
+
+function listIds(resources: readonly ResourceRecord[], records: readonly StateRecord[]): string {
+  return resources
+    .map(new Viewer(records).summary)
+    .map(({ address, id }) => `  ${address} (id ${id})`)
+    .join("\n");
+}
+
+function sealRescue(key: DataKey, records: readonly StateRecord[], origin: Origin): string {
+  const envelope: object = JSON.parse(sealEnvelope(STATE_EXPORT, key, records));
+  return JSON.stringify({ ...envelope, origin: key.seal(JSON.stringify(origin), "rescue").toString("base64") });
+}
+
+async function openRescue(
+  workspace: Workspace,
+  file: string,
+): Promise<{ records: readonly StateRecord[]; origin: Origin }> {
+  try {
+    const text = readTextFile(join(workspace.dir, file), { shownAs: file, maxBytes: MAX_ENVELOPE_BYTES });
+    const { content, key, format } = await openEnvelope(STATE_EXPORT, text, file, workspace.keychain);
+    const origin = key.open(Buffer.from(String(JSON.parse(text).origin), "base64"), "rescue");
+    if (origin === undefined) throw new Error("It is not as Settle wrote it.");
+    return { records: migrate(content as StateRecord[], format, MIGRATIONS), origin: parseJson(origin) as Origin };
+  } catch (error) {
+    throw new SettleError({
+      code: "unreadable-rescue",
+      summary: `Cannot take in ${file}, where an earlier run left results that it could not save`,
+      detail: messageOf(error),
+      next: { text: "Mend that, or move the file away and import the objects that the run named." },
+    });
+  }
+}
