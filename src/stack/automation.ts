@@ -4,7 +4,6 @@ import { SettleError } from "../model/diagnostic.ts";
 import { DEFAULT_STACK } from "./project/stack-name.ts";
 import { runCommand } from "./run/command.ts";
 import { approvalOf, engineOptions } from "./run/command-options.ts";
-import { warnIfStateIsMissing } from "./state/new-stack.ts";
 import { plainOutputs } from "./state/outputs.ts";
 import type {
   CommandResult,
@@ -51,7 +50,6 @@ export class Stack {
       if (out !== undefined && of !== "up") throw conflict(`Only the plan of an up can be saved, not of a ${of}`);
       const planning: RunOptions = { ...engineOptions("preview", options), previewOf: of };
       if (of !== "up") await opened.workspace.expectState(opened.store);
-      else if (opened.store.serial === 0) await warnIfStateIsMissing(opened.workspace);
       const result = await opened.runEngine({ options: planning, approve: async () => false });
       if (out !== undefined && result.ok && result.plan && result.basis) {
         const { savePlan } = await import("./run/saved-plan.ts");
@@ -64,7 +62,6 @@ export class Stack {
   up(options: UpOptions = {}): Promise<CommandResult> {
     return runCommand(this.#options, "up", options, async (opened) => {
       const planning = engineOptions("up", options);
-      if (opened.store.serial === 0) await warnIfStateIsMissing(opened.workspace);
       const ask = options.approveUnplanned;
       const approveUnplanned = ask && (async (...steps: Parameters<typeof ask>) => (await ask(...steps)) === true);
       if (options.plan === undefined) {

@@ -1,10 +1,17 @@
 // Files as the first release wrote them. Never write them again: add a folder for each new format.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { importState, listConfig, listState } from "../../src/stack/operations.ts";
-import { needs, repoRoot } from "../support/index.ts";
+import {
+  importState,
+  listConfig,
+  listHistory,
+  listState,
+  removeFromState,
+  restoreState,
+} from "../../src/stack/operations.ts";
+import { needs, repoRoot, startPostgres, startS3 } from "../support/index.ts";
 import { newProject, ok } from "./helpers.ts";
 
 const fixture = (name: string, folder = "format-1") => readFileSync(join(repoRoot, "test/fixtures", folder, name));
@@ -51,3 +58,47 @@ test("an edge that the first release left dangling after a refresh is reported, 
   assert.match(diagnostics[0].detail, /local.File:app depended on a record that is not there/);
   assert.deepEqual((await ok(stack.refresh())).diagnostics, []);
 });
+
+/** The program of `format-1`, as the first release brought it up on each shared store. Each returns the way there. */
+const SHARED_STORES = {
+  async postgres() {
+    const server = await startPostgres();
+    await server.query(String(fixture("dump.sql", "format-1-postgres")));
+    return { SETTLE_STATE: server.url };
+  },
+  async s3() {
+    const server = await startS3();
+    const folder = join(repoRoot, "test/fixtures/format-1-s3");
+    for (const key of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+      if (!statSync(join(folder, key)).isFile()) continue;
+      const body = fixture(key, "format-1-s3");
+      assert.ok((await server.request(`/${server.bucket}/fixture/${key}`, { method: "PUT", body })).ok);
+    }
+    return { ...server.env, SETTLE_STATE: `s3://${server.bucket}/fixture` };
+  },
+};
+
+for (const [store, load] of Object.entries(SHARED_STORES)) {
+  test(
+    `a state of format 1 on ${store} opens whole, and a change to it can be undone`,
+    needs(store, "hashicorp/random"),
+    async () => {
+      const files = { ...FILES, "page.txt": "1.10", "token.txt": "fixture-token" };
+      const { open, target } = newProject(files, { ...IDENTITY, ...(await load()) });
+      const stack = await open();
+      const assertWhole = async () => {
+        const { counts, plan, diagnostics } = await ok(stack.up());
+        assert.deepEqual([counts.same, plan!.pending, diagnostics], [3, false, []]);
+        assert.deepEqual(await stack.outputs({ showSecrets: true }), OUTPUTS);
+      };
+      await assertWhole();
+      await removeFromState(target(), { addresses: ADDRESSES });
+      assert.deepEqual(
+        (await listHistory(target())).map(({ command }) => command),
+        ["state rm", "unknown"],
+      );
+      await restoreState(target(), 1);
+      await assertWhole();
+    },
+  );
+}
