@@ -217,8 +217,8 @@ export class EncryptedStore implements StateStore {
     const timer = setTimeout(() => this.#stall(true), STALL).unref();
     try {
       await retryWrite(this.#where, patience, write, (error, attempt) => {
-        this.#stall(true);
         if (attempt !== 2) return;
+        this.#stall(true);
         warn({
           code: "state-store-waiting",
           summary: `Waiting for ${this.#where} to come back`,

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { messageOf, SettleError } from "../model/diagnostic.ts";
 import type { HistoryFiles } from "./backend.ts";
 
 /** The folder in a project for what Settle keeps on this machine. */
@@ -34,9 +35,10 @@ export class HistoryFolder implements HistoryFiles {
   constructor(private readonly folder: string) {}
 
   async get(name: string): Promise<Buffer | undefined> {
-    return fs.promises.readFile(join(this.folder, name)).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "ENOENT") throw error;
-      return undefined;
+    const path = join(this.folder, name);
+    return fs.promises.readFile(path).catch((error: NodeJS.ErrnoException) => {
+      if (error.code === "ENOENT") return undefined;
+      throw new SettleError({ code: "state-unavailable", summary: `Cannot read ${path}`, detail: messageOf(error) });
     });
   }
 

@@ -36,6 +36,15 @@ test("a local state that is deleted during a run comes back from the rescue file
   assert.deepEqual(cloud.calls, ["create a", "create b", "create c"]);
 });
 
+test("ids are named even if no rescue file can be written", async () => {
+  const { project, open, program, during } = chain();
+  during.b = () => {
+    rmSync(project.path(".settle"), { recursive: true });
+    project.write({ ".settle": "a file in the way" });
+  };
+  await refused((await open(program)).up(), "results-not-saved", /test.Thing:b \(id thing-2\)/);
+});
+
 describe("on PostgreSQL", needs("postgres"), () => {
   let server;
   before(async () => {
@@ -123,7 +132,7 @@ describe("on PostgreSQL", needs("postgres"), () => {
     assert.ok(project.exists(file));
   });
 
-  test("a run that is killed while it waits for its store has already kept its result", async () => {
+  test("a run that is killed while it waits for its store has already kept and named its result", async () => {
     const link = await startLink(server.port);
     const SETTLE_STATE = Object.assign(new URL(await server.newDatabase()), { port: link.port }).href;
     const source = `import { existsSync } from "node:fs";
@@ -144,7 +153,7 @@ describe("on PostgreSQL", needs("postgres"), () => {
     await doomed.printed("creating");
     link.cut();
     project.write({ cut: "" });
-    await eventually("a rescue file", async () => rescues(project).length > 0);
+    await doomed.printed("test.Server:db (id server-1)");
     doomed.child.kill("SIGKILL");
     await doomed.finished;
     link.down = false;

@@ -9,6 +9,7 @@ import { Masker } from "../../secrets/masker.ts";
 import type { EncryptedStore } from "../../state/encrypted-store.ts";
 import { DEFAULT_STACK } from "../project/stack-name.ts";
 import { type Config, STATE_UNREACHABLE, type Target, Workspace } from "../project/workspace.ts";
+import { warnIfStateIsMissing } from "../state/new-stack.ts";
 import type { CommandOptions, CommandResult } from "../types.ts";
 import { loadPackage } from "./packages.ts";
 
@@ -45,6 +46,8 @@ export async function runCommand(
     for (const { value, secret } of config.values()) if (secret) secrets.add(String(value));
     const project = { projectDir: workspace.dir, stack, env: workspace.env };
     const withStore = async (store: EncryptedStore): Promise<void> => {
+      const mayStartStack = command !== "refresh" && command !== "destroy";
+      if (mayStartStack && store.serial === 0 && store.records.length === 0) await warnIfStateIsMissing(workspace);
       const evaluator = createEvaluator({
         ...project,
         program: target.program ?? workspace.project.program,

@@ -53,7 +53,7 @@ export async function withOpenState<T>(
     return await work(store);
   } finally {
     await store.close();
-    rescue?.finish();
+    rescue?.flush();
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import { dirname, join } from "node:path";
+import { messageOf, type Problem, SettleError } from "../../model/diagnostic.ts";
 import { shellWord } from "../../model/shell-word.ts";
 import type { ResourceRecord, StateRecord } from "../../model/state.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
@@ -33,6 +33,8 @@ export class Rescue {
   readonly #file: string;
   #stalled = false;
   #due: NodeJS.Immediate | undefined;
+  /** The creates that the user has been told of, once they have been told of the file. */
+  #reported: Set<string> | undefined;
 
   constructor(
     private readonly workspace: Workspace,
@@ -44,60 +46,68 @@ export class Rescue {
 
   update(stalled: boolean): void {
     this.#stalled = stalled;
-    // Many results may arrive in one turn of the event loop. `finish` reports a file that cannot be written.
-    this.#due ??= setImmediate(() => this.#sync());
+    // Many results may arrive in one turn of the event loop.
+    this.#due ??= setImmediate(() => this.flush());
   }
 
-  /** After the store has closed. */
-  finish(): void {
-    if (!this.#stalled && !this.#due) return;
-    const failure = this.#sync();
-    const { records, created, unsaved } = this.#results();
-    if (!this.#stalled || created.length === 0) return;
-    const detail = unsaved.length > 0 ? `Created, and not in the state:\n${listIds(unsaved, records)}` : undefined;
-    this.workspace.warn(
-      failure
-        ? {
-            code: "results-not-saved",
-            summary: `The results of this run could not be kept in ${this.#file} either`,
-            detail: [failure, detail].filter(Boolean).join("\n"),
-            next: { text: "Once the state is back, adopt each:", commands: ["settle import ADDRESS ID"] },
-          }
-        : {
-            code: "results-rescued",
-            summary: `The results of this run are kept, encrypted, in ${this.#file}`,
-            detail,
-            next: {
-              text: "Keep that file: the next run in this folder takes it in. If the store is gone for good, name a new one, then:",
-              commands: [`settle state import ${shellWord(this.#file)}`],
-            },
-          },
-    );
-  }
-
-  /** Writes or removes the file. Returns why it could not. */
-  #sync(): string | undefined {
+  flush(): void {
+    if (!this.#due) return;
     clearImmediate(this.#due);
     this.#due = undefined;
     const { workspace, store, where } = this;
     const path = join(workspace.dir, this.#file);
-    try {
-      if (!this.#stalled) return void rmSync(path, { force: true });
-      const { records, fingerprints, created, unsaved } = this.#results();
-      if (created.length === 0 || !store.key) return undefined;
-      const origin: Origin = { where, serial: store.serial, fingerprints, unsaved: unsaved.map(({ uid }) => uid) };
-      makeIgnoredFolder(join(workspace.dir, LOCAL_FOLDER));
-      return void writeDurably(path, sealRescue(store.key, records, origin));
-    } catch (error) {
-      return messageOf(error);
-    }
-  }
+    // A file that stays behind is harmless: the state has all that it holds.
+    if (!this.#stalled) return void attempt(() => rmSync(path, { force: true }));
 
-  #results(): { records: StateRecord[]; fingerprints: string[]; created: ResourceRecord[]; unsaved: ResourceRecord[] } {
-    const { records, fingerprints, unsaved } = this.store.progress();
-    const known = new Set(objectsIn(this.store.records).map(({ uid }) => uid));
+    const { records, fingerprints, unsaved: backlog } = store.progress();
+    const known = new Set(objectsIn(store.records).map(({ uid }) => uid));
     const created = objectsIn(records).filter(({ uid }) => !known.has(uid));
-    return { records, fingerprints, created, unsaved: created.filter(({ uid }) => unsaved.has(uid)) };
+    const { key, serial } = store;
+    if (created.length === 0 || !key) return;
+    const unsaved = created.filter(({ uid }) => backlog.has(uid));
+    const failure = attempt(() => {
+      makeIgnoredFolder(dirname(path));
+      writeDurably(
+        path,
+        sealRescue(key, records, { where, serial, fingerprints, unsaved: unsaved.map(({ uid }) => uid) }),
+      );
+    });
+
+    const news = unsaved.filter(({ uid }) => !this.#reported?.has(uid));
+    if (this.#reported && news.length === 0) return;
+    this.#reported = new Set(unsaved.map(({ uid }) => uid));
+    const ids = news.length > 0 ? `Created, and not in the state:\n${listIds(news, records)}` : undefined;
+    workspace.warn(failure === undefined ? rescued(this.#file, ids) : notRescued(this.#file, failure, ids));
+  }
+}
+
+function rescued(file: string, ids: string | undefined): Problem {
+  return {
+    code: "results-rescued",
+    summary: `Until the state has them, the results of this run are kept, encrypted, in ${file}`,
+    detail: ids,
+    next: {
+      text: "The next run in this folder takes that file in. If the store is gone for good, name a new one, then:",
+      commands: [`settle state import ${shellWord(file)}`],
+    },
+  };
+}
+
+function notRescued(file: string, failure: string, ids: string | undefined): Problem {
+  return {
+    code: "results-not-saved",
+    summary: `The results of this run cannot be kept in ${file} either`,
+    detail: [failure, ids].filter(Boolean).join("\n"),
+    next: { text: "If the run ends without saving them, adopt each later:", commands: ["settle import ADDRESS ID"] },
+  };
+}
+
+/** Returns why it failed. */
+function attempt(work: () => void): string | undefined {
+  try {
+    return void work();
+  } catch (error) {
+    return messageOf(error);
   }
 }
 
