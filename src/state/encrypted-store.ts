@@ -201,8 +201,8 @@ export class EncryptedStore implements StateStore {
     const first = this.#fingerprints.length === 0;
     // The history goes first: it must hold the state that is about to change, and must never lag behind a new key.
     if (history && (first || purge)) {
-      this.#author ??= await history.author();
       await this.#persist(() => this.#recordVersion(first ? this.#opened : NO_STATE));
+      this.#author ??= await history.author();
     }
     const fields = { format: formatAfter(this.#migrations), serial: this.serial + 1, project, author: this.#author };
     const { head, commit } = this.#sealed.seal(changes, this.#key, fields);

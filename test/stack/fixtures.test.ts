@@ -93,10 +93,8 @@ for (const [store, load] of Object.entries(SHARED_STORES)) {
       };
       await assertWhole();
       await removeFromState(target(), { addresses: ADDRESSES });
-      assert.deepEqual(
-        (await listHistory(target())).map(({ command }) => command),
-        ["state rm", "unknown"],
-      );
+      const versions = await listHistory(target());
+      assert.deepEqual([versions[0].counts.delete, versions.at(-1)!.counts.create], [3, 3]);
       await restoreState(target(), 1);
       await assertWhole();
     },

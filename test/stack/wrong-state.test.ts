@@ -63,6 +63,14 @@ test("a state with no project takes the name of the first up, even one that chan
   await refused(stack.up(), "other-project", /belongs to the project "shop"/);
 });
 
+test("a name is the same however its accents are composed", async () => {
+  const { open, project } = newProject({ "settle.yaml": "name: caf\u00e9" });
+  const stack = await open(oneThing());
+  await ok(stack.up());
+  project.write({ "settle.yaml": "name: cafe\u0301" });
+  await ok(stack.preview());
+});
+
 test("init names the project", async () => {
   const [bare, packaged] = [newProject(), newProject(named("@acme/shop"))];
   for (const { target } of [bare, packaged]) await operations.initProject(target());

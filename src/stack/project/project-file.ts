@@ -43,7 +43,8 @@ export async function readProjectFile(dir: string): Promise<ProjectFile> {
     throw invalid(["history"], "history must be the number of versions to keep, from 1 to 9999.");
   }
   return {
-    name: text(values.name, "name") ?? packageName(dir),
+    // Systems differ in how they compose accents.
+    name: (text(values.name, "name") ?? packageName(dir))?.normalize(),
     history: Number(history),
     program: text(values.program, "program") ?? "infra.ts",
     state: text(values.state, "state"),
