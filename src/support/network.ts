@@ -1,23 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { SettleError } from "../model/diagnostic.ts";
 import type { ConnectContext } from "../model/provider.ts";
 
+export type Env = ConnectContext["env"];
+
 export function isLoopback(url: URL): boolean {
   return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(url.hostname);
-}
-
-/** The proxy through which the environment says to reach a URL, if any. */
-export function proxyFor(url: URL, env: ConnectContext["env"]): string | undefined {
-  const proxy = url.protocol === "https:" ? env.https_proxy || env.HTTPS_PROXY : env.http_proxy || env.HTTP_PROXY;
-  const hostAndPort = `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`;
-  const exempt = (env.no_proxy || env.NO_PROXY || "")
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, ""))
-    .some((entry) => entry === "*" || [url.hostname, hostAndPort].some((name) => `.${name}`.endsWith(`.${entry}`)));
-  if (!proxy || exempt) return undefined;
-  const uri = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (URL.canParse(uri)) return uri;
-  throw new SettleError({ code: "bad-proxy", summary: "The proxy named in the environment is not a URL" });
 }
 
 /** An API's address as a user gave it. Credentials travel to it, so plain HTTP is for this machine only. */
@@ -33,5 +21,28 @@ export function endpointUrl(text: string, setting: string): URL {
 
 /** Whether a request failed before any of it could have reached the server. */
 export function neverSent(message: string): boolean {
-  return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout|certificate/.test(message);
+  return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|certificate|made no connection/.test(message);
+}
+
+export interface Retries {
+  /** In milliseconds, before each further try. */
+  readonly pauses: readonly number[];
+  /** `tries` have been made so far. */
+  mayPass(error: unknown, tries: number): boolean;
+  /** Ends the tries, and any pause. */
+  readonly signal?: AbortSignal;
+}
+
+/** Repeats `attempt` a bounded number of times. Rejects with its last error. */
+export async function retrying<T>(attempt: () => Promise<T>, { pauses, mayPass, signal }: Retries): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const pause = pauses[tries - 1];
+      if (pause === undefined || !mayPass(error, tries)) throw error;
+      // Requests that were throttled together must not return together.
+      await sleep(pause * (0.75 + Math.random() / 2), undefined, { signal }).catch(() => Promise.reject(error));
+    }
+  }
 }

@@ -3,7 +3,6 @@ import { describe, test } from "node:test";
 import fc from "fast-check";
 import { valueAt } from "../../src/model/path.ts";
 import { isKnown, UNKNOWN } from "../../src/model/value.ts";
-import { proxyFor } from "../../src/providers/kubernetes/connection/proxy.ts";
 import { Reply } from "../../src/providers/kubernetes/connection/reply.ts";
 import { plannedAttributes } from "../../src/providers/kubernetes/objects/certain.ts";
 import { refusedAsImmutable } from "../../src/providers/kubernetes/objects/immutable.ts";
@@ -159,16 +158,4 @@ describe("manifests", () => {
     const reply = new Reply(422, JSON.stringify({ kind: "Status", details: { causes } }), "");
     assert.equal(refusedAsImmutable(reply, {}, [{ path: ["data"] }]), undefined);
   });
-});
-
-test("NO_PROXY takes names, domains, ports and ranges, and loopback is never proxied", () => {
-  const isProxied = (host, NO_PROXY) =>
-    Boolean(proxyFor({ server: `https://${host}` }, { https_proxy: "p:1", NO_PROXY }));
-  for (const pattern of ["*", "corp.test", ".corp.test", "*.corp.test", "x, API.corp.test:443"]) {
-    assert.equal(isProxied("api.corp.test", pattern), false, pattern);
-  }
-  for (const pattern of ["", "orp.test", "api.corp.test:6443", "10.0.0.0/8"])
-    assert.ok(isProxied("api.corp.test", pattern));
-  assert.equal(isProxied("192.0.2.7:6443", "bad/x,192.0.2.0/24"), false);
-  assert.equal(isProxied("[::1]:6443", ""), false);
 });

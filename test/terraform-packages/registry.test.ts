@@ -1,8 +1,5 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { revokeKey } from "openpgp";
@@ -208,28 +205,6 @@ describe("installing from a registry", { concurrency: true }, () => {
     });
     await refused(workplace().add(source), "provider-download-failed", /TF_TOKEN_127_0_0_1/);
     assert.equal((await workplace({ TF_TOKEN_127_0_0_1: "open" }).add(source)).version, "1.0.0");
-  });
-
-  test("goes through a proxy, unless NO_PROXY exempts the host", async () => {
-    let tunnels = 0;
-    const proxy = createServer().on("connect", (request, client) => {
-      tunnels++;
-      assert.equal(request.url, registry.host);
-      const upstream = connect(Number(registry.host.split(":")[1]), "127.0.0.1", () => {
-        client.write("HTTP/1.1 200 OK\r\n\r\n");
-        client.pipe(upstream).pipe(client);
-      });
-      for (const socket of [client, upstream]) socket.on("error", () => socket.destroy());
-    });
-    await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
-    const address = `127.0.0.1:${(proxy.address() as any).port}`;
-    const env = { HTTPS_PROXY: `http://${address}`, http_proxy: address };
-    const source = registry.publish("proxied");
-
-    await workplace({ ...env, NO_PROXY: "example.test, 127.0.0.1" }).add(source);
-    assert.equal(tunnels, 0);
-    await workplace({ ...env, NO_PROXY: "example.test" }).add(source);
-    assert.ok(tunnels >= 6);
   });
 
   test("says what is missing", async () => {

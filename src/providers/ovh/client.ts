@@ -1,14 +1,12 @@
 // OVH's own SDK hangs on a cut reply and drops the details of errors, so requests are signed here.
 import { createHash } from "node:crypto";
-import type { Dispatcher } from "undici";
-import { systemClock } from "../../model/clock.ts";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../model/errors.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { isLoopback, neverSent, proxyFor } from "../../support/network.ts";
+import { HttpClient, type HttpReply } from "../../support/http.ts";
+import { neverSent, retrying } from "../../support/network.ts";
 import type { Settings } from "./settings.ts";
 
-const SILENCE_MS = 60_000;
 const PAUSES_MS = [100, 400];
 
 type Headers = Record<string, string>;
@@ -23,11 +21,7 @@ interface Call {
   readonly once?: boolean;
 }
 
-interface Reply {
-  readonly status: number;
-  readonly headers: Dispatcher.ResponseData["headers"];
-  readonly body: unknown;
-}
+type Reply = HttpReply<unknown>;
 
 export class NotFoundError extends SettleError {}
 
@@ -35,14 +29,16 @@ export class NotFoundError extends SettleError {}
 class NoAnswer extends Error {}
 
 export class OvhClient {
-  readonly #dispatchers = new Map<string, Dispatcher>();
+  readonly #http: HttpClient;
   /** The access token, or how many seconds the API's clock is ahead. Dropped when the API no longer accepts it. */
   #session: Promise<string | number> | undefined;
 
   constructor(
     readonly settings: Settings,
     private readonly context: Pick<ConnectContext, "env" | "addSecret">,
-  ) {}
+  ) {
+    this.#http = new HttpClient(context.env);
+  }
 
   async get<T>(path: string, signal?: AbortSignal): Promise<T> {
     return (await this.#call({ method: "GET", path, signal })).body as T;
@@ -72,7 +68,7 @@ export class OvhClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
+    this.#http.close();
   }
 
   async #call(call: Call): Promise<Reply> {
@@ -93,55 +89,29 @@ export class OvhClient {
   }
 
   async #persist(call: Call, exchange: () => Promise<Reply>): Promise<Reply> {
-    for (let tries = 0; ; tries++) {
-      try {
-        return await exchange();
-      } catch (error) {
-        if (!(error instanceof NoAnswer)) throw error;
-        const message = `OVHcloud did not answer ${call.method} ${call.path}: ${error.message}`;
-        if (call.once && !neverSent(error.message)) throw new OutcomeUnknownError(message);
-        const pause = PAUSES_MS[tries];
-        if (pause === undefined || call.signal?.aborted) throw new UnreachableError(message);
-        await systemClock.sleep(pause, call.signal);
-      }
+    const mayHaveActed = (error: NoAnswer): boolean => call.once === true && !neverSent(error.message);
+    const mayPass = (error: unknown): boolean => error instanceof NoAnswer && !mayHaveActed(error);
+    try {
+      return await retrying(exchange, { pauses: PAUSES_MS, mayPass, signal: call.signal });
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      const message = `OVHcloud did not answer ${call.method} ${call.path}: ${error.message}`;
+      throw mayHaveActed(error) ? new OutcomeUnknownError(message) : new UnreachableError(message);
     }
   }
 
   async #exchange(address: string, request: Pick<Call, "method" | "headers" | "signal"> & { body?: string }) {
-    const url = new URL(address);
-    const dispatcher = await this.#dispatcherFor(url);
-    const { method, headers, signal } = request;
-    let response: Dispatcher.ResponseData;
-    let text: string;
-    try {
-      response = await dispatcher.request({
-        origin: url.origin,
-        path: url.pathname,
-        method,
-        headers: { "user-agent": "settle", accept: "application/json", ...headers },
-        body: request.body || undefined,
-        signal,
-        headersTimeout: SILENCE_MS,
-        bodyTimeout: SILENCE_MS,
-      });
-      text = await response.body.text();
-    } catch (error) {
-      throw new NoAnswer(messageOf(error));
-    }
-    const { statusCode: status } = response;
-    const reply: Reply = { status, headers: response.headers, body: parseJson(text || "null") };
+    const { method, body, signal } = request;
+    const headers = { accept: "application/json", ...request.headers };
+    const response = await this.#http.send(new URL(address), { method, headers, body, signal }).catch((error) => {
+      throw error instanceof SettleError ? error : new NoAnswer(messageOf(error));
+    });
+    const { status } = response;
+    const reply: Reply = { ...response, body: parseJson(response.body.toString() || "null") };
     // Only the API's own 404 proves absence; a gateway's is a web page, or empty.
     const foreign = reply.body === undefined || (status === 404 && !errorIn(reply).message);
     if (status !== 429 && (foreign || status >= 500 || status === 408)) throw new NoAnswer(describe(reply));
     return reply;
-  }
-
-  async #dispatcherFor(url: URL): Promise<Dispatcher> {
-    const { Agent, ProxyAgent } = await import("undici");
-    const proxy = isLoopback(url) ? undefined : proxyFor(url, this.context.env);
-    const dispatcher = this.#dispatchers.get(url.origin) ?? (proxy ? new ProxyAgent(proxy) : new Agent());
-    this.#dispatchers.set(url.origin, dispatcher);
-    return dispatcher;
   }
 
   async #authorize(method: string, url: string, body: string): Promise<Headers> {

@@ -1,10 +1,9 @@
-import { Agent as HttpAgent } from "node:http";
-import { Agent as HttpsAgent } from "node:https";
 import type { Client as TkeApi } from "tencentcloud-sdk-nodejs-tke/tencentcloud/services/tke/v20180525/tke_client.js";
 import { systemClock } from "../../model/clock.ts";
 import { OutcomeUnknownError } from "../../model/errors.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { endpointUrl, isLoopback, neverSent, proxyFor } from "../../support/network.ts";
+import { HttpClient } from "../../support/http.ts";
+import { endpointUrl, neverSent, retrying } from "../../support/network.ts";
 import { NoAnswerError, ThrottledError, translate } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 
@@ -19,13 +18,14 @@ type Service = keyof typeof VERSIONS;
 type TkeAction = Extract<keyof TkeApi, Capitalize<string>>;
 
 export class TencentClient {
-  readonly #agents = { "http:": new HttpAgent({ keepAlive: true }), "https:": new HttpsAgent({ keepAlive: true }) };
+  readonly #http: HttpClient;
   readonly #nextTurn = new Map<string, number>();
 
   constructor(
     readonly settings: Settings,
-    private readonly env: ConnectContext["env"],
+    env: ConnectContext["env"],
   ) {
+    this.#http = new HttpClient(env);
     this.#urlOf("tke");
   }
 
@@ -36,21 +36,16 @@ export class TencentClient {
   /** A `Create…` action is sent once, and throws `OutcomeUnknownError` if its reply is lost. The rest can be repeated. */
   async call<T>(service: Service, action: string, request: object, signal?: AbortSignal): Promise<T> {
     const sdk = await this.#sdkFor(service);
-    for (let tries = 0; ; tries++) {
+    const attempt = async (): Promise<T> => {
       await this.#waitForTurn(action, signal);
-      try {
-        return await sdk.request(action, request, { signal });
-      } catch (thrown) {
+      return sdk.request(action, request, { signal }).catch((thrown: unknown) => {
         const error = translate(action, thrown);
-        const lost = error instanceof NoAnswerError;
-        if (lost && action.startsWith("Create") && !neverSent(error.message)) {
-          throw new OutcomeUnknownError(error.message);
-        }
-        const pause = PAUSES_MS[tries];
-        if (!(lost || error instanceof ThrottledError) || pause === undefined || signal?.aborted) throw error;
-        await systemClock.sleep(pause, signal);
-      }
-    }
+        const mayHaveActed = error instanceof NoAnswerError && action.startsWith("Create") && !neverSent(error.message);
+        throw mayHaveActed ? new OutcomeUnknownError(error.message) : error;
+      });
+    };
+    const mayPass = (error: unknown): boolean => error instanceof NoAnswerError || error instanceof ThrottledError;
+    return retrying(attempt, { pauses: PAUSES_MS, mayPass, signal });
   }
 
   /** Every page of a list, whose items each reply holds under `field`. */
@@ -71,7 +66,7 @@ export class TencentClient {
   }
 
   close(): void {
-    for (const agent of Object.values(this.#agents)) agent.destroy();
+    this.#http.close();
   }
 
   async #waitForTurn(action: string, signal?: AbortSignal): Promise<void> {
@@ -88,10 +83,8 @@ export class TencentClient {
   async #sdkFor(service: Service) {
     const { CommonClient } = await import("tencentcloud-sdk-nodejs-common");
     const url = this.#urlOf(service);
-    const proxy = isLoopback(url) ? undefined : proxyFor(url, this.env);
     // Given no agent, the SDK would take `http_proxy` from the process and ignore `no_proxy`.
-    const route = proxy ? { proxy } : { agent: this.#agents[url.protocol as "http:" | "https:"] };
-    const httpProfile = { protocol: `${url.protocol}//`, reqTimeout: TIMEOUT_SECONDS, ...route };
+    const httpProfile = { protocol: `${url.protocol}//`, reqTimeout: TIMEOUT_SECONDS, agent: this.#http.agentFor(url) };
     const { credential, region } = this.settings;
     const profile = { language: "en-US", httpProfile } as const;
     return new CommonClient(url.host, VERSIONS[service], { credential, region, profile });

@@ -1,15 +1,10 @@
-import { Agent, type ClientRequestArgs, type IncomingMessage, request } from "node:http";
-import type { Duplex } from "node:stream";
-import type { Dialer } from "./dialer.ts";
+import { type IncomingMessage, request } from "node:http";
+import { DialingAgent } from "../../../support/http.ts";
+import { endpointOf } from "../../../support/proxy.ts";
 import { type Exchange, type Response, silence } from "./exchange.ts";
-import { endpointOf } from "./proxy.ts";
 
 /** Kept-alive HTTP/1.1 connections, one for each request in flight. Every front end speaks that. */
-export class Http1Pool extends Agent {
-  constructor(private readonly dialer: Dialer) {
-    super({ keepAlive: true, scheduling: "lifo" });
-  }
-
+export class Http1Pool extends DialingAgent {
   exchange(exchange: Exchange): Promise<Response> {
     const { method, path, headers, body, patience, signal, lasting } = exchange;
     const { url } = this.dialer;
@@ -17,6 +12,7 @@ export class Http1Pool extends Agent {
       let response: IncomingMessage | undefined;
       const outgoing = request({
         agent: this,
+        protocol: url.protocol,
         ...endpointOf(url),
         method,
         path,
@@ -41,9 +37,5 @@ export class Http1Pool extends Agent {
       });
       outgoing.end(body);
     });
-  }
-
-  override createConnection(_: ClientRequestArgs, done: (error: Error | null, socket: Duplex) => void): undefined {
-    this.dialer.dial().then((socket) => done(null, socket), done as (error: Error) => void);
   }
 }

@@ -1,6 +1,7 @@
 import type { TLSSocket } from "node:tls";
+import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { Dialer } from "../../../support/dialer.ts";
 import type { Credential } from "./credentials.ts";
-import { Dialer } from "./dialer.ts";
 import type { Exchange, Response } from "./exchange.ts";
 import { Http1Pool } from "./http1.ts";
 import { Http2Connection } from "./http2.ts";
@@ -23,7 +24,7 @@ export class Transport {
     readonly credential: Credential,
     env: Env,
   ) {
-    this.dialer = new Dialer(target, credential, env);
+    this.dialer = dialerFor(target, credential, env);
     this.pool = new Http1Pool(this.dialer);
     // kubectl has the same switch, for front ends that get HTTP/2 wrong.
     this.offersHttp2 = this.dialer.url.protocol === "https:" && !env.DISABLE_HTTP2;
@@ -60,5 +61,26 @@ export class Transport {
     const connection = new Http2Connection(this.dialer.url, socket);
     this.connections.push(connection);
     return connection;
+  }
+}
+
+function dialerFor(target: Target, credential: Credential, env: Env): Dialer {
+  const url = new URL(target.server);
+  try {
+    return new Dialer(url, env, {
+      proxy: target.proxyUrl,
+      serverName: target.tlsServerName,
+      insecure: target.insecureSkipTlsVerify,
+      ca: target.certificateAuthority,
+      cert: credential.clientCertificate,
+      key: credential.clientKey,
+    });
+  } catch (error) {
+    if (error instanceof SettleError) throw error;
+    throw new SettleError({
+      code: "invalid-provider-config",
+      summary: "The client certificate or key for the Kubernetes cluster cannot be used",
+      detail: messageOf(error),
+    });
   }
 }

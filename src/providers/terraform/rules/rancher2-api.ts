@@ -1,10 +1,8 @@
 // The provider has no call that lists a pool's nodes, and takes a 403 for "not found", so the rules ask Rancher itself.
+import { json } from "node:stream/consumers";
 import { messageOf } from "../../../model/diagnostic.ts";
 import { RetryableError, UnreachableError } from "../../../model/errors.ts";
-import { isLoopback, proxyFor } from "../../../support/network.ts";
 import type { RuleContext, Untyped } from "./rule.ts";
-
-const SILENCE_MS = 60_000;
 
 /** Rancher answers a limited user so both for what they may not see, and for a cluster that no longer exists. */
 export class ForbiddenError extends UnreachableError {}
@@ -22,30 +20,25 @@ export function tokenOf(context: RuleContext): string | undefined {
 
 /** Undefined for Rancher's own 404. */
 export async function get(path: string, context: RuleContext): Promise<Untyped | undefined> {
-  const { Agent, ProxyAgent, request } = await import("undici");
+  const { HttpClient } = await import("../../../support/http.ts");
   const url = new URL(new URL(setting(context, "api_url", "RANCHER_URL")).origin + path);
-  const tls = {
+  const http = new HttpClient(context.env, {
     ca: setting(context, "ca_certs") || undefined,
-    rejectUnauthorized: !/^(?:1|t|true)$/i.test(setting(context, "insecure")),
-  };
-  const uri = isLoopback(url) ? undefined : proxyFor(url, context.env);
-  const dispatcher = uri ? new ProxyAgent({ uri, requestTls: tls }) : new Agent({ connect: tls });
+    insecure: /^(?:1|t|true)$/i.test(setting(context, "insecure")),
+  });
   let status: number;
   let body: Untyped | undefined;
   try {
-    const reply = await request(url, {
-      dispatcher,
+    const reply = await http.stream(url, {
       signal: context.signal,
       headers: { authorization: `Bearer ${tokenOf(context)}`, accept: "application/json" },
-      headersTimeout: SILENCE_MS,
-      bodyTimeout: SILENCE_MS,
     });
-    status = reply.statusCode;
-    body = (await reply.body.json().catch(() => undefined)) as Untyped | undefined;
+    status = reply.status;
+    body = (await json(reply.body).catch(() => undefined)) as Untyped | undefined;
   } catch (error) {
     throw new UnreachableError(`Rancher did not answer GET ${path}: ${messageOf(error)}`);
   } finally {
-    await dispatcher.destroy();
+    http.close();
   }
   if (status === 200 && body) return body;
   if (status === 404 && body?.type === "error") return undefined;
