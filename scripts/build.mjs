@@ -19,12 +19,14 @@ const substitute = (filter, contents) => ({
   setup: (plugin) => plugin.onLoad({ filter }, () => ({ contents })),
 });
 
+/** Returns the files that went in. */
 async function buildBundle() {
   const loaders = [...publicEntries, { in: "./src/cli/main.ts", out: "cli" }].map(
     (entry) => `${entry.out}: () => require("${entry.in}")`,
   );
-  await build({
+  const { metafile } = await build({
     ...common,
+    metafile: true,
     stdin: { contents: `export const entries = { ${loaders.join(", ")} };`, resolveDir: "." },
     outdir: undefined,
     outfile: "dist/bundle.cjs",
@@ -43,6 +45,20 @@ async function buildBundle() {
   // One character beyond ASCII, which esbuild leaves in comments, makes V8 hold the whole script at twice the size.
   const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   writeFileSync("dist/bundle.cjs", readFileSync("dist/bundle.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped));
+  return Object.keys(metafile.inputs);
+}
+
+/** The AWS SDK is built in at its locked version, since its later releases refuse Node 20. */
+async function buildCredentialHelper() {
+  const { metafile } = await build({
+    ...common,
+    metafile: true,
+    entryPoints: { "aws-credentials": "src/state/s3/credential-helper.ts" },
+    outExtension: { ".js": ".cjs" },
+    mainFields: ["module", "main"],
+    external: ["socks"],
+  });
+  return Object.keys(metafile.inputs);
 }
 
 async function buildEntryPoints() {
@@ -64,17 +80,17 @@ async function buildEntryPoints() {
   }
 }
 
-function writeNotices() {
-  const notices = INLINED.map((name) => {
-    const folder = join("node_modules", name);
-    const { version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+function writeNotices(inputs) {
+  const folders = inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+  const notices = [...new Set(folders)].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
     const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-    const text = file ? readFileSync(join(folder, file), "utf8") : "The notices are in that package, a dependency.\n";
+    const text = file ? readFileSync(join(folder, file), "utf8") : "The notices are in that package.\n";
     return `${name} ${version}, ${license}\n\n${text}`;
   });
-  writeFileSync("dist/NOTICES.txt", `bundle.cjs includes code from these packages.\n\n${notices.join("\n\n")}`);
+  writeFileSync("dist/NOTICES.txt", `This folder includes code from these packages.\n\n${notices.join("\n\n")}`);
 }
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([buildBundle(), buildEntryPoints()]);
-writeNotices();
+const [bundled, helper] = await Promise.all([buildBundle(), buildCredentialHelper(), buildEntryPoints()]);
+writeNotices([...bundled, ...helper]);

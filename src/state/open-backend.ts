@@ -8,16 +8,15 @@ import { SqliteBackend } from "./sqlite.ts";
 export async function openBackend(
   text: string | undefined,
   source: string,
-  { projectDir, env }: Pick<ConnectContext, "projectDir" | "env">,
+  { projectDir, env, signal }: Pick<ConnectContext, "projectDir" | "env"> & { readonly signal?: AbortSignal },
 ): Promise<Backend> {
   if (text === undefined) return new SqliteBackend(join(projectDir, ".settle"));
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = /^\s*postgres/i.test(text) ? (await import("./postgres-url.ts")).postgresUrl(text, env) : URL.parse(text);
   switch (url?.protocol) {
     case "postgres:":
-    case "postgresql:":
       return new (await import("./postgres.ts")).PostgresBackend(url, env);
     case "s3:":
-      return new (await import("./s3/backend.ts")).S3Backend(url, env);
+      return new (await import("./s3/backend.ts")).S3Backend(url, env, signal);
     default:
       // The text may hold a password, so it is not repeated.
       throw new SettleError({

@@ -8,15 +8,16 @@ const MAX_BYTES = 1024 * 1024;
 
 /**
  * Reads credential files as one, later ones winning; those that do not exist are skipped.
+ * With `verbatim`, a value keeps its quotes and any `#`.
  * The `ini` package would split a section named after a URL at its dots, and accepts any line at all.
  */
-export function readIniFiles(paths: readonly string[]): IniSections {
+export function readIniFiles(paths: readonly string[], { verbatim = false } = {}): IniSections {
   const sections: IniSections = new Map();
   for (const file of paths) {
     let section: Map<string, string> | undefined;
     const lines = readOptionalTextFile(file, { maxBytes: MAX_BYTES })?.split("\n") ?? [];
     for (const [index, text] of lines.entries()) {
-      const line = text.replace(/(?:^|\s)[;#].*/, "").trim();
+      const line = text.replace(verbatim ? /^\s*#.*/ : /(?:^|\s)[;#].*/, "").trim();
       const separator = line.search(/[=:]/);
       if (line.startsWith("[") && line.endsWith("]")) {
         const name = line.slice(1, -1).trim();
@@ -24,7 +25,10 @@ export function readIniFiles(paths: readonly string[]): IniSections {
         sections.set(name, section);
       } else if (section && separator > 0) {
         const value = line.slice(separator + 1).trim();
-        section.set(line.slice(0, separator).trim().toLowerCase(), value.replace(/^(["'])(.*)\1$/, "$2"));
+        section.set(
+          line.slice(0, separator).trim().toLowerCase(),
+          verbatim ? value : value.replace(/^(["'])(.*)\1$/, "$2"),
+        );
       } else if (line !== "") {
         // The line is not quoted, since it may hold a secret.
         const expected = section ? "a [section], key = value or a comment" : "a [section] before any key";

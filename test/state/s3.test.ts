@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { before, describe, test } from "node:test";
 import { Bucket } from "../../src/state/s3/bucket.ts";
+import { newCloud, newProject, refused } from "../stack/helpers.ts";
 import { eventually, hermeticEnv, needs, startS3, tempDir } from "../support/index.ts";
 import { conformance } from "./conformance.ts";
-import { contents, memo, openStore, problem, save, startLink } from "./helpers.ts";
+import { backendAt, contents, memo, openStore, problem, save, startLink } from "./helpers.ts";
 
 describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
   let server;
@@ -73,6 +74,16 @@ describe("the S3 store", { ...needs("s3"), concurrency: 4 }, () => {
     const first = await version();
     await eventually("a renewal", async () => (await version()) !== first);
     await store.close();
+  });
+
+  test("a run whose lock was broken starts no new create, though no other run has taken it", async () => {
+    const place = await newPlace();
+    const cloud = newCloud({ create: async () => (await backendAt(place)).unlock("dev") });
+    const { open } = newProject({}, { ...server.env, SETTLE_STATE: place.url });
+    const stack = await open(cloud.program((thing) => void thing("b", { of: thing("a").id })));
+    await refused(stack.up(), "lock-lost");
+    assert.deepEqual(cloud.calls, ["create a"]);
+    assert.equal((await openStore(place)).records.filter(({ kind }) => kind === "resource").length, 1);
   });
 
   test("a bucket that is not there is an error, never an empty stack", async () => {

@@ -12,7 +12,8 @@ function unprivileged(name: string, args: string[]): [string, string[]] {
   return [program("unshare"), ["--map-user=65534", "--map-group=65534", program(name), ...args]];
 }
 
-export async function startPostgres() {
+/** `settings` are the server's, such as `ssl`. */
+export async function startPostgres(settings: Record<string, string> = {}) {
   const dir = tempDir("postgres");
   const data = join(dir, "data");
   const [host, port, username, password] = ["127.0.0.1", await freePort(), "postgres", "lab-postgres-password"];
@@ -39,7 +40,8 @@ export async function startPostgres() {
     "--no-sync",
   ];
   await runOk(...unprivileged("initdb", init));
-  const serve = unprivileged("postgres", ["-D", data, "-h", host, "-p", String(port), "-k", "", "-c", "fsync=off"]);
+  const flags = Object.entries({ fsync: "off", ...settings }).map(([name, value]) => `--${name}=${value}`);
+  const serve = unprivileged("postgres", ["-D", data, "-h", host, "-p", String(port), "-k", "", ...flags]);
   // On SIGQUIT the server ends its own children at once; after SIGKILL they would linger.
   const launch = () => startDaemon(...serve, { ready: () => query("select 1"), stopSignal: "SIGQUIT" });
   let daemon: Daemon = await launch();

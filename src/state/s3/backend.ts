@@ -3,11 +3,12 @@ import { SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import { type Backend, type Commit, lockLost, type Session, type Snapshot } from "../backend.ts";
+import { invalidUrl } from "./access.ts";
 import { Bucket } from "./bucket.ts";
 import { Journal } from "./journal.ts";
 import { Lease, type LeaseTerms } from "./lease.ts";
 
-const OPTIONS = ["region", "endpoint", "profile", "lease"];
+const OPTIONS = ["region", "endpoint", "profile", "lease", "sse", "kms_key_id"];
 const DEFAULT_LEASE_SECONDS = 30;
 
 /** Under `PREFIX/STACK/`: `lock`, `snapshot` and `journal/N`. */
@@ -19,6 +20,7 @@ export class S3Backend implements Backend {
   constructor(
     private readonly url: URL,
     env: ConnectContext["env"],
+    signal?: AbortSignal,
   ) {
     const unknown = [...url.searchParams.keys()].find((name) => !OPTIONS.includes(name));
     if (unknown)
@@ -32,7 +34,7 @@ export class S3Backend implements Backend {
       throw invalidUrl("lease is in seconds, from 1 to 3600.");
     const folders = decodePath(url.pathname).split("/").filter(Boolean);
     this.#prefix = folders.map((folder) => `${folder}/`).join("");
-    this.#bucket = new Bucket(url, env);
+    this.#bucket = new Bucket(url, env, signal);
   }
 
   describe(stack: string): string {
@@ -88,7 +90,15 @@ export class S3Backend implements Backend {
   }
 
   unlock(stack: string): Promise<string | undefined> {
-    return Lease.break(this.#termsFor(stack));
+    // The holder looks at its lease only now and then. The fence fails its very next write, and so its next create.
+    return Lease.break(this.#termsFor(stack), async () => {
+      try {
+        await (await this.read(stack)).fence();
+      } catch (error) {
+        // A damaged state must still be unlocked, to be mended.
+        if (!(error instanceof SettleError && error.diagnostics[0]?.code === "corrupt-state")) throw error;
+      }
+    });
   }
 
   /** The objects of a stack's state that have at least this size. */
@@ -107,8 +117,4 @@ export class S3Backend implements Backend {
   #termsFor(stack: string): LeaseTerms {
     return { bucket: this.#bucket, key: `${this.#folderOf(stack)}lock`, stack, seconds: this.#leaseSeconds };
   }
-}
-
-function invalidUrl(detail: string): SettleError {
-  return new SettleError({ code: "invalid-state-url", summary: "The s3:// state URL is not valid", detail });
 }

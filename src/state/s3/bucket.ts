@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { AwsV4Signer } from "aws4fetch";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
-import type { ConnectContext } from "../../model/provider.ts";
-import { awsEndpoint, type Credentials, credentialProvider } from "./credentials.ts";
-import { readProfile } from "./profile.ts";
+import type { HttpReply } from "../../support/http.ts";
+import { type Env, retrying } from "../../support/network.ts";
+import { type Access, accessTo, encryptionHeaders } from "./access.ts";
 import { elements, escapeXml, textOf } from "./xml.ts";
 
 export interface StoredObject {
@@ -22,58 +21,43 @@ interface Request {
   readonly body?: Buffer;
 }
 
-interface Reply {
-  readonly status: number;
-  readonly headers: Headers;
-  readonly body: Buffer;
-}
-
-const ATTEMPTS = 3;
+/** 25 seconds in all, for a server that asks for patience. */
+const PAUSES_MS = [100, 200, 400, 800, 1600, 3200, 6400, 12_800];
+/** 3 seconds, for one that does not answer: that is as likely a wrong address, and the store repeats commits itself. */
+const TRIES_WITHOUT_ANSWER = 6;
+const SILENCE_MS = 20_000;
 const PASSING_STATUS = [408, 409, 429];
-const PASSING_CODES = ["RequestTimeout", "ExpiredToken"];
+
+/** The server answered, and asked to be tried again. */
+class BusyError extends UnreachableError {}
 
 /** The few S3 calls that state needs. */
 export class Bucket {
-  readonly #base: string;
-  readonly #region: string;
-  readonly #credentials: () => Promise<Credentials>;
+  readonly #encryption: Record<string, string>;
   readonly #signingKeys = new Map<string, ArrayBuffer>();
+  #access: Promise<Access> | undefined;
 
-  constructor(url: URL, env: ConnectContext["env"]) {
-    const option = (name: string): string | undefined => url.searchParams.get(name) || undefined;
-    const profileName = option("profile") ?? (env.AWS_PROFILE || undefined);
-    const profile = readProfile(profileName ?? "default", env);
-    const region = option("region") || env.AWS_REGION || env.AWS_DEFAULT_REGION || profile.get("region") || "us-east-1";
-    const endpoint =
-      option("endpoint") || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || profile.get("endpoint_url");
-    // A dot in a bucket's name would break AWS's wildcard certificate.
-    this.#base =
-      endpoint || url.host.includes(".")
-        ? `${(endpoint ?? awsEndpoint("s3", region)).replace(/\/$/, "")}/${url.host}`
-        : awsEndpoint(`${url.host}.s3`, region);
-    if (!/^https?:\/\//.test(this.#base) || !URL.canParse(this.#base)) {
-      throw new SettleError({ code: "invalid-state-url", summary: "The S3 endpoint must be an http or https URL" });
-    }
-    this.#region = region;
-    // The URL's profile is for the state alone, so keys in the environment, meant for providers, do not outrank it.
-    const ambient = option("profile")
-      ? { ...env, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined }
-      : env;
-    this.#credentials = credentialProvider({ env: ambient, region, profile, profileName });
+  constructor(
+    private readonly url: URL,
+    private readonly env: Env,
+    /** Cuts short the reads in flight, and ends retries. Later requests are still made: results must be saved. */
+    private readonly signal?: AbortSignal,
+  ) {
+    this.#encryption = encryptionHeaders(url);
   }
 
   async get(key: string): Promise<StoredObject | undefined> {
     const { status, headers, body } = await this.#send("GET", { key });
     if (status === 404) return undefined;
-    const age = Date.parse(headers.get("date") ?? "") - Date.parse(headers.get("last-modified") ?? "");
-    return { body, etag: headers.get("etag") ?? "", age: age || 0 };
+    const age = Date.parse(headers.date ?? "") - Date.parse(headers["last-modified"] ?? "");
+    return { body, etag: headers.etag ?? "", age: age || 0 };
   }
 
   /** Writes only over the version with this ETag, or with undefined only where there is none. Returns the new ETag. */
   async put(key: string, body: Buffer, over: string | undefined): Promise<string | undefined> {
     const condition: Request["headers"] = over === undefined ? { "if-none-match": "*" } : { "if-match": over };
-    const { status, headers } = await this.#send("PUT", { key, body, headers: condition });
-    return status < 300 ? (headers.get("etag") ?? "") : undefined;
+    const { status, headers } = await this.#send("PUT", { key, body, headers: { ...condition, ...this.#encryption } });
+    return status < 300 ? (headers.etag ?? "") : undefined;
   }
 
   async list(prefix: string): Promise<{ objects: { key: string; size: number }[]; folders: string[] }> {
@@ -97,68 +81,78 @@ export class Bucket {
     for (let start = 0; start < keys.length; start += 1000) {
       const objects = keys.slice(start, start + 1000).map((key) => `<Object><Key>${escapeXml(key)}</Key></Object>`);
       const body = Buffer.from(`<Delete><Quiet>true</Quiet>${objects.join("")}</Delete>`);
-      const headers = { "content-md5": createHash("md5").update(body).digest("base64") };
-      const reply = (await this.#send("POST", { query: { delete: "" }, headers, body })).body.toString();
+      const reply = (await this.#send("POST", { query: { delete: "" }, body })).body.toString();
       if (reply.includes("<Error>")) throw refused(`Deleting: ${textOf(reply, "Message") ?? textOf(reply, "Code")}`);
     }
   }
 
   /** Resolves on success, a failed condition or a missing key. */
-  async #send(method: string, request: Request): Promise<Reply> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return checked(await this.#sendOnce(method, request), request);
-      } catch (error) {
-        if (error instanceof SettleError || attempt === ATTEMPTS) throw error;
-        await sleep(50 * 2 ** attempt * Math.random());
-      }
-    }
+  #send(method: string, request: Request): Promise<HttpReply> {
+    const mayPass = (error: unknown, tries: number): boolean =>
+      error instanceof BusyError || (error instanceof UnreachableError && tries < TRIES_WITHOUT_ANSWER);
+    // A signal of its own, since Node warns of more than ten listeners on one.
+    const signal = this.signal && AbortSignal.any([this.signal]);
+    const cutShort = method === "GET" && !signal?.aborted ? signal : undefined;
+    const attempt = async (): Promise<HttpReply> => checked(await this.#sendOnce(method, request, cutShort), request);
+    return retrying(attempt, { pauses: PAUSES_MS, mayPass, signal });
   }
 
-  async #sendOnce(method: string, { key = "", query, headers, body }: Request): Promise<Reply> {
+  async #sendOnce(method: string, request: Request, signal: AbortSignal | undefined): Promise<HttpReply> {
+    const { key = "", query, headers, body } = request;
+    this.#access ??= accessTo(this.url, this.env);
+    const { base, region, credentials, http } = await this.#access;
+    const { accessKeyId, secretAccessKey, sessionToken } = await credentials(signal);
     const path = key.split("/").map(encodeURIComponent).join("/");
     const search = query ? `?${new URLSearchParams(query).toString().replaceAll("+", "%20")}` : "";
-    const digest = createHash("sha256").update(body ?? "");
+    const digest = (algorithm: string, encoding: "hex" | "base64"): string =>
+      createHash(algorithm)
+        .update(body ?? "")
+        .digest(encoding);
     const signed = await new AwsV4Signer({
-      ...(await this.#credentials()),
+      accessKeyId,
+      secretAccessKey,
+      sessionToken,
       method,
-      url: `${this.#base}/${path}${search}`,
-      headers: { ...headers, "x-amz-content-sha256": digest.digest("hex") },
+      url: `${base}/${path}${search}`,
+      headers: {
+        ...headers,
+        "x-amz-content-sha256": digest("sha256", "hex"),
+        // Deletes need a checksum, and so does every write under Object Lock. MD5 is the one that all servers know.
+        ...(body && { "content-md5": digest("md5", "base64") }),
+      },
       service: "s3",
-      region: this.#region,
+      region,
       cache: this.#signingKeys,
     }).sign();
     // A server that compresses a reply weakens its ETag.
-    signed.headers.set("accept-encoding", "identity");
-    try {
-      // A write is repeated when it stalls. A read has no known size, so it is left to the socket's own timeouts.
-      const signal = body && AbortSignal.timeout(20_000 + Math.ceil(body.length / 100));
-      const response = await fetch(signed.url, { method, headers: signed.headers, body, signal, redirect: "manual" });
-      return { status: response.status, headers: response.headers, body: Buffer.from(await response.arrayBuffer()) };
-    } catch (error) {
-      throw new UnreachableError(messageOf(error));
-    }
+    const sent = { ...Object.fromEntries(signed.headers), "accept-encoding": "identity" };
+    // The system takes a body faster than a slow link sends it, and the time between looks like silence.
+    const silence = SILENCE_MS + Math.ceil((body?.length ?? 0) / 100);
+    return http.send(signed.url, { method, headers: sent, body, signal, silence }).catch((error: unknown) => {
+      throw error instanceof SettleError ? error : new UnreachableError(messageOf(error));
+    });
   }
 }
 
-function checked(reply: Reply, { key }: Request): Reply {
+function checked(reply: HttpReply, request: Request): HttpReply {
   const { status, headers, body } = reply;
   if (status < 300 || status === 412) return reply;
   const code = textOf(body.toString(), "Code");
-  if (status === 404 && key && code === "NoSuchKey") return reply;
+  if (status === 404 && request.key && code === "NoSuchKey") return reply;
   const said = [`HTTP ${status}`, code, textOf(body.toString(), "Message")].filter(Boolean).join(": ");
-  const passing =
-    (status >= 500 && status !== 501) || PASSING_STATUS.includes(status) || PASSING_CODES.includes(code ?? "");
-  if (passing) throw new UnreachableError(said);
-  const region = status !== 403 && headers.get("x-amz-bucket-region");
-  throw refused(region ? `${said}\nThe bucket is in ${region}: add ?region=${region} to the state URL.` : said);
+  if ((status >= 500 && status !== 501) || PASSING_STATUS.includes(status)) throw new BusyError(said);
+  if (code === "RequestTimeout" || code === "ExpiredToken") throw new UnreachableError(said);
+  const region = status !== 403 && headers["x-amz-bucket-region"];
+  if (region) throw refused(`${said}\nThe bucket is in ${region}: add ?region=${region} to the state URL.`);
+  if (/kms/i.test(said)) throw refused(said, "Check kms_key_id, and the rights kms:GenerateDataKey and kms:Decrypt.");
+  throw refused(said, code === "AccessDenied" && request.key && request.body ? WRITE_DENIED : undefined);
 }
 
-function refused(detail: string): SettleError {
-  return new SettleError({
-    code: "state-refused",
-    summary: "S3 refused a request for the state",
-    detail,
-    next: { text: "Check the bucket, the endpoint and the credentials. Only a preview works with read access." },
-  });
+const WRITE_DENIED =
+  "If the bucket's policy demands encryption, add sse=AES256, sse=aws:kms or kms_key_id=KEY to the state URL. " +
+  "Otherwise check that the credentials have s3:PutObject: only a preview works with read access.";
+
+function refused(detail: string, next = "Check the bucket, the endpoint and the credentials."): SettleError {
+  const summary = "S3 refused a request for the state";
+  return new SettleError({ code: "state-refused", summary, detail, next: { text: next } });
 }

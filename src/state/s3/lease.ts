@@ -56,13 +56,15 @@ export class Lease {
     return lease;
   }
 
-  /** Returns who held it. */
-  static async break({ bucket, key }: LeaseTerms): Promise<string | undefined> {
-    for (;;) {
+  /** Returns who held it. `depose` is called while it is still held, so that it cannot hit a successor. */
+  static async break({ bucket, key }: LeaseTerms, depose: () => Promise<void>): Promise<string | undefined> {
+    for (let deposed: Claim = {}; ; ) {
       const stored = await bucket.get(key);
-      const { owner, holder } = claimIn(stored);
-      if (!owner) return undefined;
-      if (await bucket.put(key, bodyOf({}), stored?.etag)) return holder;
+      const claim = claimIn(stored);
+      if (!claim.owner) return deposed.holder;
+      if (claim.owner !== deposed.owner) await depose();
+      deposed = claim;
+      if (await bucket.put(key, bodyOf({}), stored?.etag)) return claim.holder;
     }
   }
 

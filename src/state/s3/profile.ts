@@ -1,25 +1,19 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { ConnectContext } from "../../model/provider.ts";
-import { readOptionalTextFile } from "../../support/text-file.ts";
+import { parseKnownFiles } from "@smithy/core/config";
+import type { Env } from "../../support/network.ts";
 
-export type Profile = ReadonlyMap<string, string>;
+export type Profile = Readonly<Record<string, string | undefined>>;
 
-/** A profile's settings in AWS's shared config and credentials files. Empty if neither has it. */
-export function readProfile(name: string, env: ConnectContext["env"]): Profile {
-  const folder = join(env.HOME || homedir(), ".aws");
-  return new Map([
-    ...section(env.AWS_CONFIG_FILE || join(folder, "config"), [`profile ${name}`, name]),
-    ...section(env.AWS_SHARED_CREDENTIALS_FILE || join(folder, "credentials"), [name]),
-  ]);
-}
-
-function* section(file: string, titles: readonly string[]): Generator<[string, string]> {
-  let inside = false;
-  for (const line of (readOptionalTextFile(file) ?? "").split("\n")) {
-    const title = /^\s*\[(.*?)\]/.exec(line)?.[1];
-    if (title !== undefined) inside = titles.includes(title.trim().replace(/\s+/, " "));
-    const [, key, value] = /^\s*(\w+)\s*=(.*)$/.exec(line) ?? [];
-    if (inside && key && value?.trim()) yield [key.toLowerCase(), value.trim()];
-  }
+/** A profile's settings in AWS's shared config and credentials files. Undefined if neither has it. */
+export async function readProfile(name: string, env: Env): Promise<Profile | undefined> {
+  const home = env.HOME || homedir();
+  const path = (given: string | undefined, file: string): string =>
+    given ? given.replace(/^~(?=\/)/, () => home) : join(home, ".aws", file);
+  const profiles = await parseKnownFiles({
+    configFilepath: path(env.AWS_CONFIG_FILE, "config"),
+    filepath: path(env.AWS_SHARED_CREDENTIALS_FILE, "credentials"),
+    ignoreCache: true,
+  });
+  return profiles[name];
 }
