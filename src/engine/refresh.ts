@@ -10,7 +10,7 @@ import { orphanByObservation } from "./plan/schedule.ts";
 import { Selection } from "./plan/selection.ts";
 import { countOf, recordStep, showAll, storedStep, tally } from "./plan/steps.ts";
 import type { Run } from "./runtime/context.ts";
-import { secretPathsOf } from "./runtime/secrecy.ts";
+import { inputsOf, secretPathsOf } from "./runtime/secrecy.ts";
 
 /** Makes state say what is there. Nothing outside is changed. */
 export async function proposeRefresh(run: Run): Promise<Proposal> {
@@ -66,5 +66,5 @@ function refreshStep(run: Run, { observer }: Survey, record: ResourceRecord, wan
     return { ...storedStep(run, record, "update"), reason: "found what an interrupted create made" };
   if (!observed || !presence?.drift?.length) return storedStep(run, record, "same");
   const secretPaths = [...secretPathsOf(record), ...secretPathsOf(observed.record)];
-  return { ...storedStep(run, record, "update"), drift: showAll(run, presence.drift, secretPaths) };
+  return { ...storedStep(run, record, "update"), drift: showAll(run, presence.drift, secretPaths, [inputsOf(record)]) };
 }

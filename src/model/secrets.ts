@@ -2,7 +2,14 @@
 export interface SecretRegistry {
   add(text: string): void;
   appearsIn(text: string): boolean;
-  mask(text: string): string;
+  /** A match for which `spare` holds is left as it is. */
+  mask(text: string, spare?: (match: string) => boolean): string;
+}
+
+/** Masks the texts within a value. */
+export interface ValueMasker {
+  /** `name` is the attribute that holds the text. It is left out where the text is itself a name. */
+  mask(text: string, name?: string): string;
 }
 
 export const MASK = "[secret]";

@@ -1,10 +1,19 @@
+import { unescape as decodeUrl } from "node:querystring";
 import { MASK, type SecretRegistry } from "../model/secrets.ts";
+import { parseJson } from "./envelope.ts";
 import { TextSet } from "./text-set.ts";
 
 /** Anything shorter would match everywhere, and masking it would give it away. */
 const SHORTEST = 4;
 /** A piece of a secret must be longer, or `true` on a line of a secret file would hide every `true`. */
 const SHORTEST_PIECE = 8;
+const SHORTEST_CREDENTIAL = 6;
+
+/** The credentials within a URL, a connection string, JSON, YAML or a file of variables. */
+const CREDENTIAL =
+  /:\/\/[^\s:/@]*:([^\s/]+)@|(?:passw(?:or)?d|passphrase|pwd|token|client.?secret|(?:api|access|private|secret).?key)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s"',;&}]+))/gi;
+/** A line break after a full line of base64, which tools wrap at 60, 64 or 76 characters. */
+const WRAP = /\r?\n(?<=[A-Za-z0-9+/]{60}\r?\n)[ \t]*/g;
 
 /** Recognises secrets in text, also in the encodings that providers echo them in. */
 export class Masker implements SecretRegistry {
@@ -15,26 +24,52 @@ export class Masker implements SecretRegistry {
     if (text.length < SHORTEST || this.#secrets.has(text)) return;
     this.#secrets.add(text);
     for (const form of formsOf(text)) this.#forms.add(form);
+    for (const credential of credentialsIn(text)) this.add(credential);
   }
 
   appearsIn(text: string): boolean {
-    return !this.#forms.matches(text).next().done;
+    return !this.#matches(text).next().done;
   }
 
-  mask(text: string): string {
+  mask(text: string, spare?: (match: string) => boolean): string {
     let masked = "";
     let copied = 0;
-    for (const [start, end] of this.#forms.matches(text)) {
+    for (const [start, end] of this.#matches(text)) {
+      if (spare?.(text.slice(start, end))) continue;
       // Overlapping secrets become one mask, so that neither leaves a tail.
       if (start >= copied) masked += text.slice(copied, start) + MASK;
       copied = Math.max(copied, end);
     }
     return masked + text.slice(copied);
   }
+
+  /** From left to right, also across the line breaks of wrapped base64. */
+  *#matches(text: string): Generator<[start: number, end: number]> {
+    const unwrapped = text.includes("\n") ? text.replace(WRAP, "") : text;
+    if (unwrapped.length === text.length) return yield* this.#forms.matches(text);
+    // Where each character of the unwrapped text was.
+    const places: number[] = [];
+    for (let at = 0; at < text.length; at++) if (text[at] === unwrapped[places.length]) places.push(at);
+    const across = [...this.#forms.matches(unwrapped)].map(([start, end]): [number, number] => [
+      places[start] ?? 0,
+      (places[end - 1] ?? text.length) + 1,
+    ]);
+    yield* [...this.#forms.matches(text), ...across].sort(([a], [b]) => a - b);
+  }
+}
+
+function credentialsIn(secret: string): string[] {
+  return [...secret.matchAll(CREDENTIAL)]
+    .flatMap(([, inUrl, quoted, ...bare]) => {
+      if (inUrl) return [inUrl, decodeUrl(inUrl)];
+      return quoted ? [String(parseJson(`"${quoted}"`) ?? quoted)] : bare;
+    })
+    .filter((text): text is string => text !== undefined && text.length >= SHORTEST_CREDENTIAL);
 }
 
 function formsOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
+  const base64 = bytes.toString("base64");
   const json = escapeJson(secret);
   const url = encodeURIComponent(bytes.toString());
   const strictUrl = url.replace(/[!'()*]/g, (character) => `%${hex(character, 2).toUpperCase()}`);
@@ -50,13 +85,36 @@ function formsOf(secret: string): string[] {
     strictUrl,
     strictUrl.replaceAll("%20", "+"),
     new URLSearchParams({ "": secret }).toString().slice(1),
-    bytes.toString("base64"),
+    base64,
     bytes.toString("base64url"),
+    ...shellForms(secret),
   ];
-  const pieces = [...base64Cores(bytes), ...tellingLines(secret)];
+  const lines = tellingLines(secret);
+  // A long output is cut to its last lines, and then no longer holds the whole.
+  const wrapped = [...(base64.match(/.{76}/g) ?? []), base64.slice(-76)];
+  const pieces = [...base64Cores(bytes), ...wrapped, ...lines, ...lines.flatMap(shellForms)];
   return [
     ...whole.filter((form) => form.length >= SHORTEST),
     ...pieces.filter((form) => form.length >= SHORTEST_PIECE),
+  ];
+}
+
+const CONTROLS: Record<string, string> = { "\n": "n", "\r": "r", "\t": "t", "\x1b": "E", "'": "'", "\\": "\\" };
+
+/** As `set -x`, `printf %q` and `export -p` write it, without the outer quotes. */
+function shellForms(text: string): string[] {
+  if (/^[\w+/=.:@%-]*$/.test(text)) return [];
+  const octal = (character: string): string =>
+    [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+  const ansi = text.replace(/[\p{Cc}'\\]/gu, (each) => (CONTROLS[each] ? `\\${CONTROLS[each]}` : octal(each)));
+  return [
+    text.replaceAll("'", "'\\''"),
+    text.replaceAll("'", `'"'"'`),
+    text.replace(/["$`\\]/g, "\\$&"),
+    text.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]/g, "\\$&"),
+    ansi,
+    // In the C locale.
+    ansi.replace(/\P{ASCII}/gu, octal),
   ];
 }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import fc from "fast-check";
 import { Masker } from "../../src/secrets/masker.ts";
@@ -58,4 +59,41 @@ test("the text set finds what a naive search finds", () => {
     assert.deepEqual([...set.matches(text)], expected);
   });
   fc.assert(agrees, { seed: 1, numRuns: 500 });
+});
+
+test("a secret is recognised as bash itself quotes it", () => {
+  for (const P of ['it\'s a "s3cret" $x`y`\\z!', "s3cret\tand\x01é'more", "s3cret's line one\ns3cret's line two"]) {
+    for (const LC_ALL of ["C", "C.UTF-8"]) {
+      const script = 'exec 2>&1; set -x; test -n "$P"; : "user:$P"; printf "%q\\n" "$P"; declare -p P';
+      const printed = execFileSync("bash", ["-c", script], { env: { P, LC_ALL }, encoding: "utf8" });
+      assert.match(printed, /s3cret/);
+      assert.doesNotMatch(maskerOf(P).mask(printed), /s3cret|more/);
+    }
+  }
+});
+
+test("a secret is recognised in wrapped base64, wherever it starts and even if only the last lines are left", () => {
+  const secret = Array.from({ length: 60 }, (_, n) => n * 7919).join("-");
+  const masker = maskerOf(secret);
+  const wrapped = (text, width) =>
+    Buffer.from(text)
+      .toString("base64")
+      .match(new RegExp(`.{1,${width}}`, "g"))!;
+  for (const width of [60, 64, 76]) {
+    for (const prefix of ["", "a", "ab"]) {
+      assert.match(masker.mask(`<${wrapped(prefix + secret, width).join("\r\n  ")}>`), /^<.{0,3}\[secret\].{0,3}>$/);
+    }
+  }
+  assert.match(masker.mask(wrapped(secret, 76).slice(2).join("\n")), /^(\[secret\]\n?)+$/);
+});
+
+test("the credentials within a secret are secrets, and its other fields are not", () => {
+  for (const secret of [
+    "postgres://application:hunter%2F2@db.example.test/application",
+    '{"user":"application","password":"hunter\\/2"}',
+    "user: application\nclient_secret: 'hunter/2'\n",
+    "User=application;Pwd=hunter/2;",
+  ]) {
+    assert.equal(maskerOf(secret).mask("+ login application hunter/2"), "+ login application [secret]", secret);
+  }
 });

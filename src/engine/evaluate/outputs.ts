@@ -9,7 +9,7 @@ import { type Attributes, attribute, isKnown, mapAttributes } from "../../model/
 import { showAll } from "../plan/steps.ts";
 import type { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
-import { withEchoes } from "../runtime/secrecy.ts";
+import { besides, withEchoes } from "../runtime/secrecy.ts";
 import { assemble, type Evaluated, Trace } from "./expressions.ts";
 import type { Pass } from "./pass.ts";
 
@@ -40,12 +40,13 @@ export async function evaluateOutputs(
       }
     }),
   ).result;
-  return { value, secretPaths: withEchoes(run.secrets, value, secretPaths) };
+  // What providers echo was marked as it was read, so the rest is the program's.
+  return { value, secretPaths: withEchoes(run.secrets, value, secretPaths, { value, secretPaths }) };
 }
 
 export function outputChanges(run: Run, next: Marked<Attributes>): ShownChange[] {
   const stored = storedOutputs(run);
-  return showAll(run, diff(stored.value, next.value), [...stored.secretPaths, ...next.secretPaths]);
+  return showAll(run, diff(stored.value, next.value), [...stored.secretPaths, ...next.secretPaths], [stored, next]);
 }
 
 export function saveOutputs({ ledger }: Run, { value, secretPaths }: Marked<Attributes>): Promise<void> {
@@ -54,5 +55,6 @@ export function saveOutputs({ ledger }: Run, { value, secretPaths }: Marked<Attr
 }
 
 export function showOutputs({ secrets }: Run, { value, secretPaths }: Marked<Attributes>): Record<string, Shown> {
-  return mapAttributes(value, (item, name) => show(item, relativeTo(secretPaths, [name]), secrets));
+  const echoes = besides(secrets, { value, secretPaths });
+  return mapAttributes(value, (item, name) => show(item, relativeTo(secretPaths, [name]), echoes, name));
 }

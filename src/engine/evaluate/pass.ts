@@ -133,6 +133,11 @@ export class Pass {
     return opened;
   }
 
+  /** Notes the secrets that `holder` is about to be given, so that its errors cannot quote them. */
+  entrust(holder: Declaration, input: Evaluated): void {
+    this.run.entrusted.note(holder, input, this.run.catalog.origins.get(holder));
+  }
+
   async #read(resource: ResourceDeclaration, task: Task, trace: Trace, property?: string): Promise<Reading> {
     trace.uses.add(resource);
     const reading = await this.stage.read(resource, task, property);
@@ -165,6 +170,7 @@ export class Pass {
     const scope = node.kind === "scope" ? node : undefined;
     const trace = new Trace();
     const input = await this.evaluate(node.input, task, trace);
+    this.entrust(node, input);
     // A name may be known before its object exists, and user code given the name will go looking for the object.
     const premature = trace.fromNew && !this.stage.final && !scope?.builtIn;
     const outer = await this.inherit(node, task, trace);
@@ -223,6 +229,7 @@ export class Pass {
     const trace = new Trace();
     await this.inherit(lookup, task, trace);
     const args = await this.evaluateEntries(lookup.args, task, trace);
+    this.entrust(lookup, args);
     await this.awaitReady([...trace.uses, ...lookup.dependsOn], task, trace);
     const sourcesChange = trace.changing.size > 0;
     const view = await task.need(this.providers.of(lookup.provider));
@@ -238,7 +245,7 @@ export class Pass {
         ? earlier.answer
         : await ask(this.run, lookup.address, (context) => provider.lookup(lookup.type, args.value, context));
     catalog.answers.set(lookup, { args: args.value, answer });
-    const secretPaths = withEchoes(secrets, answer.value, answer.secretPaths);
+    const secretPaths = withEchoes(secrets, answer.value, answer.secretPaths, args);
     return {
       value: answer.value,
       secretPaths: args.secretPaths.length > 0 ? WHOLE : secretPaths,
@@ -257,6 +264,7 @@ export class Pass {
     }
     const inherited = [...trace.uses];
     const config = await this.evaluateEntries(declaration.config, task, trace);
+    this.entrust(declaration, config);
     await this.awaitReady(declaration.dependsOn, task, trace);
 
     const locating = declaration.package.locatedBy?.(config.value) ?? [];

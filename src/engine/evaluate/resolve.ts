@@ -40,6 +40,7 @@ export async function resolve(
   const trace = new Trace();
   const scope = await pass.inherit(declaration, task, trace);
   const evaluated = await pass.evaluateEntries(declaration.inputs, task, trace);
+  pass.entrust(declaration, evaluated);
   await pass.awaitReady(declaration.dependsOn, task, trace);
   const view = await task.need(pass.providers.of(declaration.provider));
   trace.add(view.trace);

@@ -27,7 +27,8 @@ export class Effects {
       if (!this.selection.includes(address)) throw notTargeted(address);
       const trace = new Trace();
       await pass.inherit(effect, task, trace);
-      const { value } = await pass.evaluate(effect.input, task, trace);
+      const { value, secretPaths } = await pass.evaluate(effect.input, task, trace);
+      pass.entrust(effect, { value, secretPaths });
       await pass.awaitReady([...trace.uses], task, trace);
       if (!isKnown(value)) throw stillUnknown();
       if (this.ranWith.has(effect) && equal(this.ranWith.get(effect), value)) return;

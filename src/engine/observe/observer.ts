@@ -5,7 +5,7 @@ import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { type Attempt, reading } from "../runtime/attempt.ts";
 import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
-import { learnSecrets, secretPathsOf } from "../runtime/secrecy.ts";
+import { asObserved } from "../runtime/secrecy.ts";
 import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import type { Route, Routes } from "./routes.ts";
 import { withWayOut } from "./way-out.ts";
@@ -77,9 +77,7 @@ export class Observer {
           .readPatiently(() => type.observe(record.object, context))
           .catch(unasked(record));
         if (observation.status !== "gone") {
-          const seen = { ...record, object: observation.object ?? record.object };
-          for (const side of [seen.object.inputs, seen.object.outputs])
-            learnSecrets(secrets, side, secretPathsOf(seen));
+          const seen = asObserved(secrets, record, observation.object ?? record.object);
           return { gone: false, record: seen, presence: observation };
         }
         if (record.options.runsOnce && record.status === "ready") return { gone: false, record };

@@ -131,7 +131,12 @@ export function readingOf(run: Run, { inputs }: Resolved, decision: Decision): R
   const kept = prior && action !== "replace" ? secretPathsOf(prior.record) : [];
   return {
     value: attributes,
-    secretPaths: withEchoes(run.secrets, attributes, [...inputs.secretPaths, ...(plan?.secretPaths ?? []), ...kept]),
+    secretPaths: withEchoes(
+      run.secrets,
+      attributes,
+      [...inputs.secretPaths, ...(plan?.secretPaths ?? []), ...kept],
+      inputs,
+    ),
     change: CHANGE[action],
     before: prior && action !== "same" ? attributesOf(prior.record.object) : undefined,
     replaces: action === "replace" && prior ? { uid: prior.record.uid, certain: !doubtOf(decision) } : undefined,

@@ -4,6 +4,7 @@ import type { Change } from "../../model/diff.ts";
 import { extend } from "../../model/extend.ts";
 import type { Path } from "../../model/path.ts";
 import { type Action, type Counts, type Hold, NO_COUNTS, type PlanStep, type ShownChange } from "../../model/plan.ts";
+import type { Marked } from "../../model/provider.ts";
 import { showChange } from "../../model/show.ts";
 import { isUid, type ResourceRecord } from "../../model/state.ts";
 import { isKnown } from "../../model/value.ts";
@@ -11,7 +12,7 @@ import type { Trace } from "../evaluate/expressions.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
-import { secretPathsOf } from "../runtime/secrecy.ts";
+import { besides, inputsOf, secretPathsOf } from "../runtime/secrecy.ts";
 import { type Decision, doubtOf, reasonOf } from "./decide.ts";
 import type { OrderReview } from "./order-review.ts";
 import type { Planned, Planner } from "./planner.ts";
@@ -91,7 +92,7 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
     run,
     extend(decisionStep(run, planned.resolved, planned), {
       ...(observed?.gone && { gone: observed.record.status !== "creating", reason: observed.reason }),
-      ...(drift?.length && { drift: showAll(run, drift, secretPathsIn(planned.resolved, planned)) }),
+      ...(drift?.length && { drift: showChanges(run, drift, planned.resolved, planned) }),
       ...(cause && { createBeforeDelete: true }),
       ...(former !== address && { movedFrom: former }),
       ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
@@ -144,7 +145,7 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
     dependencies: uses.map((used) => used.address),
   } as const;
   if (action === "same") return run.options.positions ? { ...step, position: declaration.site() } : step;
-  const changes = showAll(run, decision.changes, secretPathsIn(resolved, decision)).map((change, index) => {
+  const changes = showChanges(run, decision.changes, resolved, decision).map((change, index) => {
     const origin = inputs.traces.get(String(change.path[0]));
     // A value can also be unknown only because the code that makes it has to wait.
     const from = origin?.sources.size || isKnown(decision.changes[index]?.after) ? origin?.sources : origin?.changing;
@@ -162,14 +163,27 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
   );
 }
 
-function secretPathsIn({ inputs, declaration }: Resolved, { plan, prior }: Decision): Path[] {
+function showChanges(
+  run: Run,
+  changes: readonly Change[],
+  { inputs, declaration }: Resolved,
+  { plan, prior }: Decision,
+): ShownChange[] {
   const suspects = plan ? [] : Object.keys(inputs.value).filter((name) => declaration.traits.mayBeSecret?.(name));
   const byType = plan?.secretPaths ?? suspects.map((name) => [name]);
-  return [...inputs.secretPaths, ...byType, ...(prior ? secretPathsOf(prior.record) : [])];
+  const secretPaths = [...inputs.secretPaths, ...byType, ...(prior ? secretPathsOf(prior.record) : [])];
+  const written = { value: inputs.value, secretPaths };
+  return showAll(run, changes, secretPaths, prior ? [written, inputsOf(prior.record)] : [written]);
 }
 
-export function showAll(run: Run, changes: readonly Change[], secretPaths: readonly Path[]): ShownChange[] {
-  return changes.map((change) => showChange(change, secretPaths, run.secrets));
+export function showAll(
+  run: Run,
+  changes: readonly Change[],
+  secretPaths: readonly Path[],
+  written: readonly Marked[],
+): ShownChange[] {
+  const echoes = besides(run.secrets, ...written);
+  return changes.map((change) => showChange(change, secretPaths, echoes));
 }
 
 export function storedStep({ ledger }: Run, record: ResourceRecord, action: Action): PlanStep {

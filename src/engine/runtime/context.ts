@@ -5,10 +5,11 @@ import { asUid, type Uid } from "../../model/state.ts";
 import { describeRepairs } from "../../model/verify-state.ts";
 import type { RunOptions, RunRequest } from "../request.ts";
 import type { Attempt } from "./attempt.ts";
-import { type Blocked, blame, INTERRUPTED, type Subject } from "./blocked.ts";
+import { Blocked, blame, INTERRUPTED, type Subject } from "./blocked.ts";
 import { Catalog } from "./catalog.ts";
 import { Claims } from "./claims.ts";
 import { Connections } from "./connections.ts";
+import { Entrusted } from "./entrusted.ts";
 import { Ledger } from "./ledger.ts";
 import { Pacer } from "./pacer.ts";
 import { Reporter } from "./reporter.ts";
@@ -25,6 +26,7 @@ export class Run {
   readonly secrets: SecretRegistry;
   readonly reporter: Reporter;
   readonly tasks: TaskGraph;
+  readonly entrusted: Entrusted;
   readonly ledger: Ledger;
   readonly catalog = new Catalog();
   readonly claims: Claims;
@@ -46,6 +48,7 @@ export class Run {
       this.secrets,
       (address) => (this.catalog.resources.get(address) ?? this.catalog.providers.get(address))?.site(),
     );
+    this.entrusted = new Entrusted(this.secrets);
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));
     if (this.ledger.repairs.length > 0) this.reporter.warn(describeRepairs(this.ledger.repairs));
     this.claims = new Claims(this.ledger);
@@ -96,7 +99,11 @@ export class Run {
   blame(subject: Subject, error: unknown): Blocked {
     // A call that aborts because the run was interrupted has not failed.
     if (this.stopped && error instanceof DOMException && error.name === "AbortError") return INTERRUPTED;
-    return blame(subject, error, () => this.request.evaluator.locate(error));
+    if (error instanceof Blocked) return error;
+    return this.entrusted.mask(
+      subject,
+      blame(subject, error, () => this.request.evaluator.locate(error)),
+    );
   }
 
   fail(blocked: Blocked): void {

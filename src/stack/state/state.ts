@@ -1,4 +1,4 @@
-import { learnSecrets, secretPathsOf } from "../../engine/runtime/secrecy.ts";
+import { besides, inputsOf, learnSecrets, secretPathsOf } from "../../engine/runtime/secrecy.ts";
 import type { Address } from "../../model/address.ts";
 import { matchAddress } from "../../model/address-match.ts";
 import { SettleError } from "../../model/diagnostic.ts";
@@ -100,7 +100,9 @@ class Viewer {
   });
 
   #show(record: ResourceRecord, part: ResourceRecord["object"]["inputs"]): Shown {
-    return this.#secrets ? show(part, secretPathsOf(record), this.#secrets) : show(part, [], IN_THE_CLEAR);
+    return this.#secrets
+      ? show(part, secretPathsOf(record), besides(this.#secrets, inputsOf(record)))
+      : show(part, [], IN_THE_CLEAR);
   }
 }
 
