@@ -50,7 +50,13 @@ export class Session {
   }
 
   get target(): Target {
-    return { cwd: this.directory, name: this.stack, mustExist: true, onWarning: (warning) => this.report(warning) };
+    return {
+      cwd: this.directory,
+      name: this.stack,
+      mustExist: true,
+      signal: this.signal,
+      onWarning: (warning) => this.report(warning),
+    };
   }
 
   /** From now on stdout is JSON Lines, which begin with `start` and end with `summary` whatever happens. */

@@ -18,6 +18,7 @@ import { Masker } from "../secrets/masker.ts";
 import { loadPackage } from "../stack/run/packages.ts";
 import type { CommandResult, PlanOptions, StackOptions, UpOptions } from "../stack/types.ts";
 import { MemoryStore } from "../state/memory-store.ts";
+import { withoutKeys } from "../support/child-env.ts";
 import { layOver, MockCloud, type Mocks } from "./mock-cloud.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
@@ -128,7 +129,7 @@ export class TestStack {
       });
     }
     const { cwd = ".", name: stack = "dev" } = this.#options;
-    const project = { projectDir: resolve(cwd), stack, env: process.env };
+    const project = { projectDir: resolve(cwd), stack, env: withoutKeys(process.env) };
     const config = new Map(Object.entries(this.config).map(([key, value]) => [key, toEntry(value)]));
     const secrets = new Masker();
     for (const { secret, value } of config.values()) if (secret) secrets.add(String(value));

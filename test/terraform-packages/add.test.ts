@@ -59,7 +59,7 @@ describe("settle add", { concurrency: true, ...needs("hashicorp/random", "hashic
 
   test("checks every argument before it does anything", async () => {
     const project = new Project();
-    await refused(add(project), "no-providers");
+    assert.deepEqual(await add(project), []);
     await refused(add(project, "random", "a/b/c/d"), "invalid-provider-source");
     await refused(add(project, "random", "null@^3"), "invalid-version-constraint");
     assert.ok(!project.exists("settle.lock"));

@@ -3,7 +3,7 @@ import { dirname, extname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import {
   type BuildFailure,
-  build,
+  build as esbuild,
   type Loader,
   type Message,
   type OnResolveArgs,
@@ -12,6 +12,7 @@ import {
 } from "esbuild";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import { didYouMean } from "../../model/suggest.ts";
+import { hidingKeys } from "../../support/child-env.ts";
 import { readTextFile } from "../../support/text-file.ts";
 import type { Sources } from "../runtime/sources.ts";
 import type { Compiled } from "./bundle.ts";
@@ -35,6 +36,8 @@ const LOADERS: Readonly<Record<string, Loader>> = {
   ".jsx": "jsx",
   ".json": "json",
 };
+
+const build: typeof esbuild = (options) => hidingKeys(() => esbuild(options));
 
 /**
  * Bundles the user's own files into one module, so that running it again runs all of them again.

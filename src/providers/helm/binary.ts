@@ -6,7 +6,7 @@ import type { ConnectContext } from "../../model/provider.ts";
 const PATIENCE_MS = 300_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
-/** Whatever could lead helm to a cluster other than the chart's provider, and the keys to the stack's state. */
+/** Whatever could lead helm to a cluster other than the chart's provider, and Settle's own settings. */
 const WITHHELD = /^(HELM_(KUBE.*|NAMESPACE|DEBUG|DRIVER)|KUBERNETES_.*|SETTLE_.*)$/;
 
 export type Project = Pick<ConnectContext, "projectDir" | "env">;

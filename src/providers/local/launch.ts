@@ -28,9 +28,7 @@ export function launchOf(command: CommandLine, { env, dir = "." }: Surroundings,
     throw new SettleError({ code: "no-such-folder", summary: `There is no folder ${cwd} to run in`, path: ["dir"] });
   }
   const [file = "", ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
-  // What opens the stack's state is not a child's business.
-  const keys = { SETTLE_AGE_KEY: undefined, SETTLE_PASSPHRASE: undefined };
-  return { file, args, options: { cwd, env: { ...machine.env, ...keys, PWD: cwd, ...env } } };
+  return { file, args, options: { cwd, env: { ...machine.env, PWD: cwd, ...env } } };
 }
 
 /** Checks the inputs that hold command lines, and `env`. */

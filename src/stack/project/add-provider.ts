@@ -1,4 +1,3 @@
-import { SettleError } from "../../model/diagnostic.ts";
 import { type WrittenBindings, writeBindings } from "../../providers/terraform/codegen/write.ts";
 import {
   type InstalledProvider,
@@ -46,13 +45,6 @@ export async function addProviders(target: Target, options: AddOptions = {}): Pr
     ]),
   );
   const named = options.sources?.length ? options.sources : [...listed.keys(), ...readLock(workspace.dir).keys()];
-  if (named.length === 0) {
-    throw new SettleError({
-      code: "no-providers",
-      summary: "This project has no Terraform providers to install",
-      next: { text: "Name one:", commands: ["settle add hashicorp/random"] },
-    });
-  }
 
   const added: AddedProvider[] = [];
   for (const { source, constraint: given } of new Map(

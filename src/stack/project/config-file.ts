@@ -7,6 +7,8 @@ import { editSettings, readSettings, type Settings, type SettingsEditor } from "
 
 const SEALED = "v1:";
 
+export const CONFIG_CHANGED = "config-changed";
+
 const configFileName = (stack: string): string => `settle.${stack}.yaml`;
 
 /** `settle.STACK.yaml`. It carries its own copy of the stack's keyring, so any commit of it opens by itself. */
@@ -81,10 +83,12 @@ export class ConfigFile {
   }
 
   #storeRing(editor: SettingsEditor, ring: Keyring): void {
-    const stored = editor.get(["encryption", "id"]);
-    if (stored !== this.ring?.id) {
-      const summary = `Another command changed the key in ${this.name} just now`;
-      throw new SettleError({ code: "config-changed", summary, next: { text: "Run this one again." } });
+    // A new ring suits only the secrets that were read. One that was set since would be left under the old key.
+    const changed =
+      ring === this.ring ? editor.get(["encryption", "id"]) !== ring.id : editor.text !== this.settings.text;
+    if (changed) {
+      const summary = `Another command changed ${this.name} just now`;
+      throw new SettleError({ code: CONFIG_CHANGED, summary, next: { text: "Run this one again." } });
     }
     if (ring !== this.ring) editor.set(["encryption"], ring);
   }

@@ -1,10 +1,11 @@
-import { SettleError } from "../../model/diagnostic.ts";
+import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { MASK } from "../../model/secrets.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
+import type { Keyring } from "../../secrets/keyring.ts";
 import type { OutputsOptions } from "../types.ts";
-import type { ConfigFile } from "./config-file.ts";
-import { type Target, Workspace } from "./workspace.ts";
+import { CONFIG_CHANGED, type ConfigFile } from "./config-file.ts";
+import { STATE_UNREACHABLE, type Target, Workspace } from "./workspace.ts";
 
 export interface ConfigEntry {
   readonly key: string;
@@ -28,7 +29,17 @@ export async function getConfig(target: Target, key: string, options: OutputsOpt
 }
 
 export async function setConfig(target: Target, entries: readonly ConfigEntry[]): Promise<{ file: string }> {
-  const workspace = await Workspace.open(target);
+  for (;;) {
+    try {
+      return await setIn(await Workspace.open(target), entries);
+    } catch (error) {
+      // Another command has just made or rotated the key. The next try reads it.
+      if (codeOf(error) !== CONFIG_CHANGED) throw error;
+    }
+  }
+}
+
+async function setIn(workspace: Workspace, entries: readonly ConfigEntry[]): Promise<{ file: string }> {
   const file = await workspace.configFile();
   for (const { key, secret } of entries) {
     if (!/^[^\s\p{Cc}=]{1,256}$/u.test(key) || key === "<<") {
@@ -65,8 +76,41 @@ export async function removeConfig(target: Target, key: string): Promise<{ file:
 
 /** A first secret takes the state's key, so that whoever can open the one can open the other. */
 async function keyFor(workspace: Workspace): Promise<DataKey> {
-  const ring = (await workspace.configFile()).ring ? undefined : await workspace.stateRing();
-  return ring ? workspace.keychain.unlock(ring, `the state of stack "${workspace.stack}"`) : workspace.firstKey();
+  const { ring: own, name } = await workspace.configFile();
+  const ring = await (own ? stateRingIfAtHand(workspace) : workspace.stateRing());
+  if (!own && ring) return workspace.keychain.unlock(ring, `the state of stack "${workspace.stack}"`);
+  if (!ring || ring.id === own?.id) return workspace.firstKey();
+  // Whoever was ever given the file's key may have kept it, whether or not this copy of the file lists them.
+  throw new SettleError({
+    code: "stale-config-key",
+    summary: `${name} has another key than the state of stack "${workspace.stack}"`,
+    detail:
+      "The file may be from before a `key remove` or `key rotate`. Someone who was removed could read this secret.",
+    next: {
+      text: "Merge the newer file into this branch. If there is none, give both a new key, for the state's recipients:",
+      commands: [`settle key rotate --stack ${workspace.stack}`],
+    },
+  });
+}
+
+/** Config can be edited offline, and by people who have no access to the store. */
+async function stateRingIfAtHand(workspace: Workspace): Promise<Keyring | undefined> {
+  try {
+    return await workspace.stateRing();
+  } catch (error) {
+    if (![STATE_UNREACHABLE, "state-refused", "no-aws-credentials"].includes(codeOf(error) ?? "")) throw error;
+    workspace.warn({
+      code: "key-not-checked",
+      summary: "The state could not be read, so the config file's key may be one that was since rotated",
+      detail: messageOf(error),
+      next: { text: "Before you commit the file, make sure that this branch has the last `key remove`." },
+    });
+    return undefined;
+  }
+}
+
+function codeOf(error: unknown): string | undefined {
+  return error instanceof SettleError ? error.diagnostics[0]?.code : undefined;
 }
 
 async function entryOf(workspace: Workspace, key: string, { showSecrets }: OutputsOptions): Promise<ConfigEntry> {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   readFileSync,
   realpathSync,
@@ -10,7 +11,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname } from "node:path";
-import type { Document } from "yaml";
+import { setTimeout as sleep } from "node:timers/promises";
+import type * as Yaml from "yaml";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import type { Path } from "../../model/path.ts";
 import { didYouMean } from "../../model/suggest.ts";
@@ -19,10 +21,12 @@ import { readOptionalTextFile } from "../../support/text-file.ts";
 import { parseYamlDocument } from "../../support/yaml-file.ts";
 
 const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
+const LONGEST_EDIT = 30_000;
 
 /** `settle.yaml` or a stack's config: a map with known keys, empty if there is no such file. */
 export interface Settings {
   readonly values: Attributes;
+  readonly text: string | undefined;
   /** An error at a place in the file. */
   invalid(path: Path, detail: string, next?: string): SettleError;
 }
@@ -44,10 +48,12 @@ export async function readSettings(path: string, keys: readonly string[], hint: 
   const unknown = Object.keys(values).find((key) => !keys.includes(key));
   if (unknown !== undefined)
     throw invalid([unknown], `It has an unknown key "${unknown}".`, didYouMean(unknown, keys) ?? hint);
-  return { values, invalid };
+  return { values, text, invalid };
 }
 
 export interface SettingsEditor {
+  /** The file as it is now, which another command may have changed since it was read. */
+  readonly text: string | undefined;
   get(path: Path): unknown;
   set(path: Path, value: string | object): void;
   delete(path: Path): void;
@@ -56,11 +62,38 @@ export interface SettingsEditor {
 /** Changes a file that `readSettings` accepts, keeping its comments, its order and how its values are spelt. */
 export async function editSettings(path: string, edit: (editor: SettingsEditor) => void): Promise<void> {
   const yaml = await import("yaml");
-  // From here on nothing is awaited, so edits in one process cannot undo each other.
+  await whileLocked(path, () => rewrite(yaml, path, edit));
+}
+
+/** Git's way: whoever makes `FILE.lock` may write. `work` awaits nothing, so only a kill can leave the lock behind. */
+async function whileLocked(path: string, work: () => void): Promise<void> {
+  const lock = `${existsSync(path) ? realpathSync(path) : path}.lock`;
+  for (;;) {
+    try {
+      writeFileSync(lock, "", { flag: "wx" });
+      break;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw cannotWrite(path, messageOf(error));
+    }
+    const since = lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Math.abs(Date.now() - since) > LONGEST_EDIT) {
+      throw cannotWrite(path, `Another command has locked it. If none is running, delete ${lock}.`);
+    }
+    await sleep(5 + 20 * Math.random());
+  }
+  try {
+    work();
+  } finally {
+    rmSync(lock, { force: true });
+  }
+}
+
+function rewrite(yaml: typeof Yaml, path: string, edit: (editor: SettingsEditor) => void): void {
   const text = readOptionalTextFile(path, { shownAs: basename(path), maxBytes: MAX_SETTINGS_BYTES });
-  const document: Document = yaml.parseDocument(text ?? "", { schema: "failsafe", uniqueKeys: false });
+  const document: Yaml.Document = yaml.parseDocument(text ?? "", { schema: "failsafe", uniqueKeys: false });
   if (!yaml.isMap(document.contents)) document.contents = document.createNode({});
   edit({
+    text,
     get: (at) => document.getIn(at),
     delete: (at) => void (document.hasIn(at) && document.deleteIn(at)),
     set(at, value) {

@@ -14,13 +14,13 @@ export interface KeyList {
 /** Needs no key, and gives a newcomer one, whose public half they can then have added. */
 export async function listKeys(target: Target): Promise<KeyList> {
   const workspace = await Workspace.open(target);
-  if (!workspace.env.SETTLE_PASSPHRASE) await workspace.keychain.ensureIdentity();
+  if (!workspace.envWithKeys.SETTLE_PASSPHRASE) await workspace.keychain.ensureIdentity();
   return keyList(workspace, [await workspace.stateRing(), (await workspace.configFile()).ring]);
 }
 
 /** `recipient` is `age1…`, or `passphrase` (taken from SETTLE_NEW_PASSPHRASE, else SETTLE_PASSPHRASE). */
 export function addKey(target: Target, recipient: string): Promise<KeyList> {
-  return changeKeys(target, ({ keychain, env }, keys) => {
+  return changeKeys(target, ({ keychain, envWithKeys: env }, keys) => {
     const passphrase = env.SETTLE_NEW_PASSPHRASE || env.SETTLE_PASSPHRASE;
     return Promise.all(keys.map((key) => keychain.share(key, recipient.trim(), passphrase)));
   });
@@ -85,7 +85,11 @@ async function changeKeys(
 }
 
 /** The state's list rules: a config file from an old commit must not bring a removed recipient back. */
-async function rotated({ keychain, env }: Workspace, [{ ring }]: Keys, without?: string): Promise<DataKey[]> {
+async function rotated(
+  { keychain, envWithKeys: env }: Workspace,
+  [{ ring }]: Keys,
+  without?: string,
+): Promise<DataKey[]> {
   const recipients = Object.keys(ring.recipients).filter((recipient) => recipient !== without);
   const wrapped = recipients.includes(PASSPHRASE) && !env.SETTLE_NEW_PASSPHRASE && ring.recipients[PASSPHRASE];
   if (wrapped && !(await unwrapWithPassphrase(wrapped, env.SETTLE_PASSPHRASE ?? ""))) {

@@ -11,6 +11,7 @@ import type { Keyring } from "../../secrets/keyring.ts";
 import { type Backend, describeHolder } from "../../state/backend.ts";
 import { EncryptedStore, storedKeyring } from "../../state/encrypted-store.ts";
 import { openBackend } from "../../state/open-backend.ts";
+import { withoutKeys } from "../../support/child-env.ts";
 import type { StackOptions } from "../types.ts";
 import { ConfigFile } from "./config-file.ts";
 import { PROJECT_FILE, type ProjectFile, readProjectFile } from "./project-file.ts";
@@ -21,6 +22,8 @@ export interface Target extends StackOptions {
   readonly onWarning?: (warning: Diagnostic) => void;
   /** Fail, rather than warn, when asked to refresh or destroy a stack that has no state. */
   readonly mustExist?: boolean;
+  /** Ends a wait for the state to be read. */
+  readonly signal?: AbortSignal;
 }
 
 export type Config = ReadonlyMap<string, { readonly value: Value; readonly secret: boolean }>;
@@ -28,16 +31,19 @@ export type Config = ReadonlyMap<string, { readonly value: Value; readonly secre
 /** One stack of one project, for the length of one command: its files, its keys and the way to its state. */
 export class Workspace {
   readonly stack: string;
+  readonly env: ConnectContext["env"];
   #backend: Promise<Backend> | undefined;
   #configFile: Promise<ConfigFile> | undefined;
 
   private constructor(
     readonly target: Target,
     readonly dir: string,
-    readonly env: ConnectContext["env"],
+    /** Holds the stack's keys, so it is never passed on. */
+    readonly envWithKeys: ConnectContext["env"],
     readonly project: ProjectFile,
-    readonly keychain: Keychain = new Keychain({ env, warn: (problem) => this.warn(problem) }),
+    readonly keychain: Keychain = new Keychain({ env: envWithKeys, warn: (problem) => this.warn(problem) }),
   ) {
+    this.env = withoutKeys(envWithKeys);
     this.stack = target.name ?? DEFAULT_STACK;
     if (typeof this.stack === "string" && STACK_NAME.test(this.stack)) return;
     throw new SettleError({
@@ -59,7 +65,8 @@ export class Workspace {
 
   /** Another stack of the same project. */
   sibling(name: string): Workspace {
-    return new Workspace({ name, onWarning: this.target.onWarning }, this.dir, this.env, this.project, this.keychain);
+    const { onWarning, signal } = this.target;
+    return new Workspace({ name, onWarning, signal }, this.dir, this.envWithKeys, this.project, this.keychain);
   }
 
   warn(problem: Problem): void {
@@ -68,10 +75,18 @@ export class Workspace {
 
   backend(): Promise<Backend> {
     const { dir: projectDir, env, project } = this;
+    // A CI secret that is not set becomes an empty variable, and the state would be thrown away with the runner.
+    if (env.SETTLE_STATE === "" && !project.state) {
+      throw new SettleError({
+        code: "invalid-state-url",
+        summary: "SETTLE_STATE is set, but empty",
+        next: { text: "Give it a state URL. To keep state in .settle/, unset it." },
+      });
+    }
     const [url, source] = env.SETTLE_STATE
       ? [env.SETTLE_STATE, "SETTLE_STATE"]
       : [project.state, `state in ${PROJECT_FILE}`];
-    this.#backend ??= openBackend(url, source, { projectDir, env });
+    this.#backend ??= openBackend(url, source, { projectDir, env, signal: this.target.signal });
     return this.#backend;
   }
 

@@ -38,9 +38,9 @@ export async function runCommand(
   events.send({ type: "start", version: EVENTS_VERSION, command, stack, at: Date.now() });
 
   let result: RunResult | undefined;
-  let failure: "failed" | "could-not-ask" | undefined;
+  let failure: "failed" | "could-not-ask" | "interrupted" | undefined;
   try {
-    const workspace = await Workspace.open({ ...target, onWarning: (warning) => events.report(warning) });
+    const workspace = await Workspace.open({ ...target, signal, onWarning: (warning) => events.report(warning) });
     const config = await workspace.config();
     for (const { value, secret } of config.values()) if (secret) secrets.add(String(value));
     const project = { projectDir: workspace.dir, stack, env: workspace.env };
@@ -77,7 +77,8 @@ export async function runCommand(
   } catch (error) {
     const diagnostics = diagnosticsOf(error);
     for (const diagnostic of diagnostics) events.report(diagnostic);
-    failure = diagnostics[0]?.code === STATE_UNREACHABLE ? "could-not-ask" : "failed";
+    const unanswered = signal?.aborted ? "interrupted" : "could-not-ask";
+    failure = diagnostics[0]?.code === STATE_UNREACHABLE ? unanswered : "failed";
   }
 
   const outcome = failure ?? result?.outcome ?? "failed";
