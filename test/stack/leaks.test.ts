@@ -80,8 +80,8 @@ test("a word that is also a secret is shown where the program wrote it, and mask
     ...plain,
     password: { $secret: true },
   });
-  assert.deepEqual(outputs, { engine: "postgres", echo: "[secret]" });
-  assert.deepEqual(await stack.outputs(), { engine: "postgres", echo: { $secret: true } });
+  assert.deepEqual(outputs, { engine: "postgres", echo: { $secret: true } });
+  assert.deepEqual(await stack.outputs(), { engine: "postgres", echo: "[secret]" });
   const [record] = await showState(target(), "db");
   assert.deepEqual(record.inputs, { name: "db", ...plain, password: { $secret: true } });
   assert.doesNotMatch(JSON.stringify(record.outputs), /postgres/);

@@ -65,7 +65,8 @@ const HOME = tempDir();
 writeFiles(HOME, {
   token: "jwt",
   "process.json": json("PROCESS", { Version: 1 }),
-  ".aws/credentials": "\uFEFF[team]\r\naws_access_key_id = PROFILE\r\naws_secret_access_key=s\r\n",
+  ".aws/credentials":
+    "\uFEFF[team]\r\naws_access_key_id = PROFILE\r\naws_secret_access_key=s\r\n[pasted]\nAWS_ACCESS_KEY_ID=LOUD\nAWS_SECRET_ACCESS_KEY=s\n",
   [`.aws/sso/cache/${createHash("sha1").update("corp").digest("hex")}.json`]: JSON.stringify({
     accessToken: "signed-in",
     expiresAt: "2999-01-01T00:00:00Z",
@@ -107,6 +108,7 @@ test("credentials come from each of the usual places", async () => {
     [{ AWS_PROFILE: "team" }, "PROFILE eu-west-3"],
     [KEYS, "PROFILE auto", "?profile=team&region=auto"],
     [{ ...KEYS, AWS_PROFILE: "team" }, "ENV eu-west-3"],
+    [{ AWS_PROFILE: "pasted" }, "LOUD us-east-1"],
     [{ AWS_PROFILE: "role" }, "ROLE-FROM-PROFILE us-east-1 t"],
     [KEYS, "ROLE-FROM-ENV us-east-1 t", "?profile=role-from-env"],
     [{ AWS_PROFILE: "sso" }, "SSO us-east-1 t"],

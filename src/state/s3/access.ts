@@ -1,7 +1,7 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import { HttpClient } from "../../support/http.ts";
 import type { Env } from "../../support/network.ts";
-import { type CredentialProvider, keysIn, sdkCredentials } from "./credentials.ts";
+import { type CredentialProvider, keysInEnv, keysInProfile, sdkCredentials } from "./credentials.ts";
 import { readProfile } from "./profile.ts";
 
 /** How to reach a bucket, from its URL, the run's environment and the AWS profile. */
@@ -19,7 +19,7 @@ const SIGN_IN_SETTING = /^(aws_access_key_id|credential_process|role_arn|sso_|lo
 export async function accessTo(url: URL, runEnv: Env): Promise<Access> {
   const option = (name: string): string | undefined => url.searchParams.get(name) || undefined;
   const named = option("profile") ?? (runEnv.AWS_PROFILE || undefined);
-  const profile = (await readProfile(named ?? "default", runEnv)) ?? {};
+  const profile = await readProfile(named ?? "default", runEnv);
   const env: Env = { ...runEnv, SSL_CERT_FILE: runEnv.AWS_CA_BUNDLE || profile.ca_bundle || runEnv.SSL_CERT_FILE };
   const region = option("region") || env.AWS_REGION || env.AWS_DEFAULT_REGION || profile.region || "us-east-1";
   const endpoint = option("endpoint") || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || profile.endpoint_url;
@@ -35,7 +35,7 @@ export async function accessTo(url: URL, runEnv: Env): Promise<Access> {
 
   // The URL's profile is for the state alone. Keys in the environment are for providers, and neither outrank it nor
   // reach its `credential_process`.
-  const keys = option("profile") ? undefined : keysIn(env);
+  const keys = (option("profile") ? undefined : keysInEnv(env)) ?? keysInProfile(profile);
   const withheld = profile.credential_process ? { AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined } : {};
   const signsIn = Object.keys(profile).some((setting) => SIGN_IN_SETTING.test(setting));
   const sources = { env: { ...env, ...withheld }, region, profile: named ?? (signsIn ? "default" : undefined) };

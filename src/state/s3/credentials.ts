@@ -6,6 +6,7 @@ import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
 import { parseJson } from "../../secrets/envelope.ts";
 import type { Env } from "../../support/network.ts";
+import type { Profile } from "./profile.ts";
 
 export interface Credentials {
   readonly accessKeyId: string;
@@ -27,11 +28,19 @@ const RENEW_EARLY = 5 * 60_000;
 const PATIENCE = 120_000;
 
 /** As for the AWS CLI, these outrank `AWS_PROFILE`. The SDK's chain has it the other way round. */
-export function keysIn(env: Env): Credentials | undefined {
-  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_SESSION_TOKEN: token } = env;
-  return accessKeyId && secretAccessKey
-    ? { accessKeyId, secretAccessKey, sessionToken: token || undefined }
-    : undefined;
+export function keysInEnv(env: Env): Credentials | undefined {
+  return keys(env.AWS_ACCESS_KEY_ID, env.AWS_SECRET_ACCESS_KEY, env.AWS_SESSION_TOKEN);
+}
+
+/** The AWS CLI also reads their names in capitals, as people paste them. The SDK does not. */
+export function keysInProfile(profile: Profile): Credentials | undefined {
+  if (profile.role_arn) return undefined;
+  return keys(profile.aws_access_key_id, profile.aws_secret_access_key, profile.aws_session_token);
+}
+
+function keys(accessKeyId?: string, secretAccessKey?: string, token?: string): Credentials | undefined {
+  if (!accessKeyId || !secretAccessKey) return undefined;
+  return { accessKeyId, secretAccessKey, sessionToken: token || undefined };
 }
 
 /** Asks the AWS SDK when first called, and again before its credentials expire. */

@@ -5,8 +5,8 @@ import type { Env } from "../../support/network.ts";
 
 export type Profile = Readonly<Record<string, string | undefined>>;
 
-/** A profile's settings in AWS's shared config and credentials files. Undefined if neither has it. */
-export async function readProfile(name: string, env: Env): Promise<Profile | undefined> {
+/** A profile's settings in AWS's shared config and credentials files. Empty if neither has it. */
+export async function readProfile(name: string, env: Env): Promise<Profile> {
   const home = env.HOME || homedir();
   const path = (given: string | undefined, file: string): string =>
     given ? given.replace(/^~(?=\/)/, () => home) : join(home, ".aws", file);
@@ -15,5 +15,5 @@ export async function readProfile(name: string, env: Env): Promise<Profile | und
     filepath: path(env.AWS_SHARED_CREDENTIALS_FILE, "credentials"),
     ignoreCache: true,
   });
-  return profiles[name];
+  return Object.fromEntries(Object.entries(profiles[name] ?? {}).map(([key, value]) => [key.toLowerCase(), value]));
 }
