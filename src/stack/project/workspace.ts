@@ -12,6 +12,7 @@ import type { Backend } from "../../state/backend.ts";
 import type { EncryptedStore } from "../../state/encrypted-store.ts";
 import { storedHead } from "../../state/head.ts";
 import { openBackend } from "../../state/open-backend.ts";
+import { withoutKeys } from "../../support/child-env.ts";
 import { withOpenState } from "../state/open-state.ts";
 import type { StackOptions } from "../types.ts";
 import { ConfigFile, configFileName } from "./config-file.ts";
@@ -25,6 +26,8 @@ export interface Target extends StackOptions {
   readonly onWarning?: (warning: Diagnostic) => void;
   /** Fail, rather than warn, when asked to refresh or destroy a stack that has no state. */
   readonly mustExist?: boolean;
+  /** Ends a wait for the state to be read. */
+  readonly signal?: AbortSignal;
 }
 
 export type Config = ReadonlyMap<string, { readonly value: Value; readonly secret: boolean }>;
@@ -32,16 +35,19 @@ export type Config = ReadonlyMap<string, { readonly value: Value; readonly secre
 /** One stack of one project, for the length of one command: its files, its keys and the way to its state. */
 export class Workspace {
   readonly stack: string;
+  readonly env: ConnectContext["env"];
   #backend: Promise<Backend> | undefined;
   #configFile: Promise<ConfigFile> | undefined;
 
   private constructor(
     readonly target: Target,
     readonly dir: string,
-    readonly env: ConnectContext["env"],
+    /** Holds the stack's keys, so it is never passed on. */
+    readonly envWithKeys: ConnectContext["env"],
     readonly project: ProjectFile,
-    readonly keychain: Keychain = new Keychain({ env, warn: (problem) => this.warn(problem) }),
+    readonly keychain: Keychain = new Keychain({ env: envWithKeys, warn: (problem) => this.warn(problem) }),
   ) {
+    this.env = withoutKeys(envWithKeys);
     this.stack = target.name ?? DEFAULT_STACK;
     if (typeof this.stack === "string" && STACK_NAME.test(this.stack)) return;
     throw new SettleError({
@@ -67,7 +73,8 @@ export class Workspace {
 
   /** Another stack of the same project. */
   sibling(name: string): Workspace {
-    return new Workspace({ name, onWarning: this.target.onWarning }, this.dir, this.env, this.project, this.keychain);
+    const { onWarning, signal } = this.target;
+    return new Workspace({ name, onWarning, signal }, this.dir, this.envWithKeys, this.project, this.keychain);
   }
 
   warn(problem: Problem): void {
@@ -87,7 +94,7 @@ export class Workspace {
   async #openBackend(): Promise<Backend> {
     const { dir: projectDir, env, stateUrl } = this;
     const source = env.SETTLE_STATE ? "SETTLE_STATE" : `state in ${PROJECT_FILE}`;
-    const backend = await openBackend(stateUrl, source, { projectDir, env });
+    const backend = await openBackend(stateUrl, source, { projectDir, env, signal: this.target.signal });
     if (env.SETTLE_STATE !== "" || stateUrl || (await backend.stacks()).includes(this.stack)) return backend;
     throw new SettleError({
       code: "empty-state-url",

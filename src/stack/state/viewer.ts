@@ -1,4 +1,4 @@
-import { learnSecrets, secretPathsOf } from "../../engine/runtime/secrecy.ts";
+import { besides, inputsOf, learnSecrets, secretPathsOf } from "../../engine/runtime/secrecy.ts";
 import type { Address } from "../../model/address.ts";
 import type { Shown } from "../../model/plan.ts";
 import { MASK } from "../../model/secrets.ts";
@@ -46,7 +46,9 @@ export class Viewer {
   });
 
   #show(record: ResourceRecord, part: ResourceRecord["object"]["inputs"]): Shown {
-    return this.#secrets ? show(part, secretPathsOf(record), this.#secrets) : show(part, [], IN_THE_CLEAR);
+    return this.#secrets
+      ? show(part, secretPathsOf(record), besides(this.#secrets, inputsOf(record)))
+      : show(part, [], IN_THE_CLEAR);
   }
 }
 
