@@ -52,11 +52,12 @@ export class Outcomes {
   }
 
   /** Reports the root of a failure once, and what it meant for the step at `address`. */
-  blocked(address: Address, operation: Operation, blocked: Blocked, detail = blocked.reasonFor(address)): Result {
+  blocked(address: Address, operation: Operation, blocked: Blocked, more?: string): Result {
     this.run.fail(blocked);
     const failed = blocked.address === address && (blocked.cause === "error" || blocked.cause === "in-doubt");
     const outcome = blocked.cause === "interrupted" ? "interrupted" : failed ? "failed" : "held";
-    this.done(address, operation, outcome, { detail });
+    const reason = blocked === this.run.storeFailure ? "the state could not be saved" : blocked.reasonFor(address);
+    this.done(address, operation, outcome, { detail: more ?? reason });
     return failed ? "failed" : "held";
   }
 

@@ -38,7 +38,7 @@ export class Run {
   stopped = false;
   /** Once it has been evaluated. */
   program: Program | undefined;
-  #storeFailure: Blocked | undefined;
+  storeFailure: Blocked | undefined;
 
   constructor(readonly request: RunRequest) {
     ({ options: this.options, clock: this.clock, secrets: this.secrets } = request);
@@ -107,7 +107,7 @@ export class Run {
   }
 
   fail(blocked: Blocked): void {
-    this.reporter.fail(blocked === INTERRUPTED ? (this.#storeFailure ?? blocked) : blocked);
+    this.reporter.fail(blocked === INTERRUPTED ? (this.storeFailure ?? blocked) : blocked);
   }
 
   async close(): Promise<void> {
@@ -123,9 +123,9 @@ export class Run {
   };
 
   #loseStore(error: unknown): Blocked {
-    this.#storeFailure ??= blame({}, error);
-    this.reporter.fail(this.#storeFailure);
+    this.storeFailure ??= blame({}, error);
+    this.reporter.fail(this.storeFailure);
     this.#stop();
-    return this.#storeFailure;
+    return this.storeFailure;
   }
 }
