@@ -166,7 +166,10 @@ export class Removals {
     try {
       await this.#delete(current(), await this.stack.typeOf(current()), broken);
     } catch (error) {
-      if (error !== OVERTAKEN) throw error;
+      if (error !== OVERTAKEN) {
+        if (!this.#wentWithHost(found, error)) throw error;
+        return this.#spare(current(), "it went with what its provider pointed into");
+      }
       this.#giveWayToSuccessor(found);
       return this.#deleteInTurn(found, task);
     }
@@ -178,6 +181,14 @@ export class Removals {
     await run.ledger.forget([record], "retained");
     outcomes.done(record.address, "delete", "unneeded", { detail: reason });
     this.#count(record, "forget");
+  }
+
+  /** As when observing: nothing answers, and this run has deleted all that its provider pointed into. */
+  #wentWithHost(record: ResourceRecord, error: unknown): boolean {
+    const { run } = this.parts;
+    const hosts = run.ledger.providers.get(record.provider)?.hosts ?? [];
+    const lost = hosts.length > 0 && hosts.every((host) => this.#gone.has(host));
+    return lost && run.blame(record, error).cause === "could-not-ask";
   }
 
   #usesOrphan({ uid }: ResourceRecord): boolean {
