@@ -217,7 +217,9 @@ export class Pass {
   async #result(node: Opener, task: Task): Promise<Computed> {
     const { expansion, secret, trace: inputTrace } = await task.need(this.opened.of(node));
     const trace = new Trace();
-    trace.add(inputTrace);
+    // What a deferred scope will return is made from what it declares, and nobody can tell yet from what else.
+    if (expansion || node.kind !== "scope") trace.add(inputTrace);
+    else trace.addOrder(inputTrace);
     if (!expansion && node.kind === "scope") trace.changing.add(node.address);
     const result = expansion ? await this.evaluate(expansion.result, task, trace) : { value: UNKNOWN, secretPaths: [] };
     if (secret) learnSecrets(this.run.secrets, result.value, WHOLE);

@@ -81,6 +81,9 @@ export class LiveView implements StackView {
   /** A record outside the targets stays in state even though its object was seen gone. */
   #isGone(uid: Uid): boolean {
     const observed = this.observer.observations.started.get(uid)?.value;
-    return observed?.gone === true && observed.record.status !== "creating";
+    // A create that had made nothing may have been sent again since, under the same uid.
+    const madeSince =
+      observed?.record.status === "creating" && this.run.ledger.resources.get(uid)?.status !== "creating";
+    return observed?.gone === true && !madeSince;
   }
 }

@@ -4,9 +4,7 @@ import { attributesOf } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
 import type { Uid } from "../../model/state.ts";
 import { equal } from "../../model/value.ts";
-import type { Resolved } from "../evaluate/resolve.ts";
 import { Approval } from "../gate/approval.ts";
-import { Conflicts } from "../identity/conflicts.ts";
 import { nameOf } from "../identity/identity.ts";
 import type { ObservedRecord, PresentRecord } from "../observe/observer.ts";
 import { CreateOrder } from "../plan/create-order.ts";
@@ -47,12 +45,13 @@ class Recheck {
   readonly #planned = new Map<ResourceDeclaration, Planned>();
   readonly #undone = new Set<ResourceDeclaration>();
   readonly #unasked = new Map<ResourceDeclaration, Blocked>();
-  readonly #conflicts: Conflicts;
+  readonly #deletedThrough: ReadonlySet<string | undefined>;
   readonly #endedAs: ReadonlyMap<Uid, number>;
 
   constructor(private readonly done: Executor) {
     this.#inspection = new Inspection(done.context.run, done.pass, NO_OVERRIDES, false);
-    this.#conflicts = new Conflicts(done.removals.ended);
+    const { providers } = done.context.run.ledger;
+    this.#deletedThrough = new Set(done.removals.ended.map(({ provider }) => providers.get(provider)?.package));
     this.#endedAs = new Map(done.removals.ended.map(({ uid }, index) => [uid, index]));
   }
 
@@ -68,7 +67,7 @@ class Recheck {
       this.#unasked.set(resource, error);
     }
     const undone = [...this.#undone];
-    for (const { address } of undone) {
+    for (const { address } of undone.filter((resource) => this.#planned.get(resource)?.action !== "same")) {
       run.reporter.emit({ type: "log", address, message: "It no longer matches the program after the deletes" });
     }
     outcomes.repairing ||= undone.length > 0;
@@ -101,16 +100,12 @@ class Recheck {
     });
   }
 
-  /** With `--no-refresh`, what was believed unchanged is believed still, unless it resembles something deleted. */
+  /** With `--no-refresh`, what was believed unchanged is believed still, unless its provider deleted something. */
   #isAtRisk({ resolved, createdAfter, operation }: Convergence): boolean {
     const { run } = this.done.context;
     if (createdAfter === this.done.removals.ended.length) return false;
     const believed = run.options.refresh === false && operation === undefined;
-    return !believed || this.#resemblesDeleted(resolved);
-  }
-
-  #resemblesDeleted({ declaration, key, inputs }: Resolved): boolean {
-    return this.#conflicts.of({ type: declaration.type, key, inputs: inputs.value }).length > 0;
+    return !believed || this.#deletedThrough.has(resolved.declaration.provider.package.name);
   }
 
   async #check(resource: ResourceDeclaration, task: Task): Promise<Planned | undefined> {
@@ -124,8 +119,8 @@ class Recheck {
     const intact =
       prior?.record.status === "ready" && equal(attributesOf(prior.record.object), attributesOf(stored.object));
     let decision = intact ? undefined : await this.#inspection.decider.decide(resolved, prior, task);
-    // Outputs often move by themselves. Only for a likely victim do new ones mean that its object was made anew.
-    if (!decision || (decision.action === "same" && !this.#resemblesDeleted(resolved))) {
+    // A status moves all the time. New outputs matter only if something may have been made from the old ones.
+    if (!decision || (decision.action === "same" && run.ledger.dependentsOf(stored.uid).length === 0)) {
       const unchanged = { gone: false, record: stored, presence: prior?.presence } as const;
       decision = { action: "same", prior: unchanged, changes: [], attributes: attributesOf(stored.object) };
     } else this.#undone.add(resource);

@@ -83,7 +83,7 @@ export class Removals {
         creates,
         progress: {
           isDeleting,
-          isSwept: (uid) => this.sweeps.started.get(uid)?.ended === true,
+          isSwept: (uid) => this.sweeps.started.get(uid)?.ended === true && !this.sweeps.started.get(uid)?.error,
           isForced: (resource) => program?.isForced(resource),
         },
       },

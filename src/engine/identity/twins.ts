@@ -17,7 +17,7 @@ export interface TwinSearch {
   /** A candidate as it is now; undefined to leave it out. */
   candidate(uid: Uid): ResourceRecord | undefined;
   isImported?(uid: Uid): boolean;
-  /** Observes a record again. Given during a run, when a create or update may have reached one object through two. */
+  /** Observes a record again. Left out where both were just observed. */
   refresh?(record: ResourceRecord): Promise<ResourceRecord>;
 }
 

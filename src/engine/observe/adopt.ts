@@ -39,14 +39,18 @@ export class Adopter {
 
   async #refuseManaged(record: ResourceRecord, type: ResourceType, id: string): Promise<void> {
     const { resources } = this.run.ledger;
-    const { observations } = this.observer;
     this.#twins ??= new Twins(this.run, resources.values());
     const twins = await this.#twins.of(record, {
       type,
       candidate: (uid) => {
         const stored = resources.get(uid);
-        return stored && withInputsOf(record, observations.started.get(uid)?.value?.record ?? stored);
+        return stored && withInputsOf(record, stored);
       },
+      refresh: (each) =>
+        this.observer.observe(each, type).then(
+          (observed) => observed.record,
+          () => each,
+        ),
     });
     const holder = twins.find(({ identity }) => identity === "same")?.record;
     if (!holder) return;

@@ -54,7 +54,7 @@ export class CreateOrder {
 
   /** With `createBeforeDelete` the order is the other way round: these are the creates that a delete waits for. */
   before(uid: Uid): Wait[] {
-    return this.#createdFirst.get(uid).map((name) => ({ on: { kind: "apply", name }, reason: "conflict" }));
+    return this.#createdFirst.get(uid).map((name) => ({ on: { kind: "apply", name }, reason: "created-first" }));
   }
 
   #mayGo(uid: Uid): boolean {

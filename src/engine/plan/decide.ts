@@ -1,4 +1,5 @@
 import type { Address } from "../../model/address.ts";
+import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { type Change, diff } from "../../model/diff.ts";
 import { overlaps, withValueAt } from "../../model/path.ts";
 import { attributesOf, type PlanRequest, type ResourceType, type TypePlan } from "../../model/provider.ts";
@@ -86,11 +87,14 @@ export class Decider {
     const request = { prior: record.object, ignoreChanges: declaration.ignoreChanges };
     const proposal =
       type && !displaced ? await planWith(type, { interrupted: record.status === "updating", ...request }) : undefined;
-    const changes = (proposal?.changes ?? diff(record.object.inputs, inputs.value)).map((change) =>
-      declaration.replaceOnChanges.some((path) => overlaps(path, change.path))
-        ? { ...change, forcesReplacement: true }
-        : change,
-    );
+    const changes = withForcing(declaration, proposal?.changes ?? diff(record.object.inputs, inputs.value));
+    // It may yet turn out to stay where it is. Only the stored provider can say what would force a replacement then.
+    const ifItStays = async (): Promise<readonly Change[]> => {
+      if (isKnown(inputs.value)) return [];
+      const { provider } = await task.need(this.routes.to(record.provider));
+      const proposed = planWith(await provider.resourceType(declaration.type, declaration.rule), request);
+      return withForcing(declaration, (await proposed.catch(() => undefined))?.changes ?? changes);
+    };
     const reasons = [displaced, this.#unfitness(prior, declaration.address), lostContainer(resolved, prior)];
     const found = classify({
       status: record.status,
@@ -99,7 +103,7 @@ export class Decider {
       changes,
       reasons: reasons.filter((reason) => reason !== undefined),
       inputsKnown: isKnown(inputs.value),
-      forcingSources: changes.length > 0 ? await this.#forcingSources(resolved, changes, task) : [],
+      forcingSources: await this.#forcingSources(resolved, displaced?.doubt ? await ifItStays() : changes, task),
     });
 
     const plan = found.action === "replace" ? type && (await planWith(type, { replacing: proposal })) : proposal;
@@ -107,7 +111,7 @@ export class Decider {
     return { prior, changes, provisional, plan, attributes, ...found };
   }
 
-  /** Whether a "may replace" is one, from the final values of only the inputs that could force it. */
+  /** Whether a "may replace" is one, from the final values of only what could force it. */
   async turnsOutForced(resolved: Resolved, { changes, prior }: Decision, final: Pass, task: Task): Promise<boolean> {
     let value: Value = resolved.inputs.value;
     for (const { path, forcesReplacement } of changes) {
@@ -115,7 +119,9 @@ export class Decider {
       if (part) value = withValueAt(value, part.path, (await final.evaluate(part.expression, task, new Trace())).value);
     }
     const inputs = { ...resolved.inputs, value: value as Attributes };
-    const decision = await this.decide({ ...resolved, inputs }, prior, task);
+    const inDoubt = prior && this.#displacement(resolved, prior)?.doubt;
+    const view = inDoubt ? await task.need(final.providers.of(resolved.declaration.provider)) : resolved.view;
+    const decision = await this.decide({ ...resolved, inputs, view }, prior, task);
     return decision.action === "replace" && !decision.doubt;
   }
 
@@ -177,6 +183,13 @@ export class Decider {
     const going = record.status === "deleting" && presence?.status !== "ready";
     return going ? { text: `a delete of it was cut off; ${keep}` } : undefined;
   }
+}
+
+/** Applies the `replaceOnChanges` option. */
+function withForcing({ replaceOnChanges }: ResourceDeclaration, changes: readonly Change[]): Change[] {
+  return changes.map((change) =>
+    replaceOnChanges.some((path) => overlaps(path, change.path)) ? { ...change, forcesReplacement: true } : change,
+  );
 }
 
 function lostContainer({ containers }: Resolved, { record }: PresentRecord): ReplaceReason | undefined {

@@ -32,7 +32,10 @@ export class Matcher {
     const { claims } = this.run;
     const { declaration } = resolved;
     for (const holder of this.holders(resolved)) {
-      if (claims.isConfirmed(holder.uid) || (await task.need(this.observer.observations.of(holder.uid))).gone) continue;
+      if (claims.isConfirmed(holder.uid)) continue;
+      // One that cannot be asked about is claimed all the same, so that the declaration's guards reach it.
+      const observed = await task.need(this.observer.observations.of(holder.uid)).catch(() => undefined);
+      if (observed?.gone) continue;
       if (!claims.isConfirmed(holder.uid) && isFree(holder.uid)) return claims.confirm(declaration, holder.uid);
     }
     const own = claims.recordOf(declaration);

@@ -13,7 +13,7 @@ import type { Job, Wait } from "./waits.ts";
 export interface RunProgress {
   /** Whether its delete has been decided on, so that nothing can claim or update it any more. */
   isDeleting(uid: Uid): boolean;
-  /** Whether its `remove` has ended. A record that was claimed then may have been replaced or given up since. */
+  /** Whether its `remove` has ended well. A record that was claimed then may have been replaced or given up since. */
   isSwept(uid: Uid): boolean;
   /** Whether a "may replace" has turned out to be one. Undefined until that is known. */
   isForced(resource: ResourceDeclaration): boolean | undefined;
@@ -163,6 +163,7 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
 
   if (schedule.orphans.get(uid)?.kind === "evict") return ownTurn(deleted);
   if (replacedRecord(planned)?.uid !== uid || schedule.holds.has(owner)) return stays;
+  if (!doubtOf(planned) && !schedule.createFirst.has(owner)) return { ...ownTurn(deleted), reason: "going-anyway" };
   const isDeletedFirst = (source: ResourceDeclaration): boolean => {
     const old = run.claims.uidOf(source);
     return source.address === replaced || (old !== undefined && progress.isDeleting(old));

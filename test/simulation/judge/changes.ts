@@ -11,7 +11,11 @@ export function isAvailable(trial, ref, usableWillDo = false) {
   const object = cloud.objects.get(ref);
   if (!object) return false;
   const isUsable = usableWillDo && object.kind === "Cluster" && cloud.exists(ref) && !object.deleting;
-  return cloud.isReady(ref) || isUsable || object.cleared || trial.isSurprising(object);
+  // With `--no-refresh`, state is believed about an object that has since given way to another in its slot.
+  const isBelieved =
+    trial.step.noRefresh &&
+    trial.old.some(({ record }) => record.object.outputs.ref === ref && !object.deleting && !cloud.exists(ref));
+  return isBelieved || cloud.isReady(ref) || isUsable || object.cleared || trial.isSurprising(object);
 }
 
 export function checkTiming(trial, operation, address, inputs) {

@@ -175,6 +175,6 @@ function checkImports(trial, entry, object) {
 
 /** Whether the engine has to admit that two ids may name one object. */
 export function areAlike(a, b) {
-  const [x, y] = [a, b].map((record) => unspell(record.object.id));
+  const [x, y] = [a, b].map((record) => unspell(record.object.id || (record.object.inputs.name ?? "")));
   return x === y && (a.type !== b.type || isDocument(kindOf(a)) || kindOf(a) === "Setting");
 }

@@ -8,7 +8,10 @@ export function followWrite(trial, { put = [], remove = [] }, commit) {
   const { world } = trial;
   for (const entry of remove.flatMap((uid) => trial.entries.get(uid) ?? [])) {
     const object = trial.objectOf(entry);
-    if (object && guardOn(trial, entry, "retainOnDelete")) object.unmanaged = true;
+    // The plan binds, and showed a record in a deferred scope with the guard that it was stored with.
+    const wasShownRetained =
+      entry.past.retainOnDelete && trial.claimantsOf(entry).some((node) => trial.isDeferred(node));
+    if (object && (guardOn(trial, entry, "retainOnDelete") || wasShownRetained)) object.unmanaged = true;
   }
   commit();
   for (const record of put.filter(({ kind }) => kind === "resource")) {

@@ -119,6 +119,8 @@ function checkStillInUse(trial, code, address, what) {
       user && trial.stepsOf(user).length > 0 && trial.stepsOf(user).every(({ action }) => action === "update");
     if (!trial.plans(entry, "replace") || !deletesFirst(trial, entry) || !users.every(canMove) || entry.object.shared)
       continue;
+    // A strict cloud's programs set a timeout, which is waited out unless the refusal has the dependent's id in it.
+    const isNamed = users[0]?.record.object.id === blockers[0].ref;
     const order = new Order(trial, { createFirst: entry });
     const isCycle = users.some((user) => order.isCycle(entry, order.letGo(user, entry)));
     const hasFailedElsewhere =
@@ -130,7 +132,7 @@ function checkStillInUse(trial, code, address, what) {
       () => `${address} is in use, and could have been created first`,
     );
     trial.check(
-      refusedAt.at(-1) - refusedAt[0] < PATIENCE || hasFailedElsewhere,
+      refusedAt.at(-1) - refusedAt[0] < PATIENCE || hasFailedElsewhere || !isNamed,
       "refusal",
       () => `${address} waited for a dependent that waits for it`,
     );

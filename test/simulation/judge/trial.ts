@@ -160,6 +160,9 @@ export class Trial {
       owners.add(named ?? NOBODY);
     // Nor does one in a scope, which opens after the declaration at the record's address has claimed it.
     if (byKey?.scope && named) owners.add(named);
+    // The key of what depends on its owner is known only after that owner has been decided about.
+    const needs = (node) => needsOf(node, this.laid).some((other) => other === named || needs(other));
+    if (byKey && named && needs(byKey)) owners.add(named);
     // Its declaration may take another record instead.
     if (named?.kind === "Named" && rivals(named)) owners.add(NOBODY);
     // An old half is taken back only by its key, or if the create of its successor made nothing.
