@@ -71,6 +71,13 @@ test("a run that cannot ask after its deletes is not done", async () => {
   assert.equal((await rig.run("up", program)).outcome, "could-not-ask");
 });
 
+test("a run that is interrupted after its last delete is not done", async () => {
+  const { rig, program } = await prepare(vanish);
+  const interrupt = new AbortController();
+  const onEvent = ({ type }) => type === "done" && interrupt.abort();
+  assert.equal((await rig.run("up", program, { signal: interrupt.signal, onEvent })).outcome, "interrupted");
+});
+
 test("a run that deletes nothing observes each unchanged object once", async () => {
   const rig = new Rig();
   let looks = 0;

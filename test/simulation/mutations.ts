@@ -150,8 +150,8 @@ export const MUTATIONS = [
     "nothing is observed again after the deletes",
     "exit 0",
     "engine/execute/recheck",
-    "executor.removals.ended.length > 0 &&",
-    "false &&",
+    "executor.removals.ended.length > 0;",
+    "false;",
   ),
   mutation(
     "a forgotten record is reported as deleted",

@@ -12,7 +12,7 @@ import { notTargeted } from "../plan/holds.ts";
 import { Inspection } from "../plan/inspection.ts";
 import { type Planned, readingOf } from "../plan/planner.ts";
 import { emptySchedule, type Schedule } from "../plan/schedule.ts";
-import { Blocked } from "../runtime/blocked.ts";
+import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import { drain, type Task } from "../runtime/tasks.ts";
 import type { Convergence } from "./converge.ts";
 import { Executor } from "./executor.ts";
@@ -28,7 +28,12 @@ const NO_OVERRIDES = { replaces: () => false, keeps: () => false };
 export async function recheckAndRepair(first: Executor, declarations: readonly Declaration[]): Promise<Executor> {
   const { run } = first.context;
   let executor = first;
-  for (let repairs = 0; executor.removals.ended.length > 0 && !run.stopped; repairs++) {
+  for (let repairs = 0; executor.removals.ended.length > 0; repairs++) {
+    // Without the recheck the run is not done, even if every step is.
+    if (run.stopped) {
+      run.fail(INTERRUPTED);
+      break;
+    }
     const recheck = new Recheck(executor);
     const undone = await recheck.findUndone();
     if (undone.length === 0) break;

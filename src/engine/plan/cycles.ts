@@ -26,8 +26,8 @@ export function forecastOrder(facts: Facts, roots: readonly Job[]): OrderForecas
     else if (wait) {
       links.push({ from, wait });
       pending.push(wait.on);
-      // A "may replace" can turn out either way.
-      if (wait.on.kind === "decide") add(from, wait.otherwise);
+      // A "may replace" can turn out either way, and a dependent that is replaced is deleted sooner or later.
+      if (wait.on.kind === "decide" || wait.otherwise?.on.kind === "delete") add(from, wait.otherwise);
     }
   };
   const giveWay = (link: Link): void => {

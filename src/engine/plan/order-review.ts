@@ -56,7 +56,9 @@ export class OrderReview {
 
   beforeDelete(uid: Uid): Predecessor[] {
     const waits = [...this.#waitsOf({ kind: "remove", name: uid }), ...this.#waitsOf({ kind: "delete", name: uid })];
-    return waits.filter(({ on }) => on.name !== uid).flatMap((wait) => this.#show(wait));
+    // A wait for a replacement is also listed as the wait for its old half, which is enough to show.
+    const shown = waits.filter(({ on, otherwise }) => on.name !== uid && otherwise?.on.kind !== "delete");
+    return shown.flatMap((wait) => this.#show(wait));
   }
 
   /** Leaves out what it depends on, which its step lists anyway. */
