@@ -146,7 +146,9 @@ export class Pass {
   }
 
   async #readValue(resource: ResourceDeclaration, task: Task, trace: Trace, path: Path): Promise<Reading> {
-    const reading = await this.#read(resource, task, trace, path[0]?.toString());
+    const [{ attributesRead }, name] = [this.run.catalog, path[0]?.toString()];
+    attributesRead.set(resource, (attributesRead.get(resource) ?? new Set()).add(name));
+    const reading = await this.#read(resource, task, trace, name);
     const { change, value, before } = reading;
     if (change !== "none" && !equal(valueAt(value, path), valueAt(before, path))) trace.sources.add(resource.address);
     return reading;

@@ -1,9 +1,10 @@
 import type { Declaration, ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import { child } from "../../model/path.ts";
 import { attributesOf } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
-import type { Uid } from "../../model/state.ts";
-import { equal } from "../../model/value.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
+import { equal, type Value } from "../../model/value.ts";
 import { Approval } from "../gate/approval.ts";
 import { nameOf } from "../identity/identity.ts";
 import type { ObservedRecord, PresentRecord } from "../observe/observer.ts";
@@ -124,13 +125,18 @@ class Recheck {
     const intact =
       prior?.record.status === "ready" && equal(attributesOf(prior.record.object), attributesOf(stored.object));
     let decision = intact ? undefined : await this.#inspection.decider.decide(resolved, prior, task);
-    // A status moves all the time. New outputs matter only if something may have been made from the old ones.
-    if (!decision || (decision.action === "same" && run.ledger.dependentsOf(stored.uid).length === 0)) {
+    // A status moves all the time. New outputs matter only if the program has read the old ones.
+    if (!decision || (decision.action === "same" && !this.#changesWhatWasRead(resource, stored, decision.attributes))) {
       const unchanged = { gone: false, record: stored, presence: prior?.presence } as const;
       decision = { action: "same", prior: unchanged, changes: [], attributes: attributesOf(stored.object) };
     } else this.#undone.add(resource);
     if (prior && prior.record.status !== stored.status) await run.ledger.write({ put: [prior.record] });
     return { resolved, observed, reading: readingOf(run, resolved, decision), ...decision };
+  }
+
+  #changesWhatWasRead(resource: ResourceDeclaration, { object }: ResourceRecord, now: Value): boolean {
+    const names = [...(this.done.context.run.catalog.attributesRead.get(resource) ?? [])];
+    return names.some((name) => name === undefined || !equal(child(attributesOf(object), name), child(now, name)));
   }
 
   /** Takes back "ready" from a record that can no longer be believed to be. */

@@ -30,6 +30,8 @@ export class Catalog {
   readonly expansions = new Map<Opener, { input: Value | undefined; expansion: Expansion }>();
   /** What each scope that could not be expanded at plan is waiting for. */
   readonly deferrals = new Map<ScopeDeclaration, Trace>();
+  /** The attributes of each resource that the program has read; undefined stands for all of them. */
+  readonly attributesRead = new Map<ResourceDeclaration, Set<string | undefined>>();
   readonly answers = new Map<LookupDeclaration, { args: Value; answer: Marked }>();
   readonly providers = new Map<Address, ProviderDeclaration>();
   readonly #ofType = new MultiMap<string, ResourceDeclaration>();

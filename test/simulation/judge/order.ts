@@ -55,7 +55,10 @@ export class Order {
   /** The steps after which `user` no longer needs `entry`. */
   letGo(user, entry) {
     const { trial } = this;
-    if (!isStanding(user) || mustGo(trial, user) || goesAhead(trial, user, entry)) return [gone(user)];
+    // The plan shows a delete for what a deferred scope goes on to claim, and that then lets go like any other.
+    const isClaimedLate = trial.plans(user, "delete") && trial.claimantsOf(user).some((node) => trial.isDeferred(node));
+    if (!isStanding(user) || (mustGo(trial, user) && !isClaimedLate) || goesAhead(trial, user, entry))
+      return [gone(user)];
     const owners = trial.claimantsOf(user).map(ready);
     return owners.length === 0 || trial.deleteOf(user) || trial.plans(user, "deferred", "replace")
       ? [...owners, gone(user)]
