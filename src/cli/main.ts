@@ -1,5 +1,6 @@
 import { messageOf } from "../model/diagnostic.ts";
 import { DEFAULT_STACK } from "../stack/project/stack-name.ts";
+import { withholdKeys } from "../support/child-env.ts";
 import { checkedFlags, has, split, unknownCommand, usageError } from "./arguments.ts";
 import { runToExit } from "./lifetime.ts";
 import { Session } from "./session.ts";
@@ -31,6 +32,7 @@ async function dispatch(session: Session, argv: readonly string[]): Promise<numb
   const flags = checkedFlags(line, command, argv);
   if (flags.cwd !== undefined) enter(flags.cwd);
   session.cwd = flags.cwd;
+  withholdKeys();
   return (await command.load())(session, line.operands, flags);
 }
 

@@ -67,8 +67,10 @@ export async function proposeUp(run: Run): Promise<Proposal> {
 /** An empty file, or a main function that nothing calls, looks just like a wish to delete everything. */
 function emptyProgramNotice({ catalog }: Run, { orphans }: Schedule): string | undefined {
   const declaresNothing = catalog.resources.size === 0 && catalog.closedScopes().length === 0;
-  if (!declaresNothing || ![...orphans.values()].some(({ kind }) => kind === "delete")) return undefined;
-  return "The program declares no resources, so this plan removes everything in the stack. If that is not meant, check that it is the right program, and that its code is called.";
+  const kinds = new Set([...orphans.values()].map(({ kind }) => kind));
+  if (!declaresNothing || !kinds.has("delete")) return undefined;
+  const what = kinds.has("held") ? "all that it does not hold" : "everything in the stack";
+  return `The program declares no resources, so this plan removes ${what}. If that is not meant, check that it is the right program, and that its code is called.`;
 }
 
 function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): PlanBasis {

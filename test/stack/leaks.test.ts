@@ -62,6 +62,15 @@ test("the compiler is not given them either", async () => {
   assert.deepEqual(project.read("spy.saw").match(/^SETTLE_\w+/gm), ["SETTLE_PROVIDER_MIRROR"]);
 });
 
+test("nor is a process that the program starts itself, under the command line", async () => {
+  const { project } = newProject({
+    "infra.ts": `import { execSync } from "node:child_process";
+      execSync("env > saw");`,
+  });
+  await project.ok(["up", "--yes"], { env: { SETTLE_PASSPHRASE: "a long enough passphrase" } });
+  assert.deepEqual(project.read("saw").match(/^SETTLE_\w+/gm), ["SETTLE_PROVIDER_MIRROR"]);
+});
+
 test("a word that is also a secret is shown where the program wrote it, and masked where it is echoed", async () => {
   const { open, target } = newProject();
   const cloud = newCloud();

@@ -12,7 +12,7 @@ import type { Backend } from "../../state/backend.ts";
 import type { EncryptedStore } from "../../state/encrypted-store.ts";
 import { storedHead } from "../../state/head.ts";
 import { openBackend } from "../../state/open-backend.ts";
-import { withoutKeys } from "../../support/child-env.ts";
+import { processEnv, withoutKeys } from "../../support/child-env.ts";
 import { withOpenState } from "../state/open-state.ts";
 import type { StackOptions } from "../types.ts";
 import { ConfigFile, configFileName } from "./config-file.ts";
@@ -62,7 +62,7 @@ export class Workspace {
     if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
       throw new SettleError({ code: "no-project", summary: `There is no folder ${dir}` });
     }
-    const variables = Object.entries({ ...process.env, ...target.env });
+    const variables = Object.entries({ ...processEnv(), ...target.env });
     const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
     const workspace = new Workspace(target, dir, env, await readProjectFile(dir));
     for (const name of [PROJECT_FILE, configFileName(workspace.stack)]) {
