@@ -20,6 +20,8 @@ const PACKAGES = {
   postgresql: "18",
   seaweedfs: "4.18",
   "terraform-provider-aws": "6.46",
+  "terraform-provider-azurerm": "4.74",
+  "terraform-provider-google": "7.33",
   "terraform-provider-helm": "3.1",
   "terraform-provider-kubernetes": "3.1",
   "terraform-provider-local": "2.9",

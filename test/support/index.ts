@@ -2,6 +2,7 @@ export * from "./cleanup.ts";
 export * from "./deadline.ts";
 export * from "./env.ts";
 export * from "./example.ts";
+export * from "./fault-proxy.ts";
 export * from "./inline.ts";
 export * from "./kube.ts";
 export * from "./lab.ts";
