@@ -58,6 +58,8 @@ export interface PlanStep {
   /** On `replace`: only unknown values force it, so it may turn out to be less. */
   readonly mayReplace?: boolean;
   readonly createBeforeDelete?: boolean;
+  /** On `delete` and `replace`: the object that goes holds data. */
+  readonly destroysData?: boolean;
   /** On `delete` and `forget`: the old half of an earlier replacement. Its address may appear twice in a plan. */
   readonly deposed?: boolean;
   readonly movedFrom?: Address;

@@ -98,9 +98,10 @@ export interface ObserveContext extends CallContext {
 }
 
 /** What a result rests on. */
-export type Evidence = "verified" | "provider's word";
+export type Evidence = "verified" | "provider's word" | "read back";
 
-export type Observation = { readonly status: "gone"; readonly evidence?: Evidence } | Presence;
+export type Observation =
+  { readonly status: "gone"; readonly evidence?: Evidence; readonly caveat?: string } | Presence;
 
 export interface Presence {
   /** An object that is being deleted is `pending`, never `ready`. */
@@ -112,6 +113,8 @@ export interface Presence {
   readonly drift?: readonly Change[];
   /** While pending: the outputs that are final already. */
   readonly usable?: readonly string[];
+  /** Said beside the result where there is more to it than "done", as when a change is only scheduled. */
+  readonly caveat?: string;
   /** Left out: verified. */
   readonly evidence?: Evidence;
 }
@@ -184,6 +187,7 @@ export interface Traits {
   mayBeSecret?(input: string): boolean;
   readonly repeatable?: boolean;
   readonly runsOnce?: boolean;
+  readonly holdsData?: boolean;
   /** In a provider's own scope: nothing else in that scope is deleted until this is ready. */
   readonly guardsScope?: boolean;
   /** How long a new object may still read as absent, in milliseconds. */

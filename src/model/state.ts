@@ -69,6 +69,7 @@ export interface StoredOptions {
   readonly retainOnDelete?: boolean;
   readonly repeatable?: boolean;
   readonly runsOnce?: boolean;
+  readonly holdsData?: boolean;
   readonly readLag?: number;
   readonly timeouts?: Timeouts;
 }

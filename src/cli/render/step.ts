@@ -86,6 +86,7 @@ export function remarksOn(step: PlanStep): string[] {
     step.reason ?? (step.hold && HOLDS[step.hold]),
     unnamed.length > 0 && `${step.action === "held" ? "held behind" : "waits for"} ${listed(unnamed)}`,
     step.action === "deferred" && step.kind === "scope" && "what it declares is not known yet",
+    step.destroysData && `the data in it ${step.mayReplace ? "may be" : "is"} destroyed`,
     step.movedFrom !== undefined && `moved from ${step.movedFrom}`,
     step.importId !== undefined && `imported from id ${JSON.stringify(step.importId)}`,
     step.deposed && "the old half of an earlier replacement",

@@ -36,6 +36,7 @@ function optionsOf({ protect, retainOnDelete, traits, timeouts }: ResourceDeclar
     retainOnDelete: retainOnDelete || undefined,
     repeatable: traits.repeatable || undefined,
     runsOnce: traits.runsOnce || undefined,
+    holdsData: traits.holdsData || undefined,
     readLag: traits.readLag || undefined,
     timeouts: timeouts.delete === undefined ? undefined : { delete: timeouts.delete },
   };

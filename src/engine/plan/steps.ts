@@ -94,6 +94,7 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
       ...(observed?.gone && { gone: observed.record.status !== "creating", reason: observed.reason }),
       ...(drift?.length && { drift: showChanges(run, drift, planned.resolved, planned) }),
       ...(cause && { createBeforeDelete: true }),
+      ...(old && schedule.spared.has(old.uid) && { destroysData: undefined }),
       ...(former !== address && { movedFrom: former }),
       ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
       ...(others.length > 0 && { after: others }),
@@ -158,6 +159,7 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
       position: declaration.site(),
       ...(reason && { reason }),
       ...(doubtOf(decision) && { mayReplace: true }),
+      ...(action === "replace" && holdsData(run, decision.prior.record) && { destroysData: true }),
       ...(trace.changing.size > 0 && { waitingFor: [...trace.changing] }),
     }),
   );
@@ -202,9 +204,12 @@ export function recordStep(
   order?: OrderReview,
 ): PlanStep {
   const after = orphan.kind === "delete" || orphan.kind === "evict" ? order?.beforeDelete(record.uid) : undefined;
-  const step = (action: Action, more: Partial<PlanStep>): PlanStep =>
-    masked(run, extend(storedStep(run, record, action), after?.length ? { ...more, after } : more));
   const spared = schedule?.spared.get(record.uid);
+  const step = (action: Action, more: Partial<PlanStep>): PlanStep => {
+    const destroysData = (action === "delete" || action === "replace") && !spared && holdsData(run, record);
+    const known = { ...more, ...(after?.length && { after }), ...(destroysData && { destroysData }) };
+    return masked(run, extend(storedStep(run, record, action), known));
+  };
   switch (orphan.kind) {
     case "gone":
       return step("forget", { gone: true, reason: orphan.reason });
@@ -224,6 +229,11 @@ export function recordStep(
     case "held":
       return step("held", held(record.address, orphan.blocked));
   }
+}
+
+/** The program's word comes first, since a record may be older than its type's trait. */
+function holdsData({ claims }: Run, { uid, options }: ResourceRecord): boolean {
+  return claims.ownerOf(uid)?.traits.holdsData ?? options.holdsData ?? false;
 }
 
 function causesOf(run: Run, scope: ScopeDeclaration): Address[] {

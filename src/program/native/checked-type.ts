@@ -18,6 +18,7 @@ const SETTINGS = [
   "attachedTo",
   "repeatable",
   "runsOnce",
+  "holdsData",
   "readLag",
 ];
 
@@ -67,6 +68,7 @@ export function checkType(given: object, site: Site, extras: readonly string[] =
       attachedTo: reader.texts("attachedTo"),
       repeatable: reader.flag("repeatable"),
       runsOnce: reader.flag("runsOnce"),
+      holdsData: reader.flag("holdsData"),
       readLag: reader.duration("readLag") ?? (definition.observe ? DEFAULT_READ_LAG : 0),
     },
   };

@@ -96,6 +96,8 @@ export interface ResourceDefinition<I = UntypedObject, O = UntypedObject, X = un
   readonly repeatable?: boolean;
   /** Once it succeeded, being gone is not drift. */
   readonly runsOnce?: boolean;
+  /** Deleting it destroys data, and the plan says so. */
+  readonly holdsData?: boolean;
   /** How long a new object may still read as absent. Left out: `"10s"`. */
   readonly readLag?: string;
 }

@@ -117,6 +117,7 @@ export class HostedProvider implements Provider {
       signal: context.signal,
       elapsed,
       afterDelete: false,
+      inputs: {},
       data: async (type, args = {}) => (await this.lookup(type, args, context)).value,
       log: (message) => context.log(message),
     };

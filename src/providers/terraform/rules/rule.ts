@@ -2,6 +2,7 @@ import { SettleError } from "../../../model/diagnostic.ts";
 import { parseDuration } from "../../../model/duration.ts";
 import type { Traits } from "../../../model/provider.ts";
 import { didYouMean } from "../../../model/suggest.ts";
+import type { Tables } from "./tables.ts";
 
 /** A provider's attributes, where no generated class gives them types. */
 // biome-ignore lint/suspicious/noExplicitAny: only the provider knows these shapes, at run time
@@ -18,6 +19,10 @@ export interface RuleContext {
   readonly elapsed: number;
   /** Whether Settle has just deleted the object, and is waiting for it to be gone. */
   readonly afterDelete: boolean;
+  /** The inputs that the object was last given. What the provider reads back may differ, as after a rollback. */
+  readonly inputs: Untyped;
+  /** In `find`: the token of the create, which `markCreates` puts in the tag `settle-token`. */
+  readonly token?: string;
   /** Reads one of the provider's data sources. */
   data(type: string, args?: Untyped): Promise<Untyped>;
   log(message: string): void;
@@ -27,9 +32,16 @@ export type Readiness = {
   readonly status: "ready" | "pending" | "failed";
   readonly detail?: string;
   readonly usable?: readonly string[];
+  /** With `ready`: what the cloud has only scheduled. It is reported, and not waited for. */
+  readonly scheduled?: string;
 };
 
-export type Departure = { readonly status: "gone" | "pending"; readonly detail?: string };
+export type Departure = {
+  readonly status: "gone" | "pending";
+  readonly detail?: string;
+  /** With `gone`: what the cloud has only scheduled. It is reported, and not waited for. */
+  readonly scheduled?: string;
+};
 
 export interface PlannedChange<Outputs = Untyped> {
   readonly action: "create" | "update" | "replace";
@@ -51,12 +63,21 @@ export interface Rule<Outputs = Untyped> {
   readonly repeatable?: boolean;
   /** Once it succeeded, being gone is not drift. */
   readonly runsOnce?: boolean;
+  /** Deleting it destroys data, and the plan says so. */
+  readonly holdsData?: boolean;
   /** How long a new object may still read as absent. Left out: `"10s"`. */
   readonly readLag?: string;
   /** Asked with freshly read outputs, after each change and on every refresh. A throw means "could not ask". */
   ready?(outputs: Outputs, context: RuleContext): Readiness | Promise<Readiness>;
   /** Asked after a delete, and whenever the provider reads the object as absent. A throw means "could not ask". */
   gone?(outputs: Outputs, context: RuleContext): Departure | Promise<Departure>;
+  /**
+   * The import id of the object that these inputs stand for, if there may be one. Asked before a create, so that
+   * somebody else's object is refused, and after one that was cut off or failed.
+   */
+  find?(inputs: Untyped, context: RuleContext): string | undefined | Promise<string | undefined>;
+  /** Whether a failed create's message means that a new dependency, such as a permission, has not spread yet. */
+  retryCreate?(message: string): boolean;
   /** Whether a failed delete's message means that something still uses the object. */
   inUse?(message: string): boolean;
   /** What a failed read's message means. Otherwise it is "could not ask". */
@@ -77,7 +98,10 @@ export interface Rule<Outputs = Untyped> {
 export interface ShippedRules {
   /** The sources that these hold for, without a host. */
   readonly sources: readonly string[];
+  /** Asked while the program runs, for what the engine must know of a type before its provider has started. */
   ruleFor(type: string): Rule | undefined;
+  /** The rest, which is loaded only with the provider. */
+  tables?(): Promise<Tables>;
   /** What a configuration points at, readably. */
   identity?(context: RuleContext): Promise<string | undefined>;
 }
@@ -96,9 +120,12 @@ const SHAPES: Record<keyof Rule, readonly [string, (value: unknown) => boolean]>
   attachedTo: isNames,
   repeatable: isFlag,
   runsOnce: isFlag,
+  holdsData: isFlag,
   readLag: ['a duration such as "10s"', (value) => typeof value === "string" && parseDuration(value) !== undefined],
   ready: isFunction,
   gone: isFunction,
+  find: isFunction,
+  retryCreate: isFunction,
   inUse: isFunction,
   readError: isFunction,
   refuse: isFunction,
@@ -120,7 +147,7 @@ export function checkRule(rule: unknown, type: string): Rule {
   return rule;
 }
 
-/** Later rules win, except that lists of inputs and in-use errors add up. */
+/** Later rules win, except that lists of inputs and kinds of error add up. */
 export function mergeRules(rules: readonly (Rule | undefined)[]): Rule {
   const [first = {}, ...later] = rules.filter((rule) => rule !== undefined);
   return later.reduce(extend, first);
@@ -134,6 +161,7 @@ function extend(base: Rule, rule: Rule): Rule {
     containedBy: union(base.containedBy, rule.containedBy),
     attachedTo: union(base.attachedTo, rule.attachedTo),
     inUse: (message) => Boolean(base.inUse?.(message) || rule.inUse?.(message)),
+    retryCreate: (message) => Boolean(base.retryCreate?.(message) || rule.retryCreate?.(message)),
   };
 }
 
@@ -147,6 +175,7 @@ export function traitsOf({
   attachedTo,
   repeatable,
   runsOnce,
+  holdsData,
   readLag = DEFAULT_READ_LAG,
 }: Rule): Traits {
   return {
@@ -155,6 +184,7 @@ export function traitsOf({
     attachedTo,
     repeatable,
     runsOnce,
+    holdsData,
     readLag: parseDuration(readLag),
   };
 }
