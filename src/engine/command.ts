@@ -24,6 +24,7 @@ export const NO_BASIS: PlanBasis = {
   inputs: new Map(),
   providerVersions: new Map(),
   providerIdentities: new Map(),
+  providerLocations: new Map(),
   memos: new Map(),
   guards: new Map(),
 };

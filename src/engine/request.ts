@@ -36,6 +36,8 @@ export interface PlanBasis {
   readonly inputs: ReadonlyMap<Address, Attributes>;
   readonly providerVersions: ReadonlyMap<Address, string>;
   readonly providerIdentities: ReadonlyMap<Address, string>;
+  /** Of the providers that have no identity: the settings that locate them, by path. */
+  readonly providerLocations: ReadonlyMap<Address, Attributes>;
   readonly memos: ReadonlyMap<Address, Value>;
   /** Of the resources that have `protect` or `retainOnDelete`: which. */
   readonly guards: ReadonlyMap<Address, string>;
@@ -47,7 +49,7 @@ export interface RunRequest {
   readonly evaluator: Evaluator;
   /** The caller opens and closes it. A preview never writes. */
   readonly store: StateStore;
-  readonly project: Pick<ConnectContext, "projectDir" | "stack" | "env">;
+  readonly project: Pick<ConnectContext, "projectDir" | "stack" | "env" | "markCreates" | "adoptByName">;
   readonly clock: Clock;
   readonly secrets: SecretRegistry;
   /** Aborting lets calls in flight finish, and stops everything else. */

@@ -64,6 +64,7 @@ function planOf(context: Run, { steps, outputs: next, notice }: Proposal): Plan 
   const outputs = outputChanges(context, next);
   const idle = new Set(["same", "read", "run", "held"]);
   const pending =
-    outputs.length > 0 || steps.some((step) => !idle.has(step.action) || step.movedFrom || step.importId !== undefined);
+    outputs.length > 0 ||
+    steps.some((step) => !idle.has(step.action) || step.movedFrom || (step.importId ?? step.adopted) !== undefined);
   return { steps, counts: tally(steps.map(countOf)), outputs, pending, ...(notice && { notice }) };
 }

@@ -11,6 +11,8 @@ import { Outcomes } from "./execute/outcomes.ts";
 import { recheckAndRepair } from "./execute/recheck.ts";
 import { Approval } from "./gate/approval.ts";
 import { raiseGuards } from "./gate/guards.ts";
+import { Strangers } from "./identity/strangers.ts";
+import { pinnedSettings, settingsOf } from "./observe/relocation.ts";
 import { CreateOrder } from "./plan/create-order.ts";
 import { OrderReview } from "./plan/order-review.ts";
 import { Planner } from "./plan/planner.ts";
@@ -33,6 +35,8 @@ export async function proposeUp(run: Run): Promise<Proposal> {
   const basis = basisOf(run, planner, schedule);
   const { inspection } = planner;
   const creates = new CreateOrder(run, schedule, inspection.matcher);
+  const strangers = new Strangers(run, creates);
+  await strangers.review(schedule);
   const steps = describeUp(run, planner, schedule, new OrderReview(run, schedule, creates));
 
   const failed = (blocked: Blocked): void => {
@@ -53,7 +57,17 @@ export async function proposeUp(run: Run): Promise<Proposal> {
     for (const step of steps) if (step.action === "forget" && step.gone) outcomes.forgot(step);
     const approval = new Approval(run, condemned(schedule));
     const effects = new Effects(run, selection, outcomes);
-    const executor = new Executor({ run, inspection, schedule, creates, approval, selection, outcomes, effects });
+    const executor = new Executor({
+      run,
+      inspection,
+      schedule,
+      creates,
+      strangers,
+      approval,
+      selection,
+      outcomes,
+      effects,
+    });
     await executor.execute(program.declarations);
     const { pass } = await recheckAndRepair(executor, program.declarations);
     await saveOutputs(run, await evaluateOutputs(run, pass, program.outputs, { forecast: false, failed }));
@@ -77,6 +91,7 @@ function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): Pla
   const inputs = new Map<Address, Attributes>();
   const providerVersions = new Map<Address, string>();
   const providerIdentities = new Map<Address, string>();
+  const providerLocations = new Map<Address, Attributes>();
   const memos = new Map<Address, Value>();
   for (const [{ address }, { plan, resolved }] of planned) inputs.set(address, plan?.inputs ?? resolved.inputs.value);
   for (const [{ address }, { value }] of planner.pass.providers.started) {
@@ -84,6 +99,7 @@ function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): Pla
     if (version !== undefined) providerVersions.set(address, version);
     const identity = value?.connection?.identity;
     if (identity !== undefined) providerIdentities.set(address, identity);
+    else if (value) providerLocations.set(address, pinnedSettings(settingsOf(value)));
   }
   for (const [node, { expansion }] of catalog.expansions) {
     if (node.kind === "scope" && expansion.memo !== undefined) memos.set(node.address, expansion.memo);
@@ -93,7 +109,7 @@ function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): Pla
     const set = (["protect", "retainOnDelete"] as const).filter((option) => resource[option]);
     if (set.length > 0) guards.set(resource.address, set.join(" and "));
   }
-  return { inputs, providerVersions, providerIdentities, memos, guards };
+  return { inputs, providerVersions, providerIdentities, providerLocations, memos, guards };
 }
 
 function reportStrayFaults(run: Run, { strayFaults }: Program): void {

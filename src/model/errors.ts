@@ -17,3 +17,21 @@ export class OutcomeUnknownError extends Error {
 export class UnreachableError extends Error {
   override readonly name = "UnreachableError";
 }
+
+/** Thrown by `find` when it could ask, and the answer does not say whether the create made something. */
+export class CannotTellError extends Error {
+  override readonly name = "CannotTellError";
+
+  /** `importId` names an object that may be the create's. */
+  constructor(
+    message: string,
+    readonly importId?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Thrown by `plan` or `lookup` when the provider cannot answer until something else exists. `cause` is its error. */
+export class DeferredError extends Error {
+  override readonly name = "DeferredError";
+}

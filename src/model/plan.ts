@@ -1,6 +1,7 @@
 import type { Address } from "./address.ts";
 import type { Position } from "./diagnostic.ts";
 import type { Path } from "./path.ts";
+import type { Assurances } from "./provider.ts";
 
 /** JSON that is safe to show. What JSON cannot say, or must not, is a one-key marker object. */
 export type Shown =
@@ -64,6 +65,8 @@ export interface PlanStep {
   readonly deposed?: boolean;
   readonly movedFrom?: Address;
   readonly importId?: string;
+  /** The id of the object that an interrupted create made, and that this run has found. */
+  readonly adopted?: string;
   readonly hold?: Hold;
   readonly waitingFor?: readonly Address[];
   /** Resources, components and scopes. */
@@ -73,6 +76,8 @@ export interface PlanStep {
   readonly notes?: readonly string[];
   /** Given for every step but `same`; for those too when the run was asked for `positions`. */
   readonly position?: Position;
+  /** Given when the run was asked for `positions`. */
+  readonly assurances?: Assurances;
 }
 
 /** Of resources; `deferred` also counts lookups and scopes. */

@@ -14,6 +14,8 @@ import type { Attributes, Value } from "./value.ts";
  * - `connect`, `identity`, `plan`, `lookup`: an `UnreachableError` is "could not ask"; anything else is a fault.
  * - `create`: nothing was made beyond what was checkpointed, unless `find` finds it, or the error is an
  *   `OutcomeUnknownError` or a cut connection.
+ * - `find`: a `CannotTellError` leaves the create in doubt.
+ * - `plan`, `lookup`: a `DeferredError` puts it off until its turn comes. By then it is a fault.
  * - `delete`: an `InUseError` parks it.
  */
 
@@ -23,6 +25,8 @@ export interface ProviderPackage {
   readonly name: string;
   /** The config keys that say where it points. Resources that feed them host everything made through it. */
   locatedBy?(config: Attributes): readonly string[];
+  /** The settings that state pins where the provider has no identity. Left out: those of `locatedBy`. */
+  pinnedBy?(config: Attributes): readonly Path[];
   /** Never called with an unknown. Equal configs share one connection. */
   connect(config: Attributes, context: ConnectContext): Promise<Provider>;
 }
@@ -32,6 +36,12 @@ export interface ConnectContext {
   readonly projectDir: string;
   readonly stack: string;
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Whether the project lets a provider tag what it creates with the token of the create. */
+  readonly markCreates?: boolean;
+  /** False: that its name was free, and its attributes match, does not prove that a create made an object. */
+  readonly adoptByName?: boolean;
+  /** Masks the secrets that the run has met so far, for text that does not pass through the engine. */
+  mask?(text: string): string;
   /** Makes a credential that the provider came by itself known to the masker. */
   addSecret(text: string): void;
   warn(problem: Problem): void;
@@ -88,6 +98,28 @@ export interface CreateContext extends CallContext {
   readonly token: string;
   /** Saves an object early, durably. If `create` then throws, a `tainted` one is replaced; others are waited for. */
   checkpoint(object: LiveObject, options?: { tainted?: boolean }): Promise<void>;
+  /** What `look` noted just before this create. It is journalled with the intent. */
+  readonly noted?: Value;
+  /** In `find`: the create was not cut off, but answered with an error. */
+  readonly failed?: boolean;
+  /** In `create`: whether something that it depends on has changed so lately that it may not have spread yet. */
+  followsChange?(): boolean;
+}
+
+/** What a type saw when it looked for the name of an object that is about to be created. */
+export interface FirstLook {
+  /** What has that name already. */
+  readonly existing?: { readonly object: LiveObject; readonly importId: string };
+  readonly noted?: Value;
+}
+
+/** What each guarantee rests on for one resource, in words. */
+export interface Assurances {
+  readonly ready: string;
+  readonly gone: string;
+  readonly recovery: string;
+  readonly name: string;
+  readonly target: string;
 }
 
 export interface ObserveContext extends CallContext {
@@ -160,6 +192,15 @@ export interface ResourceType {
   locateInput?(path: Path): Path;
   /** Calls `changed` when `observe` may have news, until `signal` aborts. The engine also polls. */
   watch?(object: LiveObject, changed: () => void, signal: AbortSignal): void;
+  /**
+   * A physical name that follows from the inputs, for a type without the `key` trait. It is less sure than a key: it
+   * makes a rename a move, and never refuses or orders anything.
+   */
+  deriveKey?(inputs: Attributes): string | undefined;
+  /** Asked about each create at plan, and with its token just before the call. */
+  look?(plan: TypePlan, context: CallContext & { readonly token?: string }): Promise<FirstLook>;
+  /** For `why`. The engine says the rest from the type's methods and traits. */
+  assurances?(inputs: Attributes): Partial<Assurances>;
   /** The object that a create with these inputs made under `context.token`, if there is one. */
   find?(inputs: Attributes, context: CreateContext): Promise<LiveObject | undefined>;
   /**

@@ -2,6 +2,7 @@ import { extend } from "./extend.ts";
 import type { LiveObject } from "./provider.ts";
 import type { RecordSet } from "./record-set.ts";
 import type { ProviderRecord, RecordStatus, ResourceRecord, StateWrite, StoredOptions, Uid } from "./state.ts";
+import type { Value } from "./value.ts";
 
 /* Everything that can happen to a resource's record. The engine and the state commands change records only so. */
 
@@ -40,12 +41,13 @@ export function openCreate(
   description: Description,
   { inputs, secretPaths }: Pick<LiveObject, "inputs" | "secretPaths">,
   replaces?: Uid,
+  noted?: Value,
 ): ResourceRecord {
   return extend(description, {
     uid,
     status: "creating",
     replaces,
-    object: { id: "", inputs, outputs: {}, secretPaths },
+    object: { id: "", inputs, outputs: {}, secretPaths, ...(noted !== undefined && { private: noted }) },
   });
 }
 

@@ -47,7 +47,7 @@ export interface ResourceRecord {
   readonly deposed?: boolean;
   /** On an open create: the uid that it deposed, which is restored if nothing was made. */
   readonly replaces?: Uid;
-  /** While a create is open and has saved nothing, `id` is empty and only `inputs` mean anything. */
+  /** While a create is open and has saved nothing, `id` is empty and `private` is what its type noted beforehand. */
   readonly object: LiveObject;
   /** Secret because the program, or an echo of one of its secrets, made them so. */
   readonly secretPaths: readonly Path[];

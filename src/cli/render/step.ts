@@ -46,6 +46,7 @@ export function badgeOf(step: PlanStep): Badge {
       return { sign: "!", verb: "held", tone: "update" };
     case "same":
       if (step.importId !== undefined) return { sign: "<", verb: "import", tone: "create" };
+      if (step.adopted !== undefined) return { sign: "<", verb: "adopt", tone: "create" };
       if (step.movedFrom !== undefined) return { sign: ">", verb: "move", tone: "waiting" };
       return { sign: "=", verb: "same", tone: "quiet" };
   }
@@ -75,7 +76,7 @@ export function blockersOf(step: PlanStep): readonly Address[] {
 
 /** Whether a reviewer has to read it. What lies outside the targets is only counted. */
 export function isNotable(step: PlanStep): boolean {
-  if (step.action === "same") return step.movedFrom !== undefined || step.importId !== undefined;
+  if (step.action === "same") return (step.movedFrom ?? step.importId ?? step.adopted) !== undefined;
   return step.action !== "read" && step.hold !== "not-targeted" && !onlyRecordsDrift(step);
 }
 
@@ -89,6 +90,7 @@ export function remarksOn(step: PlanStep): string[] {
     step.destroysData && `the data in it ${step.mayReplace ? "may be" : "is"} destroyed`,
     step.movedFrom !== undefined && `moved from ${step.movedFrom}`,
     step.importId !== undefined && `imported from id ${JSON.stringify(step.importId)}`,
+    step.adopted !== undefined && `found as ${JSON.stringify(step.adopted)}, which an interrupted create made`,
     step.deposed && "the old half of an earlier replacement",
     step.action === "replace" && step.createBeforeDelete && "the new one is ready before the old one is deleted",
     step.action === "forget" && "only the record goes; nothing is deleted",

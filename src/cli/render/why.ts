@@ -2,6 +2,7 @@ import type { Address } from "../../model/address.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { formatPath, overlaps } from "../../model/path.ts";
 import type { Plan, PlanStep, Predecessor, Shown } from "../../model/plan.ts";
+import type { Assurances } from "../../model/provider.ts";
 import { formatPosition } from "./diagnostic.ts";
 import { section } from "./plan.ts";
 import { Relations } from "./relations.ts";
@@ -38,6 +39,7 @@ export function whyLines(address: Address, plan: Plan, errors: readonly Diagnost
       ...(roots.length > MOST_ROOTS ? [[`  … and ${roots.length - MOST_ROOTS} more`]] : []),
     ]),
     ...section("It waits for", capped(own.flatMap(({ after = [] }) => after).map(predecessorLine), MOST_LISTED)),
+    ...section("What its guarantees rest on", step.assurances ? assuranceLines(step.assurances) : []),
     ...section(
       "It uses",
       capped(
@@ -137,6 +139,10 @@ function ownReasons(step: PlanStep): string[] {
 
 function linkLine({ effect, cause, how }: Link): Line {
   return [`  ${effect.address} ${how} `, toned("strong", cause.address), ...verdict(cause)];
+}
+
+function assuranceLines(assurances: Assurances): Line[] {
+  return Object.entries(assurances).map(([what, basis]) => ["  ", toned("strong", what.padEnd(10)), basis]);
 }
 
 function predecessorLine({ address, until, reason }: Predecessor): Line {

@@ -11,6 +11,7 @@ import type {
   ResourceDeclaration,
   ScopeDeclaration,
 } from "../../model/declaration.ts";
+import { DeferredError } from "../../model/errors.ts";
 import { type Path, valueAt } from "../../model/path.ts";
 import type { Marked } from "../../model/provider.ts";
 import type { Uid } from "../../model/state.ts";
@@ -247,7 +248,11 @@ export class Pass {
     const answer =
       earlier && !sourcesChange && equal(earlier.args, args.value)
         ? earlier.answer
-        : await ask(this.run, lookup.address, (context) => provider.lookup(lookup.type, args.value, context));
+        : await ask(this.run, lookup.address, (context) => provider.lookup(lookup.type, args.value, context)).catch(
+            (error: unknown) =>
+              error instanceof DeferredError && !this.stage.final ? undefined : Promise.reject(error),
+          );
+    if (!answer) return { value: UNKNOWN, secretPaths: [], trace, deferred: true };
     catalog.answers.set(lookup, { args: args.value, answer });
     const secretPaths = withEchoes(secrets, answer.value, answer.secretPaths, args);
     return {

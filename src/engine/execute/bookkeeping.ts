@@ -4,6 +4,8 @@ import { isUid, type ProviderRecord, type ResourceRecord, type StoredOptions, ty
 import { dependenciesOf, type Resolved, referredBy } from "../evaluate/resolve.ts";
 import { isSameInstance, type ProviderView } from "../observe/locality.ts";
 import type { Observer } from "../observe/observer.ts";
+import { sayAdopted } from "../observe/recovery.ts";
+import { settingsOf } from "../observe/relocation.ts";
 import type { Routes } from "../observe/routes.ts";
 import type { Run } from "../runtime/context.ts";
 
@@ -56,6 +58,8 @@ export async function bindProvider(run: Run, routes: Routes, view: ProviderView)
     secretPaths: config.secretPaths,
     identity: connection?.identity ?? current?.identity,
     hosts: hosts.filter((uid) => uid !== undefined).sort(),
+    // State goes on saying where the resources were made until the move is accepted.
+    ...(current && routes.relocation(current, settingsOf(view))?.before),
   };
   const superseded = instances.filter((other) => other !== current).map((other) => ({ ...other, superseded: true }));
   await run.ledger.write({ put: [record, ...superseded] });
@@ -76,6 +80,7 @@ export async function saveObservations(
     (observed) =>
       !observed.gone && observed.record !== run.ledger.resources.get(observed.record.uid) && wanted(observed.record),
   );
+  for (const observed of changed) if (!observed.gone && observed.adopted) sayAdopted(run, observed.record);
   const rebound = await routes.rebound();
   const saving = run.ledger.write({ put: [...rebound, ...changed.map(({ record }) => record)] });
   await Promise.all([

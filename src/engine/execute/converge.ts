@@ -9,6 +9,7 @@ import type { Reading } from "../evaluate/pass.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { guardsOf } from "../gate/guards.ts";
 import { nameStillHeld } from "../gate/refusals.ts";
+import type { Call } from "../observe/recovery.ts";
 import { type Decision, doubtOf, leavesContainers } from "../plan/decide.ts";
 import { createsFirst } from "../plan/replacement-order.ts";
 import { decisionStep } from "../plan/steps.ts";
@@ -19,8 +20,9 @@ import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { describe } from "./bookkeeping.ts";
+import { create } from "./create.ts";
 import type { ExecutionContext } from "./executor.ts";
-import { create, update, whileSaving } from "./operations.ts";
+import { update, whileSaving } from "./operations.ts";
 import { findPrior } from "./prior.ts";
 import type { Removals } from "./removals.ts";
 import type { UsableOutputs } from "./usable.ts";
@@ -115,7 +117,7 @@ export class Convergence {
   }
 
   async #create(plan: TypePlan, task: Task, deposing?: ResourceRecord): Promise<Reading> {
-    const { creates, inspection, removals, schedule } = this.parts;
+    const { creates, inspection, removals, schedule, strangers } = this.parts;
     const run = this.#run;
     const declaration = this.#declaration;
     this.operation = "create";
@@ -129,7 +131,9 @@ export class Convergence {
     const open = schedule.planned.get(declaration)?.observed?.record;
     const retried =
       open?.status === "creating" && !run.ledger.resources.has(open.uid) && equal(open.object.inputs, plan.inputs);
-    const intent = openCreate(retried ? open.uid : run.newUid(), this.#describe(), plan, deposing?.uid);
+    const token = retried ? open.uid : run.newUid();
+    const noted = await strangers.look(this.resolved, this.type, plan, token);
+    const intent = openCreate(token, this.#describe(), plan, deposing?.uid, noted);
     const old = deposing && run.ledger.resources.get(deposing.uid);
     // Once it is deposed no declaration speaks for it, so it takes its guards along.
     if (old)
@@ -139,8 +143,9 @@ export class Convergence {
     run.claims.confirm(declaration, intent.uid);
     this.createdAfter = removals.ended.length;
     const reading = await this.#attempt("create", async (attempt) => {
-      const record = await create({ run, attempt, type: this.type }, intent, plan);
-      return this.#awaitReady(attempt, record, "new");
+      const call = { run, attempt, type: this.type };
+      const { record, lostReply } = await create(call, intent, plan, this.resolved.trace.changing.size > 0);
+      return this.#awaitReady(attempt, lostReply ? await this.#finish(call, record, lostReply, task) : record, "new");
     });
     if (reading) return reading;
     await run.ledger.forget([intent], "gone");
@@ -149,6 +154,14 @@ export class Convergence {
       summary: "It was created, and then could not be found",
       next: { text: "Check that nothing else deletes it, then create it again:", commands: ["settle up"] },
     });
+  }
+
+  /** Sends what a create left undone, since it may have been cut off between two calls. */
+  async #finish(call: Call, found: ResourceRecord, lostReply: unknown, task: Task): Promise<ResourceRecord> {
+    await this.#run.ledger.write({ put: [found] });
+    const decision = await this.parts.inspection.decider.decide(this.resolved, { gone: false, record: found }, task);
+    if (decision.action === "replace") throw lostReply;
+    return decision.action === "update" ? update(call, transition(found, "updating"), planOf(decision)) : found;
   }
 
   async #change(record: ResourceRecord, decision: Decision, task: Task): Promise<Reading> {
@@ -209,12 +222,13 @@ export class Convergence {
         }),
     );
     if (result === "vanished") return undefined;
-    const record = this.#asReady({ ...unready, object: result.object });
+    const { object, ...proof } = result;
+    const record = this.#asReady({ ...unready, object });
     const reading = read(record);
     const awaited = usable.publishAll(this.#declaration, reading);
     // A crash that loses the result of a repeatable create leaves nothing in doubt.
     await run.ledger.write({ put: [record], unhurried: awaited && change === "new" && record.options.repeatable });
-    outcomes.done(record.address, this.operation ?? "create", "ok", { evidence: result.evidence });
+    outcomes.done(record.address, this.operation ?? "create", "ok", proof);
     outcomes.count(record.address, change === "update" ? "update" : replaces ? "replace" : "create");
     return reading;
   }

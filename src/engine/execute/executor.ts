@@ -14,6 +14,7 @@ import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { resolve } from "../evaluate/resolve.ts";
 import type { Approval } from "../gate/approval.ts";
 import { raiseGuards } from "../gate/guards.ts";
+import type { Strangers } from "../identity/strangers.ts";
 import { isSameInstance } from "../observe/locality.ts";
 import type { Route } from "../observe/routes.ts";
 import type { CreateOrder } from "../plan/create-order.ts";
@@ -47,6 +48,7 @@ export interface ExecutionContext {
   readonly inspection: Inspection;
   readonly schedule: Schedule;
   readonly creates: CreateOrder;
+  readonly strangers: Strangers;
   readonly approval: Approval;
   readonly selection: Selection;
   readonly outcomes: Outcomes;
@@ -228,6 +230,7 @@ export class Executor implements Stage, ProgramSide {
     const declared = this.#run.catalog.providers.get(routes.recordOf(provider).address);
     if (!route.stored || !declared || !isSameInstance(routes.recordOf(provider), declared)) return route;
     const view = this.pass.providers.started.get(declared)?.value;
-    return view?.connection && routes.isHere(provider, view) ? { ...view.connection, stored: false } : route;
+    if (!view?.connection || !routes.isHere(provider, view)) return route;
+    return routes.through(routes.recordOf(provider), view, view.connection);
   }
 }

@@ -4,6 +4,7 @@ import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Approval } from "../gate/approval.ts";
 import type { StackView } from "../gate/gate.ts";
 import type { Observer } from "../observe/observer.ts";
+import type { Relocation } from "../observe/relocation.ts";
 import type { Route } from "../observe/routes.ts";
 import { doubtOf } from "../plan/decide.ts";
 import { ownerOf, replacedRecord, type Schedule } from "../plan/schedule.ts";
@@ -73,6 +74,10 @@ export class LiveView implements StackView {
 
   async typeOf(record: ResourceRecord): Promise<ResourceType> {
     return this.observer.typeOf(record, await this.execution.route(record));
+  }
+
+  async relocationOf(record: ResourceRecord): Promise<Relocation | undefined> {
+    return (await this.execution.route(record)).moved;
   }
 
   readonly refresh = async (record: ResourceRecord, type: ResourceType): Promise<ResourceRecord> =>

@@ -1,32 +1,26 @@
-import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import type { SettleError } from "../../model/diagnostic.ts";
 import { InUseError, RetryableError } from "../../model/errors.ts";
 import { extend } from "../../model/extend.ts";
-import type { Evidence, LiveObject, Observation, ResourceType, TypePlan } from "../../model/provider.ts";
+import type { LiveObject, Observation, TypePlan } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
 import type { ResourceRecord } from "../../model/state.ts";
-import { inDoubt, search } from "../observe/observer.ts";
+import type { Call } from "../observe/recovery.ts";
 import type { Attempt } from "../runtime/attempt.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
-import { isDenial, isLostReply } from "./failures.ts";
-import { untilGone } from "./waiting.ts";
+import { isLostReply } from "./failures.ts";
+import { type Gone, untilGone } from "./waiting.ts";
 
 /*
  * The calls that change things. Each writes its intent, calls, and writes the result, so that the journal is true
  * wherever the run is cut off.
  */
 
-export interface Call {
-  readonly run: Run;
-  readonly attempt: Attempt;
-  readonly type: ResourceType;
-}
-
 /**
  * Takes a slot, and returns what `call` returned or threw. A refusal that may pass is tried again, outside the slot,
  * unless `refused` returns something to give up with.
  */
-async function send<T>(
+export async function send<T>(
   { run, attempt }: Call,
   intent: () => ResourceRecord,
   recoverable: boolean,
@@ -55,67 +49,6 @@ async function send<T>(
       await attempt.pause().catch(() => {});
     }
   }
-}
-
-/** Returns the record as `unready`, written or on its way to the store. */
-export async function create(call: Call, intent: ResourceRecord, plan: TypePlan): Promise<ResourceRecord> {
-  const { run, attempt, type } = call;
-  const lag = intent.options.readLag ?? 0;
-  const made = (object: LiveObject, tainted?: boolean): ResourceRecord =>
-    transition(intent, tainted ? "halfMade" : "created", {
-      object,
-      visibleBy: lag > 0 ? run.clock.now() + lag : undefined,
-    });
-  let saved = false;
-  const context = attempt.context({
-    token: intent.uid,
-    checkpoint: (object: LiveObject, options?: { tainted?: boolean }) => {
-      saved = true;
-      return run.ledger.write({ put: [made(object, options?.tainted)] });
-    },
-  });
-  const recoverable = intent.options.repeatable === true && !type.find;
-  const reply = await send(
-    call,
-    () => intent,
-    recoverable,
-    () => type.create(plan, context),
-  );
-  if ("value" in reply) return made(reply.value);
-  const { error, sent } = reply;
-  if (saved) throw error;
-
-  if (sent && type.find) {
-    // The intent stays open, and the next run looks.
-    if (error === INTERRUPTED) throw error;
-    const found = await searchAfterFailure(call, intent, error);
-    if (found && isLostReply(error)) return made(found);
-    if (found) {
-      await run.ledger.write({ put: [made(found)] });
-      throw error;
-    }
-  } else if (sent && isLostReply(error) && !intent.options.repeatable) {
-    throw inDoubt(intent, `Its create got no answer: ${messageOf(error)}.`);
-  }
-  await run.ledger.forget([intent], "gone");
-  throw error;
-}
-
-/** If this cannot be asked either, it throws the create's error, and the intent stays open for the next run. */
-async function searchAfterFailure(
-  { run, attempt, type }: Call,
-  intent: ResourceRecord,
-  failure: unknown,
-): Promise<LiveObject | undefined> {
-  attempt.progress("waiting", `looking for what it may have made: ${messageOf(failure)}`);
-  const refused = !isLostReply(failure) && (failure instanceof SettleError || isDenial(failure));
-  // A `SettleError` is the server's clear answer, so there is no new object whose reads could lag.
-  const until = run.clock.now() + (failure instanceof SettleError ? 0 : (intent.options.readLag ?? 0));
-  return search(run, attempt, intent, type, until).catch((error: unknown) => {
-    // A caller that was denied made nothing. If it may not look either, no later run could clear the record.
-    if (refused && (isDenial(error) || (failure instanceof SettleError && isDenial(failure)))) return undefined;
-    throw failure;
-  });
 }
 
 /** `intent` is the record as it was, with both its old and its new edges. */
@@ -148,7 +81,7 @@ export interface DeleteHooks {
  * Deletes an object and waits until it is gone. The caller then forgets its record. Resolves to undefined if it went
  * with its container before a delete was sent.
  */
-export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Evidence | undefined> {
+export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHooks): Promise<Gone | undefined> {
   const { run, attempt, type } = call;
   // Another record may take its address meanwhile. Writing a stale copy would take the address back.
   const untouched = (): ResourceRecord => extend(record, { deposed: run.ledger.resources.get(record.uid)?.deposed });

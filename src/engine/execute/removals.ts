@@ -221,7 +221,7 @@ export class Removals {
       patient: timeout !== undefined,
       dependentsWent: () => schedule.edges.dependentsOf(uid).some((dependent) => this.#gone.has(dependent.uid)),
     });
-    const evidence = await attempting(new Attempt(run, address, timeout ?? DELETE_TIMEOUT, "delete"), (attempt) => {
+    const result = await attempting(new Attempt(run, address, timeout ?? DELETE_TIMEOUT, "delete"), (attempt) => {
       this.#underWay.set(attempt, record);
       return remove({ run, attempt, type }, record, {
         accepted: () => this.#reached.accepted.of(uid).resolve(),
@@ -238,9 +238,9 @@ export class Removals {
     for (const reached of Object.values(this.#reached)) reached.of(uid).resolve();
     this.#gone.add(uid);
     await run.ledger.forget([record], "deleted");
-    if (evidence) outcomes.done(address, "delete", "ok", { evidence });
+    if (result) outcomes.done(address, "delete", "ok", result);
     else outcomes.done(address, "delete", "unneeded", { detail: "it went with its container" });
-    this.#count(record, evidence ? "delete" : "forget");
+    this.#count(record, result ? "delete" : "forget");
     this.#nudgeOthers();
   }
 

@@ -61,9 +61,17 @@ async function until<T>(
   }
 }
 
-export interface Ready {
-  readonly object: LiveObject;
+export interface Gone {
   readonly evidence: Evidence;
+  readonly detail?: string;
+}
+
+export interface Ready extends Gone {
+  readonly object: LiveObject;
+}
+
+function resultOf({ evidence = "verified", caveat }: Observation): Gone {
+  return caveat ? { evidence, detail: caveat } : { evidence };
 }
 
 /** "vanished" once the object stays absent for longer than reads can lag. */
@@ -75,7 +83,7 @@ export function untilReady(
   return until<Ready | "vanished">(subject, "ready", async (look, object, askedAt) => {
     switch (look.status) {
       case "ready":
-        return { object, evidence: look.evidence ?? "verified" };
+        return { object, ...resultOf(look) };
       case "gone":
         return askedAt >= visibleBy ? "vanished" : undefined;
       case "pending":
@@ -99,9 +107,9 @@ export function untilReady(
   });
 }
 
-export function untilGone(subject: Subject, containerGone: () => boolean): Promise<Evidence> {
-  return until<Evidence>(subject, "gone", async (look) => {
-    if (look.status === "gone") return look.evidence ?? "verified";
-    return containerGone() ? "verified" : undefined;
+export function untilGone(subject: Subject, containerGone: () => boolean): Promise<Gone> {
+  return until<Gone>(subject, "gone", async (look) => {
+    if (look.status === "gone") return resultOf(look);
+    return containerGone() ? { evidence: "verified" } : undefined;
   });
 }

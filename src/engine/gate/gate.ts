@@ -5,6 +5,7 @@ import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { isSamePlace } from "../identity/identity.ts";
 import { Twins } from "../identity/twins.ts";
+import { type Relocation, refusedSinceMoved } from "../observe/relocation.ts";
 import type { Decision } from "../plan/decide.ts";
 import type { Matcher } from "../plan/match.ts";
 import type { Schedule } from "../plan/schedule.ts";
@@ -33,6 +34,7 @@ export interface StackView {
   /** The records that will be inside this one's object when it is deleted, unless they leave. */
   contentsOf(uid: Uid): readonly ResourceRecord[];
   typeOf(record: ResourceRecord): Promise<ResourceType>;
+  relocationOf(record: ResourceRecord): Promise<Relocation | undefined>;
   /** Observes it again, where this run may have changed its object. */
   refresh?(record: ResourceRecord, type: ResourceType): Promise<ResourceRecord>;
 }
@@ -61,6 +63,8 @@ export class Gate {
     // The plan binds: what it showed as staying is never deleted.
     if (schedule.spared.has(record.uid)) return schedule.spared.get(record.uid);
 
+    const moved = await stack.relocationOf(record);
+    if (moved) throw refusedSinceMoved(moved, `${record.address} would be deleted there`);
     const type = await stack.typeOf(record);
     const heir = await this.#heirOf(record, type);
     if (heir) return `the object lives on as ${this.#addressOf(heir)}`;

@@ -86,5 +86,7 @@ function viewAtPlan(run: Run, schedule: Schedule, going: ReadonlySet<Uid>, { rou
       schedule.edges.dependentsOf(uid).filter((record) => record.containers?.includes(uid) && !movesOut(record)),
     typeOf: async (record) =>
       observer.typeOf(record, imported.get(record.uid)?.view.connection ?? (await routes.to(record.provider).result)),
+    relocationOf: async ({ uid, provider }) =>
+      imported.has(uid) ? undefined : (await routes.to(provider).result).moved,
   };
 }

@@ -1,16 +1,16 @@
 import type { ProviderDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import type { Marked } from "../../model/provider.ts";
 import type { ProviderRecord, Uid } from "../../model/state.ts";
-import { type Attributes, attribute, equal } from "../../model/value.ts";
+import { attribute, equal } from "../../model/value.ts";
 import type { Trace } from "../evaluate/expressions.ts";
+import type { Traced } from "../evaluate/pass.ts";
 import type { Connection } from "../runtime/connections.ts";
 
 /** A declared provider, as far as it is known. */
 export interface ProviderView {
   readonly declaration: ProviderDeclaration;
   readonly trace: Trace;
-  readonly config: Marked<Attributes>;
+  readonly config: Traced;
   /** The config keys that say where it points. */
   readonly locating: readonly string[];
   /** The uids of the resources that it points into; undefined for one that is yet to be made. */

@@ -1,12 +1,14 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
-import type { LiveObject, Presence, ResourceType } from "../../model/provider.ts";
-import { transition } from "../../model/records.ts";
+import { CannotTellError } from "../../model/errors.ts";
+import type { Presence, ResourceType } from "../../model/provider.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
-import { type Attempt, reading } from "../runtime/attempt.ts";
+import { reading } from "../runtime/attempt.ts";
 import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { asObserved } from "../runtime/secrecy.ts";
 import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
+import { inDoubt, search } from "./recovery.ts";
+import { refusedSinceMoved } from "./relocation.ts";
 import type { Route, Routes } from "./routes.ts";
 import { withWayOut } from "./way-out.ts";
 
@@ -19,6 +21,8 @@ export interface PresentRecord {
   readonly record: ResourceRecord;
   /** Absent when state was believed, and when something that runs once has finished and been cleared away. */
   readonly presence?: Presence;
+  /** An interrupted create made it, and this run has found it. */
+  readonly adopted?: boolean;
 }
 
 export interface GoneRecord {
@@ -102,8 +106,11 @@ export class Observer {
     const lostContainer = async (): Promise<ObservedRecord | undefined> =>
       (await this.#observeAll(record.containers ?? [], task)).find((container) => container?.gone);
     try {
-      const type = await this.typeOf(record, await task.need(this.routes.to(record.provider)));
+      const route = await task.need(this.routes.to(record.provider));
+      const type = await this.typeOf(record, route);
       const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.observe(record, type));
+      // Absent from the new place is no news of the old one.
+      if (own.gone && route.moved) throw refusedSinceMoved(route.moved, `${record.address} is not there`);
       // An object whose container is gone went with it, unless it reads as ready: then it was never really inside.
       const lost = !own.gone && own.presence?.status === "ready" ? undefined : await lostContainer();
       return lost ? takenAlong(lost.record.address) : own;
@@ -136,15 +143,19 @@ export class Observer {
   }
 
   async #settleCreate(record: ResourceRecord, type: ResourceType): Promise<ObservedRecord> {
-    if (!type.find && !record.options.repeatable)
-      throw inDoubt(record, "An earlier run was cut off while creating it.");
-    const lag = record.options.readLag ?? 0;
-    const object = await reading(this.run, record.address, (attempt) =>
-      search(this.run, attempt, record, type, this.#began + lag).catch(unasked(record)),
+    const { run } = this;
+    const cutOff = "An earlier run was cut off while creating it.";
+    if (!type.find && !record.options.repeatable) throw inDoubt(run, record, cutOff);
+    const until = this.#began + (record.options.readLag ?? 0);
+    const found = await reading(run, record.address, (attempt) =>
+      search({ run, attempt, type }, record, until).catch((error: unknown) => {
+        if (error instanceof CannotTellError) throw inDoubt(run, record, cutOff, error);
+        return unasked(record)(error);
+      }),
     );
-    if (!object) return { gone: true, record, reason: whyUnmade(record, type) };
-    const visibleBy = this.run.clock.now() + lag;
-    return this.observe(transition(record, "created", { object, visibleBy }), type);
+    if (!found) return { gone: true, record, reason: whyUnmade(record, type) };
+    const observed = await this.observe(found, type);
+    return observed.gone ? observed : { ...observed, adopted: true };
   }
 
   #count(total: number): void {
@@ -154,40 +165,6 @@ export class Observer {
     this.#lastReport = now;
     this.run.reporter.emit({ type: "observing", done: this.#done, total });
   }
-}
-
-/** Looks for what an open create made, until reads can no longer be lagging behind it. */
-export async function search(
-  run: Run,
-  attempt: Attempt,
-  intent: ResourceRecord,
-  type: ResourceType,
-  until: number,
-): Promise<LiveObject | undefined> {
-  const context = attempt.context({ token: intent.uid, checkpoint: async () => {} });
-  while (type.find) {
-    const remaining = until - run.clock.now();
-    const found = await attempt.readPatiently(async () => type.find?.(intent.object.inputs, context));
-    if (found || remaining <= 0) return found;
-    await attempt.pause(remaining);
-  }
-  return undefined;
-}
-
-export function inDoubt({ address, type }: ResourceRecord, what: string): Blocked {
-  return new Blocked("in-doubt", address, [
-    {
-      severity: "error",
-      code: "in-doubt",
-      address,
-      summary: `${address} is in doubt: it may or may not exist`,
-      detail: `${what} Nothing can look for a ${type} without its id, so it is not created again.`,
-      next: {
-        text: "Look for it. Adopt it if it exists, or else forget it:",
-        commands: [`settle import ${address} ID`, `settle state rm ${address}`],
-      },
-    },
-  ]);
 }
 
 function unasked(record: ResourceRecord): (error: unknown) => never {

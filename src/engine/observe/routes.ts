@@ -7,16 +7,20 @@ import type { Connection } from "../runtime/connections.ts";
 import type { Run } from "../runtime/context.ts";
 import { SKIPPED, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import { identityChanged, isSameInstance, type Locality, locality, type ProviderView } from "./locality.ts";
+import { hasMoved, type Relocation, relocation, type Settings, settingsOf } from "./relocation.ts";
 
 export interface Route extends Connection {
   /** Through the config in state, because the program's is unknown, absent, or leads somewhere new. */
   readonly stored: boolean;
+  /** Its settings say that it may lead somewhere else than where the resources were made. */
+  readonly moved?: Relocation;
 }
 
 /** How to reach what each stored provider made: by today's config wherever that still leads there. */
 export class Routes {
   readonly #routes: TaskTable<Uid, Route>;
   readonly #rebound: ReadonlySet<string>;
+  readonly #accepted = new Map<Uid, Relocation>();
 
   constructor(
     private readonly run: Run,
@@ -53,13 +57,30 @@ export class Routes {
     return this.locality(this.recordOf(providerUid), view) === "here";
   }
 
-  /** The stored providers whose identity the user allowed to change, with what they reach now. */
+  /** The way through a declared provider that `isHere`. */
+  through(stored: ProviderRecord, view: ProviderView, connection: Connection): Route {
+    return { ...connection, stored: false, moved: this.relocation(stored, settingsOf(view)) };
+  }
+
+  /** How a provider's settings have moved from what state pins, unless the user has accepted that. */
+  relocation(stored: ProviderRecord, now: Settings): Relocation | undefined {
+    const found = relocation(stored, now);
+    if (!found) return undefined;
+    if (!this.#rebound.has(stored.address)) {
+      this.run.reporter.warn(hasMoved(found));
+      return found;
+    }
+    this.#accepted.set(stored.uid, found);
+    return undefined;
+  }
+
+  /** The stored providers that the user allowed to point elsewhere, with what they reach now. */
   async rebound(): Promise<ProviderRecord[]> {
     const records: ProviderRecord[] = [];
     for (const [uid, task] of this.#routes.started) {
       const record = this.run.ledger.providers.get(uid);
       const route = record && this.#rebound.has(record.address) && (await task.result.catch(() => undefined));
-      if (route) records.push({ ...record, identity: route.identity });
+      if (route) records.push({ ...record, ...this.#accepted.get(uid)?.after, identity: route.identity });
     }
     return records;
   }
@@ -69,24 +90,25 @@ export class Routes {
     if (stored.package === LOST_PACKAGE) throw couldNotAsk(stored, "the state has no record of its provider");
     const declared = catalog.providers.get(stored.address);
     const view = declared && isSameInstance(stored, declared) ? await this.#viewOf(declared, task) : undefined;
-    if (view?.connection && this.locality(stored, view) === "here") return { ...view.connection, stored: false };
+    if (view?.connection && this.locality(stored, view) === "here") return this.through(stored, view, view.connection);
 
     const fresh = declared || stored.superseded ? undefined : request.evaluator.configFor(stored.address);
     const source =
       declared?.package.name === stored.package
         ? declared.package
         : await request.evaluator.loadPackage(stored.package);
-    const connection = await connections.open(stored.address, source, {
+    const config = {
       value: { ...stored.config, ...fresh?.value },
       secretPaths: [...stored.secretPaths, ...(fresh?.secretPaths ?? [])],
-    });
+    };
+    const connection = await connections.open(stored.address, source, config);
     const { identity } = connection;
     if (stored.identity !== undefined && identity !== undefined && identity !== stored.identity) {
       if (stored.superseded || view?.connection)
         throw couldNotAsk(stored, `its stored config now leads to ${identity}`);
       if (!this.#rebound.has(stored.address)) throw identityChanged(stored, identity);
     }
-    return { ...connection, stored: true };
+    return { ...connection, stored: true, moved: this.relocation(stored, { package: source, config, connection }) };
   }
 
   async #viewOf(declared: ProviderView["declaration"], task: Task): Promise<ProviderView | undefined> {

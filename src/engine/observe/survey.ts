@@ -1,9 +1,11 @@
 import type { Declaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
+import type { ResourceRecord } from "../../model/state.ts";
 import { UNKNOWN } from "../../model/value.ts";
 import { Trace } from "../evaluate/expressions.ts";
-import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
+import { Pass, type Reading, type Stage, type Traced } from "../evaluate/pass.ts";
 import { keyOf } from "../evaluate/resolve.ts";
 import { spelledAlike } from "../identity/identity.ts";
+import { DerivedKeys } from "../plan/derived-keys.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
@@ -21,11 +23,13 @@ export class Survey implements Stage {
   readonly routes: Routes;
   readonly observer: Observer;
   program: Program | undefined;
+  readonly #derivedKeys: DerivedKeys;
 
   constructor(private readonly run: Run) {
     this.pass = new Pass(run, this);
     this.routes = new Routes(run, this.pass);
     this.observer = new Observer(run, this.routes);
+    this.#derivedKeys = new DerivedKeys(run, this.routes);
   }
 
   async observeAll(): Promise<void> {
@@ -54,9 +58,8 @@ export class Survey implements Stage {
     const { run } = this;
     const { catalog, claims, ledger } = run;
     const claiming = run.table(async (resource: ResourceDeclaration, task) => {
-      const { type, importId, traits, inputs } = resource;
-      const key = traits.key && keyOf(resource, (await this.pass.evaluateEntries(inputs, task, new Trace())).value).key;
-      const candidates = key !== undefined ? claims.holdersOf(type, key) : [];
+      const { type, importId } = resource;
+      const candidates = await this.#namesakes(resource, task);
       if (importId !== undefined && !claims.recordOf(resource)) {
         candidates.push(
           ...[...ledger.resources.values()].filter(
@@ -71,6 +74,18 @@ export class Survey implements Stage {
     for (const resource of catalog.resources.values()) if (chosen(resource)) claiming.queue(resource);
     await drain(claiming);
     for (const { error } of claiming.started.values()) if (error instanceof Blocked) this.tolerate(error);
+  }
+
+  async #namesakes(declaration: ResourceDeclaration, task: Task): Promise<ResourceRecord[]> {
+    const evaluate = (): Promise<Traced> => this.pass.evaluateEntries(declaration.inputs, task, new Trace());
+    if (declaration.traits.key) {
+      const { key } = keyOf(declaration, (await evaluate()).value);
+      return key === undefined ? [] : this.run.claims.holdersOf(declaration.type, key);
+    }
+    const view = await task.need(this.pass.providers.of(declaration.provider)).catch(() => undefined);
+    const type = await view?.connection?.provider.resourceType(declaration.type, declaration.rule);
+    if (!view || !type?.deriveKey) return [];
+    return (await this.#derivedKeys.of({ declaration, inputs: await evaluate(), view }))?.holders() ?? [];
   }
 
   /** Turns a fault of the program into a warning. */

@@ -57,6 +57,11 @@ export class CreateOrder {
     return this.#createdFirst.get(uid).map((name) => ({ on: { kind: "apply", name }, reason: "created-first" }));
   }
 
+  /** Whether a record that is yet to be deleted may be what has this create's name. */
+  mayBeInTheWay(resolved: Resolved): boolean {
+    return this.#conflictsOf(resolved).some(({ uid }) => this.run.ledger.resources.has(uid));
+  }
+
   #mayGo(uid: Uid): boolean {
     const owner = this.run.claims.ownerOf(uid);
     return !owner || (this.schedule.planned.get(owner)?.action === "replace" && !this.schedule.holds.has(owner));

@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { type Change, diff } from "../../model/diff.ts";
+import { DeferredError } from "../../model/errors.ts";
 import { overlaps, withValueAt } from "../../model/path.ts";
 import { attributesOf, type PlanRequest, type ResourceType, type TypePlan } from "../../model/provider.ts";
 import { openCreate } from "../../model/records.ts";
@@ -30,6 +31,8 @@ interface Forecast {
   readonly attributes: Value;
   /** Made through a stored config, and to be made again once the provider's own is known. */
   readonly provisional?: boolean;
+  /** Why its provider put off the plan. */
+  readonly deferred?: string;
 }
 
 export function doubtOf(decision: Decision | undefined): Doubt | undefined {
@@ -109,6 +112,20 @@ export class Decider {
     const plan = found.action === "replace" ? type && (await planWith(type, { replacing: proposal })) : proposal;
     const attributes = found.action === "same" ? attributesOf(record.object) : (plan?.attributes ?? UNKNOWN);
     return { prior, changes, provisional, plan, attributes, ...found };
+  }
+
+  /** At plan, where a provider may put its answer off. The resource is then decided when its turn comes. */
+  async forecast(resolved: Resolved, prior: PresentRecord | undefined, task: Task): Promise<Decision> {
+    try {
+      return await this.decide(resolved, prior, task);
+    } catch (error) {
+      if (!(error instanceof DeferredError)) throw error;
+      // If nothing that it uses is about to change, the provider's objection will stand.
+      if (error.cause && resolved.trace.changing.size === 0) throw error.cause;
+      const changes = diff(prior?.record.object.inputs ?? {}, resolved.inputs.value);
+      const undecided = { changes, attributes: UNKNOWN, provisional: true, deferred: error.message };
+      return prior ? { action: "update", prior, ...undecided } : { action: "create", ...undecided };
+    }
   }
 
   /** Whether a "may replace" is one, from the final values of only what could force it. */

@@ -5,6 +5,7 @@ import type { ObservedRecord, Observer } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
+import type { DerivedKey } from "./derived-keys.ts";
 
 /** Settles which record a declaration stands for: its physical name counts for more than its address. */
 export class Matcher {
@@ -28,10 +29,10 @@ export class Matcher {
    * Claims the record that has its key, or gives up its own to a declaration that wants that one's key. Call it once
    * the other declarations of its type have announced theirs, as far as they can.
    */
-  async settle(resolved: Resolved, task: Task, isFree: (uid: Uid) => boolean): Promise<void> {
+  async settle(resolved: Resolved, task: Task, isFree: (uid: Uid) => boolean, derived?: DerivedKey): Promise<void> {
     const { claims } = this.run;
     const { declaration } = resolved;
-    for (const holder of this.holders(resolved)) {
+    for (const holder of derived?.holders() ?? this.holders(resolved)) {
       if (claims.isConfirmed(holder.uid)) continue;
       // One that cannot be asked about is claimed all the same, so that the declaration's guards reach it.
       const observed = await task.need(this.observer.observations.of(holder.uid)).catch(() => undefined);
@@ -39,7 +40,7 @@ export class Matcher {
       if (!claims.isConfirmed(holder.uid) && isFree(holder.uid)) return claims.confirm(declaration, holder.uid);
     }
     const own = claims.recordOf(declaration);
-    const wanter = own?.key === undefined ? undefined : claims.wanterOf(declaration, own.key);
+    const wanter = own?.key === undefined ? own && derived?.wanterOf(own) : claims.wanterOf(declaration, own.key);
     if (own && wanter && wanter !== declaration) claims.release(declaration);
     else if (own) claims.confirm(declaration, own.uid);
   }

@@ -1,6 +1,6 @@
 import type { Declaration, EffectDeclaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import { attributesOf } from "../../model/provider.ts";
+import { type Assurances, attributesOf } from "../../model/provider.ts";
 import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { type Resolved, resolve } from "../evaluate/resolve.ts";
@@ -9,7 +9,9 @@ import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { secretPathsOf, withEchoes } from "../runtime/secrecy.ts";
 import { drain, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
+import { assurancesOf } from "./assurances.ts";
 import { type Decision, doubtOf } from "./decide.ts";
+import type { DerivedKey } from "./derived-keys.ts";
 import { Inspection } from "./inspection.ts";
 import type { Selection } from "./selection.ts";
 
@@ -17,6 +19,7 @@ export type Planned = Decision & {
   readonly resolved: Resolved;
   readonly observed: ObservedRecord | undefined;
   readonly importId?: string;
+  readonly assurances?: Assurances;
   readonly reading: Reading;
 };
 
@@ -27,7 +30,7 @@ export class Planner implements Stage {
   readonly inspection: Inspection;
   readonly plans: TaskTable<ResourceDeclaration, Planned>;
   readonly effects: TaskTable<EffectDeclaration, Trace>;
-  readonly #resolved: TaskTable<ResourceDeclaration, { resolved: Resolved; matched: boolean }>;
+  readonly #resolved: TaskTable<ResourceDeclaration, { resolved: Resolved; matched: boolean; derived?: DerivedKey }>;
   readonly #keysOfType: TaskTable<string, unknown>;
 
   constructor(
@@ -45,7 +48,10 @@ export class Planner implements Stage {
     });
     this.#resolved = run.table(async (resource: ResourceDeclaration, task) => {
       const resolved = await resolve(resource, this.pass, task, (container) => this.read(container, task));
-      return { resolved, matched: this.inspection.matcher.announce(resolved) };
+      const { matcher, derivedKeys } = this.inspection;
+      const derived = await derivedKeys.of(resolved);
+      const matched = derived ? derivedKeys.announce(derived) : matcher.announce(resolved);
+      return { resolved, matched, derived };
     });
     this.#keysOfType = new TaskTable(run.tasks, String, (type, task) =>
       Promise.allSettled(
@@ -90,10 +96,10 @@ export class Planner implements Stage {
   async #plan(declaration: ResourceDeclaration, task: Task): Promise<Planned> {
     const { claims, options } = this.run;
     const { matcher, decider } = this.inspection;
-    const { resolved, matched } = await task.need(this.#resolved.of(declaration));
+    const { resolved, matched, derived } = await task.need(this.#resolved.of(declaration));
     if (!matched) {
       await task.prefer(this.#keysOfType.of(declaration.type), Strength.preferred);
-      await matcher.settle(resolved, task, () => true);
+      await matcher.settle(resolved, task, () => true, derived);
     }
     const asked = options.adopt?.address === declaration.address ? options.adopt.id : undefined;
     const observed = await matcher.observe(declaration, task).catch((error: unknown) => {
@@ -106,8 +112,9 @@ export class Planner implements Stage {
       refuseSecondImport(observed);
       prior = await decider.adopt(resolved, importId, claims.uidOf(declaration) ?? this.run.newUid());
     }
-    const decision = await decider.decide(resolved, prior, task);
-    return { resolved, observed, importId, reading: readingOf(this.run, resolved, decision), ...decision };
+    const decision = await decider.forecast(resolved, prior, task);
+    const assurances = options.positions ? await assurancesOf(resolved) : undefined;
+    return { resolved, observed, importId, assurances, reading: readingOf(this.run, resolved, decision), ...decision };
   }
 }
 

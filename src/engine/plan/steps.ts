@@ -8,7 +8,7 @@ import type { Marked } from "../../model/provider.ts";
 import { showChange } from "../../model/show.ts";
 import { isUid, type ResourceRecord } from "../../model/state.ts";
 import { isKnown } from "../../model/value.ts";
-import type { Trace } from "../evaluate/expressions.ts";
+import { expressionAt, type Trace } from "../evaluate/expressions.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
@@ -97,6 +97,9 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
       ...(old && schedule.spared.has(old.uid) && { destroysData: undefined }),
       ...(former !== address && { movedFrom: former }),
       ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
+      ...(planned.prior?.adopted && { adopted: run.secrets.mask(planned.prior.record.object.id) }),
+      ...(planned.deferred && { action: "deferred" as const, reason: planned.deferred }),
+      ...(planned.assurances && { assurances: planned.assurances }),
       ...(others.length > 0 && { after: others }),
       ...(notes.length > 0 && { notes: notes.map((note) => run.secrets.mask(note)) }),
     }),
@@ -107,7 +110,8 @@ function notesOn(run: Run, planned: Planned, schedule: Schedule, order: OrderRev
   const { resolved, plan, provisional, action, prior } = planned;
   const { declaration, view } = resolved;
   const notes = [...(plan?.notes ?? [])];
-  if (provisional && action !== "same") notes.push(`checked again once ${view.declaration.address} can be configured`);
+  if (provisional && !planned.deferred && action !== "same")
+    notes.push(`checked again once ${view.declaration.address} can be configured`);
   if (action !== "replace") return notes;
   const spared = schedule.spared.get(prior.record.uid);
   if (spared) notes.push(`the old one is forgotten, not deleted (${spared})`);
@@ -147,7 +151,8 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
   } as const;
   if (action === "same") return run.options.positions ? { ...step, position: declaration.site() } : step;
   const changes = showChanges(run, decision.changes, resolved, decision).map((change, index) => {
-    const origin = inputs.traces.get(String(change.path[0]));
+    const literal = expressionAt(declaration.inputs, change.path)?.expression.kind === "literal";
+    const origin = literal ? undefined : inputs.traces.get(String(change.path[0]));
     // A value can also be unknown only because the code that makes it has to wait.
     const from = origin?.sources.size || isKnown(decision.changes[index]?.after) ? origin?.sources : origin?.changing;
     return from?.size ? extend(change, { from: [...from] }) : change;

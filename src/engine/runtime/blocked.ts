@@ -1,6 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import { type Diagnostic, messageOf, SettleError, type Site } from "../../model/diagnostic.ts";
-import { UnreachableError } from "../../model/errors.ts";
+import { DeferredError, UnreachableError } from "../../model/errors.ts";
 
 export type Cause = "error" | "could-not-ask" | "in-doubt" | "not-targeted" | "interrupted";
 
@@ -36,6 +36,7 @@ export interface Subject {
 /** Pins anything thrown on the declaration or record that was being worked on. */
 export function blame({ address, site }: Subject, error: unknown, thrownAt?: Site): Blocked {
   if (error instanceof Blocked) return error;
+  if (error instanceof DeferredError && error.cause) return blame({ address, site }, error.cause, thrownAt);
   if (error instanceof UnreachableError) return couldNotAsk({ address, site }, messageOf(error));
   const diagnostics: readonly Diagnostic[] =
     error instanceof SettleError

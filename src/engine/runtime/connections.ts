@@ -44,6 +44,7 @@ export class Connections {
       const connecting = source.connect(config, {
         ...run.request.project,
         addSecret: (text) => run.secrets.add(text),
+        mask: (text) => run.secrets.mask(text),
         warn,
       });
       this.#providers.push(connecting);

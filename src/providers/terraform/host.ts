@@ -2,6 +2,7 @@ import { fromJson, fromMsgpack } from "../../cty/decode.ts";
 import { toMsgpack } from "../../cty/msgpack-write.ts";
 import type { CtyType } from "../../cty/type.ts";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
+import type { ConnectContext } from "../../model/provider.ts";
 import type { Value } from "../../model/value.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import type { MethodName, Request, Response, WireValue } from "./plugin/messages.ts";
@@ -17,6 +18,8 @@ const QUESTIONS_IN_FLIGHT = 16;
 const STOP_INTERVAL = 100;
 const NULL: WireValue = { msgpack: toMsgpack(null, "dynamic") };
 const client_capabilities = { write_only_attributes_allowed: true };
+/** Only a plan and a lookup can wait for their turn. A read that is put off could not be asked. */
+export const MAY_DEFER = { client_capabilities: { ...client_capabilities, deferral_allowed: true } };
 
 type Warn = (problem: Problem) => void;
 
@@ -30,6 +33,7 @@ interface Operation {
 export class Host {
   private current: Promise<Plugin>;
   private config: WireValue | undefined;
+  private mask: ConnectContext["mask"];
   private readonly started: Plugin[] = [];
   private readonly stopped = new Set<Plugin>();
   private readonly operations = new Set<Operation>();
@@ -70,7 +74,12 @@ export class Host {
   }
 
   /** Returns the provider's objection, if it has one. */
-  async configure(value: Value, warn: Warn): Promise<SettleError | undefined> {
+  async configure(
+    value: Value,
+    { warn, mask }: Pick<ConnectContext, "warn" | "mask">,
+  ): Promise<SettleError | undefined> {
+    this.mask = mask;
+    if (mask) (await this.current).maskLogWith(mask);
     const config = { msgpack: toMsgpack(value, this.schemas.provider.type) };
     const reply = await this.validations.check("provider", config.msgpack, () =>
       this.ask("validateProvider", { config }),
@@ -78,6 +87,7 @@ export class Host {
     const invalid = failureIn(reply, "invalid-provider-config", warn);
     if (invalid) throw invalid;
     this.config = config;
+    this.validations.configured(config.msgpack);
     return this.sendConfig(await this.current, warn);
   }
 
@@ -104,6 +114,11 @@ export class Host {
       if (next) next();
       else this.questions--;
     }
+  }
+
+  /** Not queued: it may be slow, and only one is sent at a time for each type. */
+  async list(request: Request<"list">): Promise<Response<"list">[]> {
+    return (await this.plugin()).stream("list", request);
   }
 
   /** Never queued, since the journal already says that it is in flight, and never abandoned: its answer is the state. */
@@ -189,6 +204,7 @@ export class Host {
   private async restart(): Promise<Plugin> {
     const plugin = await Plugin.start(this.binary, this.surroundings);
     this.started.push(plugin);
+    if (this.mask) plugin.maskLogWith(this.mask);
     if (this.schemas.index.needsSchemaCall) await plugin.call("schema", {});
     const failure = this.config && (await this.sendConfig(plugin));
     if (failure) throw failure;

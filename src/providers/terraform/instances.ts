@@ -8,11 +8,12 @@ import { toConfig } from "./change/config.ts";
 import { type Host, wire } from "./host.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import type { WireValue } from "./plugin/messages.ts";
+import type { Marks } from "./recovery/marks.ts";
 import type { Schema } from "./schema/types.ts";
 import { emptyField, mapFields } from "./schema/walk.ts";
 import { type Instance, type Kept, keptIn, stateIn, toLiveObject } from "./stored.ts";
 
-type WireIdentity = { identity_data?: WireValue };
+export type WireIdentity = { identity_data?: WireValue };
 
 /** Moves the objects of one resource type between state, the wire and the host. */
 export class Instances {
@@ -22,6 +23,7 @@ export class Instances {
     readonly host: Host,
     readonly type: string,
     readonly schema: Schema,
+    readonly marks?: Marks,
   ) {
     // Not the binary's fingerprint, which differs between machines and would have each rewrite every record.
     this.writer = `${host.binary.version}/${typeDigest(schema.block.type).toString(36)}`;
@@ -52,13 +54,15 @@ export class Instances {
     };
     const reply = await this.host.ask("read", request);
     const failure = failureIn(reply, "read-failed", context.warn);
-    return failure ?? this.received(reply.new_state, reply.private, reply.new_identity, instance);
+    const live = failure ?? this.received(reply.new_state, reply.private, reply.new_identity, instance);
+    // Emptying the id is how the legacy SDK is told that an object is gone, and some providers pass that on as it is.
+    return !(live instanceof SettleError) && live?.state.id === "" && instance.state.id ? undefined : live;
   }
 
   /** The stub that an import id stands for. A JSON object is taken as the object's identity, where it has one. */
-  async importStub(id: string, context: CallContext): Promise<Instance | undefined> {
-    const identity = this.encodeIdentity(this.identityIn(id));
-    const request = { type_name: this.type, ...(identity ? { identity } : { id }) };
+  private async importStub(id: string | WireIdentity, context: CallContext): Promise<Instance | undefined> {
+    const identity = typeof id === "string" ? this.encodeIdentity(this.identityIn(id)) : id;
+    const request = { type_name: this.type, ...(identity ? { identity } : { id: String(id) }) };
     const reply = await this.host.ask("import", request);
     const failure = failureIn(reply, "import-failed", context.warn);
     if (failure) throw failure;
@@ -70,11 +74,24 @@ export class Instances {
     return found && this.received(found.state, found.private, found.identity);
   }
 
-  /** A state from the provider, fit to be stored. Undefined for null. */
+  /** The object that an import id stands for, as the provider reads it. Undefined if there is none. */
+  async fetch(id: string | WireIdentity, context: CallContext): Promise<Instance | undefined> {
+    const stub = await this.importStub(id, context);
+    const live = stub && (await this.read(stub, context));
+    if (live instanceof SettleError) throw live;
+    return live;
+  }
+
+  /** A state from the provider, fit to be stored. Undefined for null. `before` is what the provider was sent. */
   received(state?: WireValue, data?: Uint8Array, identity?: WireIdentity, before?: Instance): Instance | undefined {
     const value = this.decode(state);
     if (!isAttributes(value)) return undefined;
-    return { state: this.storable(value), data, identity: this.decodeIdentity(identity) ?? before?.identity };
+    const whole = this.storable(value);
+    return {
+      ...(this.marks?.without(whole, before?.state) ?? { state: whole }),
+      data,
+      identity: this.decodeIdentity(identity) ?? before?.identity,
+    };
   }
 
   encode(state: Value): WireValue {
@@ -118,14 +135,15 @@ export class Instances {
   private async upgrade(object: LiveObject, { version, flat }: Kept, context: CallContext): Promise<Attributes> {
     if (version > this.schema.version) throw this.tooNew("schema", version, this.schema.version);
     const stored = stateIn(object);
-    const state = version === this.schema.version ? withoutStrays(stored, this.schema.block.type) : stored;
+    const state =
+      version === this.schema.version ? (withoutStrays(stored, this.schema.block.type) as Attributes) : stored;
     const raw_state = flat
       ? { flatmap: Object.entries(stored).map(([key, value]) => ({ key, value: String(value) })) }
       : { json: Buffer.from(stringifyExactJson(state)) };
     const reply = await this.host.ask("upgrade", { type_name: this.type, version, raw_state });
     const failure = failureIn(reply, "upgrade-failed", context.warn);
     if (failure) throw failure;
-    const upgraded = this.received(reply.upgraded_state);
+    const upgraded = this.received(reply.upgraded_state, undefined, undefined, { state });
     if (!upgraded) throw this.host.fault("upgraded a state to nothing", "The stored object has been left as it was.");
     return upgraded.state;
   }

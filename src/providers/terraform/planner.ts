@@ -3,15 +3,16 @@ import type { Address } from "../../model/address.ts";
 import type { SettleError } from "../../model/diagnostic.ts";
 import { extend } from "../../model/extend.ts";
 import { formatPath, type Path, valueAt } from "../../model/path.ts";
-import type { CallContext, PlanRequest, TypePlan } from "../../model/provider.ts";
+import type { CallContext, LiveObject, PlanRequest, TypePlan } from "../../model/provider.ts";
 import { type Attributes, equal, isAttributes, isKnown, stringsIn, Unknown, type Value } from "../../model/value.ts";
 import { changesBetween, forcingPaths } from "./change/changes.ts";
 import { storedInputs, toConfig } from "./change/config.ts";
 import { checkIgnoredPaths, withChangesIgnored } from "./change/ignore.ts";
 import { proposedState } from "./change/proposed.ts";
 import { incompatible, invalidInPlan } from "./change/validity.ts";
+import { MAY_DEFER } from "./host.ts";
 import type { Instances } from "./instances.ts";
-import { failureIn, pathOf } from "./plugin/diagnostics.ts";
+import { failureIn, pathOf, throwIfDeferred } from "./plugin/diagnostics.ts";
 import type { Request, Response } from "./plugin/messages.ts";
 import { pathsWhere, sensitivePaths } from "./schema/walk.ts";
 import { type Instance, idOf } from "./stored.ts";
@@ -20,6 +21,7 @@ import { unreachableOr } from "./unreachable.ts";
 /** A `TypePlan`'s private part: the call that would carry it out. It may hold write-only values. */
 export interface Prepared {
   readonly prior?: Instance;
+  readonly config: Attributes;
   readonly planned: Attributes;
   readonly request: Request<"apply">;
 }
@@ -73,9 +75,11 @@ export class Planner {
       proposed_new_state: instances.encode(proposedState(block, before, config)),
       prior_private: prior?.data ?? (replacing?.private as Prepared | undefined)?.request.planned_private,
       prior_identity: instances.encodeIdentity(prior?.identity),
+      ...MAY_DEFER,
     });
     const isFreshForecast = !prior && !replacing && !isKnown(config);
     const reply = await (isFreshForecast ? this.askOnce(question) : host.ask("plan", question));
+    throwIfDeferred(reply, "plan-failed");
     const failure = failureIn(reply, "plan-failed", warn);
     if (failure) throw unreachableOr(failure);
 
@@ -104,8 +108,14 @@ export class Planner {
       attributes: plain.id instanceof Unknown ? plain : { ...plain, id: idOf(plain) },
       inputs: storedInputs(block, config),
       secretPaths: [planned, before, config].flatMap((value) => sensitivePaths(block, value)),
-      private: { prior, planned, request } satisfies Prepared,
+      private: { prior, config, planned, request } satisfies Prepared,
     };
+  }
+
+  /** A plan that is made only to learn from, and is never shown or carried out. Undefined if there is none to be had. */
+  planQuietly(prior: LiveObject, inputs: Attributes, context: CallContext): Promise<TypePlan | undefined> {
+    const quiet = { address: `${context.address} (aside)`, signal: context.signal, log() {}, warn() {} };
+    return this.plan({ prior, inputs, ignoreChanges: [] }, quiet).catch(() => undefined);
   }
 
   /**

@@ -5,29 +5,39 @@ import type { CallContext, ConnectContext, Marked, Provider, ResourceType } from
 import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, isAttributes, isKnown, stringsIn } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
-import { type Host, wire } from "./host.ts";
+import { type Host, MAY_DEFER, wire } from "./host.ts";
 import type { ProviderSource } from "./install/source.ts";
 import { Instances } from "./instances.ts";
+import { namingOf } from "./naming/naming.ts";
+import type { Defaults } from "./naming/template.ts";
+import { Nature } from "./nature.ts";
 import { Planner } from "./planner.ts";
-import { failureIn } from "./plugin/diagnostics.ts";
-import { HostedType } from "./resource-type.ts";
+import { failureIn, throwIfDeferred } from "./plugin/diagnostics.ts";
+import { Marks, withoutMark } from "./recovery/marks.ts";
+import { Prober } from "./recovery/probe.ts";
+import { TagSearcher } from "./recovery/tag-search.ts";
+import { HostedType, type TypeParts } from "./resource-type.ts";
 import { BoundRule } from "./rules/bound.ts";
-import { ruleFor, typesWithRules } from "./rules/defined.ts";
+import { ruleFor, warnOfStrayRules } from "./rules/defined.ts";
 import { mergeRules, type Rule, type RuleContext } from "./rules/rule.ts";
 import { shippedRules } from "./rules/shipped.ts";
+import type { Tables } from "./rules/tables.ts";
 import { sensitivePaths } from "./schema/walk.ts";
 import { unreachableOr } from "./unreachable.ts";
 
 /** One configured Terraform provider. */
 export class HostedProvider implements Provider {
   readonly version: string;
-  private readonly types = new Map<string, { instances: Instances; planner: Planner }>();
+  private readonly types = new Map<string, Promise<TypeParts>>();
+  private readonly prober = new Prober();
+  private defaults: Promise<Defaults> | undefined;
 
   private constructor(
     private readonly host: Host,
     private readonly source: ProviderSource,
     private readonly config: Attributes,
     private readonly context: ConnectContext,
+    private readonly tables: Tables | undefined,
   ) {
     this.version = host.binary.version;
   }
@@ -46,11 +56,10 @@ export class HostedProvider implements Provider {
       for (const path of sensitivePaths(block, config)) {
         for (const text of stringsIn(valueAt(config, path))) context.addSecret(text);
       }
-      const failure = await host.configure(config, context.warn);
+      const [failure, tables] = await Promise.all([host.configure(config, context), shippedRules(source)?.tables?.()]);
       if (failure) throw unreachableOr(failure);
-      const provider = new HostedProvider(host, source, given, context);
-      provider.warnOfStrayRules();
-      return provider;
+      warnOfStrayRules(source, host.binary.version, host.schemas.index.resources, context);
+      return new HostedProvider(host, source, given, context, tables);
     } catch (error) {
       await host.close();
       throw error;
@@ -58,22 +67,13 @@ export class HostedProvider implements Provider {
   }
 
   async identity(): Promise<string | undefined> {
-    const context = { address: this.source.address, signal: new AbortController().signal, log() {}, warn() {} };
-    return shippedRules(this.source)?.identity?.(this.ruleContext(context));
+    return shippedRules(this.source)?.identity?.(this.ruleContext(this.ownContext()));
   }
 
   async resourceType(type: string, own?: unknown): Promise<ResourceType> {
-    let parts = this.types.get(type);
-    if (!parts) {
-      const schema = this.host.schemas.resource(type);
-      if (!schema) throw this.noSuchType(type, "resource");
-      const instances = new Instances(this.host, type, schema);
-      parts = { instances, planner: new Planner(instances, (text) => this.context.addSecret(text)) };
-      this.types.set(type, parts);
-    }
-    const rule = mergeRules([ruleFor(this.source, type, this.context), own as Rule | undefined]);
-    const bound = new BoundRule(rule, (context, elapsed) => this.ruleContext(context, elapsed));
-    return new HostedType(parts.instances, parts.planner, bound);
+    const parts = await (this.types.get(type) ?? this.open(type));
+    const rule = mergeRules([ruleFor(this.source, type, this.context, this.tables), own as Rule | undefined]);
+    return new HostedType(parts, new BoundRule(rule, (context) => this.ruleContext(context)));
   }
 
   async lookup(type: string, args: Attributes, context: CallContext): Promise<Marked<Attributes>> {
@@ -82,40 +82,63 @@ export class HostedProvider implements Provider {
     if (!block) throw this.noSuchType(type, "data source");
     const config = wire(toConfig(block, args, type), block.type);
     await host.validate("validateData", type, config, context.warn);
-    const reply = await host.ask("readData", { type_name: type, config });
+    const reply = await host.ask("readData", { type_name: type, config, ...MAY_DEFER });
+    throwIfDeferred(reply, "lookup-failed");
     const failure = failureIn(reply, "lookup-failed", context.warn);
     if (failure) throw unreachableOr(failure);
     const state = host.decode(reply.state, block.type);
     if (!isAttributes(state) || !isKnown(state)) {
       throw host.fault("gave no whole answer", `The result of ${type} was null or held unknown values.`);
     }
-    return { value: unbox(state, block.type) as Attributes, secretPaths: sensitivePaths(block, state) };
+    const unmarked = this.tables?.tagging ? withoutMark(this.tables.tagging, state) : state;
+    return { value: unbox(unmarked, block.type) as Attributes, secretPaths: sensitivePaths(block, state) };
   }
 
   close(): Promise<void> {
     return this.host.close();
   }
 
-  /** A rule for a misspelt type would silently verify nothing. */
-  private warnOfStrayRules(): void {
-    const { resources } = this.host.schemas.index;
-    for (const type of typesWithRules(this.context)) {
-      if (!type.startsWith(`${this.source.type}_`) || Object.hasOwn(resources, type)) continue;
-      this.context.warn({
-        code: "unused-rule",
-        summary: `A rule is defined for ${type}, which ${this.source.address} ${this.version} does not have`,
-        detail: didYouMean(type, Object.keys(resources)),
-      });
-    }
+  private open(type: string): Promise<TypeParts> {
+    const { host, tables, context, prober } = this;
+    const schema = host.schemas.resource(type);
+    if (!schema) throw this.noSuchType(type, "resource");
+    const marks = Marks.of(type, schema.block, tables?.tagging, this.config, context);
+    const instances = new Instances(host, type, schema, marks);
+    const planner = new Planner(instances, (text) => context.addSecret(text));
+    const search = TagSearcher.of(instances, tables?.tagging?.searchFor?.(type), (call) => this.ruleContext(call));
+    const naming = namingOf(schema, tables?.importId?.(type));
+    const logical = shippedRules(this.source)?.logical ?? false;
+    const parts = Promise.resolve(naming && this.namingDefaults()).then((defaults = {}) => ({
+      instances,
+      planner,
+      prober,
+      search,
+      nature: new Nature(type, schema, tables, logical),
+      adoptsByName: context.adoptByName !== false,
+      route: naming?.route,
+      nameOf: naming && ((values: Attributes) => naming.importId(values, defaults)),
+    }));
+    this.types.set(type, parts);
+    return parts;
   }
 
-  private ruleContext(context: CallContext, elapsed = 0): RuleContext {
+  /** A name that lacks one of these is no name, so there is no harm in doing without. */
+  private async namingDefaults(): Promise<Defaults | undefined> {
+    this.defaults ??= this.tables?.defaults?.(this.ruleContext(this.ownContext())).catch(() => ({}));
+    return this.defaults;
+  }
+
+  private ownContext(): CallContext {
+    return { address: this.source.address, signal: new AbortController().signal, log() {}, warn() {} };
+  }
+
+  private ruleContext(context: CallContext): RuleContext {
     return {
       address: context.address,
       config: this.config,
       env: this.context.env,
       signal: context.signal,
-      elapsed,
+      elapsed: 0,
       afterDelete: false,
       inputs: {},
       data: async (type, args = {}) => (await this.lookup(type, args, context)).value,

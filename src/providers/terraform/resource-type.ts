@@ -1,8 +1,9 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
-import { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "../../model/errors.ts";
+import { InUseError, OutcomeUnknownError, RetryableError } from "../../model/errors.ts";
 import { extend } from "../../model/extend.ts";
 import type { Path } from "../../model/path.ts";
 import type {
+  Assurances,
   CallContext,
   CreateContext,
   LiveObject,
@@ -13,19 +14,22 @@ import type {
   TypePlan,
 } from "../../model/provider.ts";
 import { type Attributes, isKnown } from "../../model/value.ts";
-import { driftBetween } from "./change/changes.ts";
 import { locateInput, storedInputs, toConfig } from "./change/config.ts";
 import { incompatible } from "./change/validity.ts";
 import type { Instances } from "./instances.ts";
+import type { Naming } from "./naming/naming.ts";
+import type { Nature } from "./nature.ts";
+import { Observer } from "./observer.ts";
 import type { Planner, Prepared } from "./planner.ts";
 import { failureIn, textOf } from "./plugin/diagnostics.ts";
 import type { Request } from "./plugin/messages.ts";
+import { Finder } from "./recovery/finder.ts";
+import type { Prober } from "./recovery/probe.ts";
+import type { TagSearcher } from "./recovery/tag-search.ts";
 import type { BoundRule } from "./rules/bound.ts";
 import { configurablePart } from "./schema/walk.ts";
 import type { Instance } from "./stored.ts";
-import { unreachableOr } from "./unreachable.ts";
-
-const ON_ITS_WORD = { evidence: "provider's word" } as const;
+import { isCutOff, unreachableOr } from "./unreachable.ts";
 
 /** What an apply left behind. It can hold both an object and a failure. */
 interface Outcome {
@@ -33,16 +37,43 @@ interface Outcome {
   readonly failure?: SettleError;
 }
 
+/** What the resources of one type share on one provider, whatever their rules. */
+export interface TypeParts {
+  readonly instances: Instances;
+  readonly planner: Planner;
+  readonly nature: Nature;
+  readonly prober: Prober;
+  readonly search?: TagSearcher;
+  readonly adoptsByName: boolean;
+  readonly route?: Naming["route"];
+  /** The import id that follows from inputs or planned attributes. */
+  readonly nameOf?: (values: Attributes) => string | undefined;
+}
+
 /** One resource type of a Terraform provider, under one rule. */
 export class HostedType implements ResourceType {
   readonly vetoDelete: ResourceType["vetoDelete"];
+  readonly deriveKey: ResourceType["deriveKey"];
+  readonly look: ResourceType["look"];
+  readonly find: ResourceType["find"];
+  private readonly instances: Instances;
+  private readonly planner: Planner;
+  private readonly finder: Finder;
+  private readonly observer: Observer;
 
   constructor(
-    private readonly instances: Instances,
-    private readonly planner: Planner,
+    parts: TypeParts,
     private readonly rule: BoundRule,
   ) {
+    this.instances = parts.instances;
+    this.planner = parts.planner;
+    this.finder = new Finder(parts, rule);
+    this.observer = new Observer(parts, rule);
     this.vetoDelete = rule.vetoDelete;
+    if (rule.repeatable) return;
+    if (!rule.standsAlone) this.deriveKey = parts.nameOf;
+    this.look = (plan, context) => this.finder.look(plan, context);
+    this.find = (inputs, context) => this.finder.find(inputs, context);
   }
 
   async plan(request: PlanRequest, context: CallContext): Promise<TypePlan> {
@@ -55,20 +86,25 @@ export class HostedType implements ResourceType {
   }
 
   async create(plan: TypePlan, context: CreateContext): Promise<LiveObject> {
-    await this.instances.host.ensureRunning();
-    const { instance, failure } = await this.change(plan, context, this.rule.repeatable).catch((error: unknown) => {
-      throw error === context.signal.reason ? error : new OutcomeUnknownError(messageOf(error));
-    });
-    const object = instance && this.instances.store(instance, plan.inputs);
-    if (object && !failure) return object;
+    const { instances, rule } = this;
+    await instances.host.ensureRunning();
+    const prepared = plan.private as Prepared;
+    const request = this.finder.marked(prepared, context);
+    const { instance, failure } = await this.change({ ...prepared, request }, context, rule.repeatable).catch(
+      (error: unknown) => {
+        throw error === context.signal.reason ? error : new OutcomeUnknownError(messageOf(error));
+      },
+    );
+    const object = instance && instances.store(instance, plan.inputs);
+    if (object && !failure) return this.observer.expect(object, plan, context);
     // The provider may have skipped later steps of its setup. Only a rule can tell whether the object is sound.
-    if (object) await context.checkpoint(object, { tainted: !this.rule.checksReady });
-    throw failure;
+    if (object) await context.checkpoint(object, { tainted: !rule.checksReady });
+    throw object || !failure ? failure : await this.meaningOf(failure, plan, context);
   }
 
   async update(prior: LiveObject, plan: TypePlan, context: CreateContext): Promise<LiveObject> {
-    const { instance, failure } = await this.change(plan, context, false);
-    if (instance && !failure) return this.instances.store(instance, plan.inputs);
+    const { instance, failure } = await this.change(plan.private as Prepared, context, false);
+    if (instance && !failure) return this.observer.expect(this.instances.store(instance, plan.inputs), plan, context);
     if (instance) await context.checkpoint(this.instances.store(instance, prior.inputs));
     throw failure;
   }
@@ -82,33 +118,21 @@ export class HostedType implements ResourceType {
     return locateInput(this.instances.schema.block.type, path);
   }
 
-  async observe(object: LiveObject, context: ObserveContext): Promise<Observation> {
-    const { rule, instances } = this;
-    // Without a rule a read adds nothing here: the provider has just said that it is done, and reads a logical
-    // resource as present even after its delete.
-    if (context.purpose === "gone")
-      return (await rule.gone(object.outputs, context)) ?? { status: "gone", ...ON_ITS_WORD };
-    if (context.purpose === "ready" && !rule.checksReady) return { status: "ready", ...ON_ITS_WORD };
+  observe(object: LiveObject, context: ObserveContext): Promise<Observation> {
+    return this.observer.observe(object, context);
+  }
 
-    const stored = await instances.load(object, context);
-    const live = await this.read(stored, context);
-    // Some providers take a 403 for "not found", so a rule has the last word.
-    if (!live) return (await rule.gone(object.outputs, context)) ?? { status: "gone", ...ON_ITS_WORD };
-    const seen = instances.store(live, object.inputs);
-    const drift = driftBetween(instances.schema.block, stored.state, live.state, object.inputs);
-    const presence = (await rule.ready(seen.outputs, context)) ?? { status: "ready", ...ON_ITS_WORD };
-    return extend(presence, { object: seen, drift });
+  assurances(inputs: Attributes): Partial<Assurances> {
+    return { ...this.observer.assurances(inputs), ...(!this.rule.repeatable && this.finder.assurances(inputs)) };
   }
 
   async import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined> {
     const { instances } = this;
     const { block } = instances.schema;
     const declared = Object.keys(inputs).length > 0 && toConfig(block, inputs, instances.type, { requireAll: false });
-    const stub = await instances.importStub(id, context).catch((error: unknown) => {
+    const live = await instances.fetch(id, context).catch((error: unknown) => {
       throw error instanceof SettleError ? unreachableOr(error) : error;
     });
-    const live = stub && (await instances.read(stub, context));
-    if (live instanceof SettleError) throw unreachableOr(live);
     if (!live) return undefined;
     return instances.store(
       live,
@@ -121,20 +145,26 @@ export class HostedType implements ResourceType {
     return this.instances.schema.block.fields.get("id")?.computed ? { id: null } : {};
   }
 
-  private async read(instance: Instance, context: CallContext): Promise<Instance | undefined> {
-    const live = await this.instances.read(instance, context);
-    if (!(live instanceof SettleError)) return live;
-    const meaning = this.rule.readError(textOf(live));
-    if (meaning === "gone") return undefined;
-    throw meaning === "retry" ? new RetryableError(textOf(live)) : new UnreachableError(textOf(live));
+  /** For a create that failed and returned no object. */
+  private async meaningOf(failure: SettleError, plan: TypePlan, context: CreateContext): Promise<Error> {
+    const text = textOf(failure);
+    if (isCutOff(failure)) return new OutcomeUnknownError(text);
+    if (!this.rule.retryCreate(text) || !context.followsChange?.()) return failure;
+    return (await this.finder.mayHaveMade(plan.inputs, context)) ? failure : new RetryableError(text);
   }
 
   /** Rejects only when there was no usable answer. */
-  private async change(plan: TypePlan, context: CallContext, harmless: boolean): Promise<Outcome> {
+  private async change(
+    { prior, planned, request }: Prepared,
+    context: CallContext,
+    harmless: boolean,
+  ): Promise<Outcome> {
     const { instances, planner } = this;
-    const { prior, planned, request } = plan.private as Prepared;
     const reply = await instances.host.apply(request, { signal: context.signal, harmless });
-    const instance = instances.received(reply.new_state, reply.private, reply.new_identity, prior);
+    const instance = instances.received(reply.new_state, reply.private, reply.new_identity, {
+      ...prior,
+      state: planned,
+    });
     const failure = failureIn(reply, prior ? "update-failed" : "create-failed", context.warn);
     if (failure) return { instance, failure };
     if (!instance) return { failure: instances.host.fault("returned no object", "It reported no error either.") };

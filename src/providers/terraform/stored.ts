@@ -32,6 +32,8 @@ export interface Instance {
   readonly state: Attributes;
   readonly data?: Uint8Array;
   readonly identity?: Value;
+  /** The token that it is marked with. Its state never shows the mark. */
+  readonly token?: string;
 }
 
 /** The fields of a tfstate instance that belong to the provider. */

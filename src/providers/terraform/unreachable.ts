@@ -6,6 +6,26 @@ import { textOf } from "./plugin/diagnostics.ts";
 const NETWORK =
   /dial (?:tcp|unix)|connection (?:refused|reset)|no such host|i\/o timeout|TLS handshake|deadline exceeded/i;
 const REFUSED = /(?:status ?code|HTTP|status)\W{0,3}(?:40[13]|429|5\d\d)\b|authentication failed|\bunauthorized\b/i;
+const DENIED = /(?:status ?code|HTTP|status|error)\W{0,3}40[13]\b|access ?denied|forbidden|not authorized/i;
+const CUT_OFF =
+  /connection reset|broken pipe|\bEOF\b|i\/o timeout|deadline exceeded|Client\.Timeout|(?:status ?code|HTTP|status|error)\W{0,3}50[24]\b/i;
+const ABSENT =
+  /not ?found|no ?such(?! host)|does ?n[o']t exist|non-?existent|(?:couldn't|could not|cannot|unable to) find|\b404\b|empty result/i;
+
+/** The API was reached, and said that this caller may not. */
+export function isDenial(failure: SettleError): boolean {
+  return DENIED.test(textOf(failure));
+}
+
+/** A request was sent, and may have taken effect although no answer came. */
+export function isCutOff(failure: SettleError): boolean {
+  return CUT_OFF.test(textOf(failure));
+}
+
+/** Many importers fail where they could have answered that there is no such object. */
+export function meansAbsent(failure: SettleError): boolean {
+  return ABSENT.test(textOf(failure)) && !isDenial(failure) && unreachableOr(failure) === failure;
+}
 
 /** "Could not ask" if that is what the provider's words say; otherwise the fault as it is. */
 export function unreachableOr(failure: SettleError): Error {

@@ -22,17 +22,24 @@ export class ValidationCache {
     private readonly key: Buffer,
     private readonly path: string,
     private readonly clean: ReadonlySet<string>,
+    /** What else a verdict may depend on: the environment, and then the provider's own config. */
+    private setting: string,
   ) {}
 
   static async open(binary: Binary, surroundings: Surroundings): Promise<ValidationCache> {
     const key = await loadKey(surroundings);
     const name = digest(key, surroundings.projectDir, binary.fingerprint);
     const path = join(cacheDir(surroundings), "verdicts", name);
-    return new ValidationCache(key, path, new Set((await readCacheFile(path))?.toString().split("\n")));
+    const clean = new Set((await readCacheFile(path))?.toString().split("\n"));
+    return new ValidationCache(key, path, clean, digest(key, "env", environmentOf(binary, surroundings)));
+  }
+
+  configured(config: Uint8Array): void {
+    this.setting = digest(this.key, this.setting, config);
   }
 
   async check(subject: string, config: Uint8Array, validate: () => Promise<Diagnosed>): Promise<Diagnosed> {
-    const id = digest(this.key, subject, config);
+    const id = digest(this.key, `${this.setting} ${subject}`, config);
     const answer = this.clean.has(id) ? undefined : (this.asked.get(id) ?? validate());
     if (answer) this.asked.set(id, answer);
     try {
@@ -56,6 +63,19 @@ export class ValidationCache {
 
 function digest(key: Buffer, subject: string, content: Uint8Array | string): string {
   return createHmac("sha256", key).update(`${subject}\0`).update(content).digest("hex").slice(0, 32);
+}
+
+/**
+ * A provider takes defaults from the environment, and may require what it does not find there. So which variables are
+ * set counts, and the values of the provider's own, but not those of credentials: they change on every run.
+ */
+function environmentOf({ address }: Binary, { env }: Surroundings): string {
+  const own = `${address.slice(address.lastIndexOf("/") + 1).toUpperCase()}_`;
+  const set = Object.keys(env).filter((name) => env[name]);
+  return set
+    .map((name) => (name.startsWith(own) && !/KEY|TOKEN|SECRET|PASSWORD/.test(name) ? `${name}=${env[name]}` : name))
+    .sort()
+    .join("\0");
 }
 
 /** A key that is lost, or that two first runs race to write, only costs some validations. */

@@ -17,6 +17,9 @@ export const path = greeting.path;
 const settings = (name: string): string => `name: ${JSON.stringify(name)}
 program: infra.ts
 
+# Tags each new cloud object with settle-token, so that it is found again if a run is cut off while creating it.
+markCreates: true
+
 # State is kept in .settle/ unless this, or SETTLE_STATE, names a shared store.
 # state: postgres://user@host/database
 # state: s3://bucket/prefix

@@ -4,7 +4,7 @@ import { editSettings, readSettings } from "./files.ts";
 import { packageName } from "./project-name.ts";
 
 export const PROJECT_FILE = "settle.yaml";
-const KEYS = ["name", "program", "state", "history", "providers", "recipients"];
+const KEYS = ["name", "program", "state", "history", "markCreates", "adoptByName", "providers", "recipients"];
 const DEFAULT_HISTORY = 100;
 
 /** `settle.yaml`, which is optional. */
@@ -15,6 +15,10 @@ export interface ProjectFile {
   readonly state?: string;
   /** How many versions of each stack's state are kept. */
   readonly history: number;
+  /** Whether to tag what is created with its token, so that it can be found after a crash. */
+  readonly markCreates: boolean;
+  /** Whether an untagged object is adopted after a crash because its name was free just before. */
+  readonly adoptByName: boolean;
   /** Version constraints, by the source of a Terraform provider. */
   readonly providers: Readonly<Record<string, string>>;
   /** Whom a new stack's key is wrapped for. */
@@ -42,10 +46,17 @@ export async function readProjectFile(dir: string): Promise<ProjectFile> {
   if (!/^[1-9]\d{0,3}$/.test(history)) {
     throw invalid(["history"], "history must be the number of versions to keep, from 1 to 9999.");
   }
+  const flag = (key: string): boolean | undefined => {
+    const word = text(values[key], key)?.toLowerCase();
+    if (word === undefined || word === "true" || word === "false") return word === undefined ? word : word === "true";
+    throw invalid([key], `${key} must be true or false.`);
+  };
   return {
     // Systems differ in how they compose accents.
     name: (text(values.name, "name") ?? packageName(dir))?.normalize(),
     history: Number(history),
+    markCreates: flag("markCreates") ?? false,
+    adoptByName: flag("adoptByName") ?? true,
     program: text(values.program, "program") ?? "infra.ts",
     state: text(values.state, "state"),
     providers: mapAttributes(providers, (constraint, source) => text(constraint, "providers", source) ?? ""),

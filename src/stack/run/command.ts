@@ -45,6 +45,7 @@ export async function runCommand(
     const config = await workspace.config();
     for (const { value, secret } of config.values()) if (secret) secrets.add(String(value));
     const project = { projectDir: workspace.dir, stack, env: workspace.env };
+    const { markCreates, adoptByName } = workspace.project;
     const withStore = async (store: EncryptedStore): Promise<void> => {
       const mayStartStack = command !== "refresh" && command !== "destroy";
       if (mayStartStack && store.serial === 0 && store.records.length === 0) await warnIfStateIsMissing(workspace);
@@ -60,7 +61,7 @@ export async function runCommand(
         result = await run({
           command,
           store,
-          project,
+          project: { ...project, markCreates, adoptByName },
           evaluator,
           clock: systemClock,
           secrets,

@@ -15,6 +15,8 @@ export interface PlanPins {
   readonly digests: Pins;
   /** `protect` and `retainOnDelete`. Absent from a plan that version 0.1 saved. */
   readonly guards?: Pins;
+  /** Digests of the settings that locate a provider without an identity. Absent likewise. */
+  readonly locations?: Pins;
 }
 
 export function pinsOf(
@@ -35,6 +37,10 @@ export function pinsOf(
     versions: [...basis.providerVersions],
     identities: [...basis.providerIdentities],
     guards: [...basis.guards],
+    locations: [...basis.providerLocations].flatMap(
+      ([address, settings]): Pins =>
+        Object.entries(settings).map(([name, value]) => [`${address}, setting ${name}`, digest(value)]),
+    ),
     actions: [...actions].map(([name, words]) => [name, words.sort().join(" and ")]),
     digests: [
       ...settings.map(([name, { value }]): Pins[number] => [`config "${name}"`, digest(value)]),
@@ -65,10 +71,13 @@ export function movesBetween(saved: PlanPins, now: PlanPins): string[] {
       now.guards ?? [],
       (was, is) => `had ${was ?? "no guard"}, now has ${is ?? "none"}`,
     ),
-    ...differences(saved.digests, now.digests, (was, is) =>
-      was && is ? "changed" : was ? "was removed" : "was added",
-    ),
+    ...differences(saved.locations ?? now.locations ?? [], now.locations ?? [], digestMoved),
+    ...differences(saved.digests, now.digests, digestMoved),
   ];
+}
+
+function digestMoved(was?: string, is?: string): string {
+  return was && is ? "changed" : was ? "was removed" : "was added";
 }
 
 function actionOf({ action, mayReplace, createBeforeDelete, changes = [], movedFrom, importId }: PlanStep): string {

@@ -51,7 +51,7 @@ function isUsersToSet(block: Block, [name, ...rest]: Path, inputs: Value | undef
   return isUsersToSet(field.nested.block, rest.slice(steps), valueAt(given, rest.slice(0, steps)));
 }
 
-function equivalent(a: Value | undefined, b: Value | undefined): boolean {
+export function equivalent(a: Value | undefined, b: Value | undefined): boolean {
   if (a === undefined || a === null || b === undefined || b === null) return isZero(a) && isZero(b);
   if (typeof a === "string" && typeof b === "string") return a === b || sameJson(a, b);
   if (isList(a) && isList(b)) return a.length === b.length && a.every((item, index) => equivalent(item, b[index]));
@@ -59,7 +59,7 @@ function equivalent(a: Value | undefined, b: Value | undefined): boolean {
   return Object.keys({ ...a, ...b }).every((name) => equivalent(child(a, name), child(b, name)));
 }
 
-function isZero(value: Value | undefined): boolean {
+export function isZero(value: Value | undefined): boolean {
   return !value || ((isList(value) || isAttributes(value)) && Object.keys(value).length === 0);
 }
 

@@ -1,8 +1,10 @@
 import { type Problem, SettleError } from "../../../model/diagnostic.ts";
+import { DeferredError } from "../../../model/errors.ts";
 import type { Path } from "../../../model/path.ts";
 import type { WireDiagnostic, WirePath } from "./messages.ts";
 
 const WARNING = 2;
+const PUT_OFF = "The provider put off its answer until something that it needs exists";
 
 export interface Diagnosed {
   readonly diagnostics?: readonly WireDiagnostic[];
@@ -25,11 +27,13 @@ export function failureIn(reply: Diagnosed, code: string, warn?: (problem: Probl
     if (severity === WARNING) warn?.({ ...problem, code: "provider-warning" });
     else errors.push({ ...problem, code });
   }
-  if (reply.deferred) {
-    // Settle holds back whatever has an unknown provider config itself, and so never allows this.
-    errors.push({ code, summary: "The provider put off its answer, which it was not allowed to do" });
-  }
+  if (reply.deferred && errors.length === 0) errors.push({ code, summary: PUT_OFF });
   return asError(errors);
+}
+
+/** For the calls that a provider is allowed to put off. */
+export function throwIfDeferred({ deferred, diagnostics }: Diagnosed, code: string): void {
+  if (deferred) throw new DeferredError(PUT_OFF, { cause: failureIn({ diagnostics }, code) });
 }
 
 export function asError([first, ...more]: readonly Problem[]): SettleError | undefined {

@@ -22,7 +22,7 @@ export class GrpcError extends Error {
 const FRAME_HEADER = 5;
 const WINDOW = 2 ** 24;
 
-/** Unary gRPC over one HTTP/2 connection, with no limit on a message's size and no deadline. */
+/** gRPC over one HTTP/2 connection, with no limit on a message's size and no deadline. */
 export class Channel {
   private readonly session: ClientHttp2Session;
   private failure: unknown;
@@ -43,7 +43,8 @@ export class Channel {
     return !this.session.closed && !this.session.destroyed;
   }
 
-  call(path: string, request: Uint8Array): Promise<Uint8Array> {
+  /** Resolves to the messages of the reply: one, unless the method streams. */
+  call(path: string, request: Uint8Array): Promise<Uint8Array[]> {
     return new Promise((resolve, reject) => {
       if (!this.isOpen) throw this.lost();
       const stream = this.send(path, request);
@@ -56,7 +57,7 @@ export class Channel {
       stream.on("data", (chunk: Buffer) => chunks.push(chunk));
       stream.on("close", () => {
         const status = outcome["grpc-status"];
-        if (status === "0") resolve(Buffer.concat(chunks).subarray(FRAME_HEADER));
+        if (status === "0") resolve(messagesIn(Buffer.concat(chunks)));
         else if (status === undefined) reject(this.lost());
         else reject(new GrpcError(Number(status), unescapeStatus(String(outcome["grpc-message"] ?? ""))));
       });
@@ -105,6 +106,16 @@ export class Channel {
   private lost(): GrpcError {
     return new GrpcError(UNAVAILABLE, this.failure ? messageOf(this.failure) : "the connection closed");
   }
+}
+
+function messagesIn(frames: Buffer): Uint8Array[] {
+  const messages: Uint8Array[] = [];
+  for (let at = FRAME_HEADER; at <= frames.length; ) {
+    const end = at + frames.readUInt32BE(at - 4);
+    messages.push(frames.subarray(at, end));
+    at = end + FRAME_HEADER;
+  }
+  return messages;
 }
 
 function unescapeStatus(message: string): string {

@@ -18,7 +18,7 @@ const diagnostic = {
   detail: [3, "string"],
   attribute: [4, path],
 } as const;
-const capabilities = { write_only_attributes_allowed: [2, "bool"] } as const;
+const capabilities = { deferral_allowed: [1, "bool"], write_only_attributes_allowed: [2, "bool"] } as const;
 const deferred = { reason: [1, "int"] } as const;
 const type_name = [1, "string"] as const;
 const diagnosticsAt = <N extends number>(number: N) => [number, diagnostic, "repeated"] as const;
@@ -48,6 +48,7 @@ export const METHODS = {
       diagnostics: diagnosticsAt(4),
       provider_meta: [5, "bytes"],
       server_capabilities: [6, { plan_destroy: [1, "bool"], get_provider_schema_optional: [2, "bool"] }],
+      list_resource_schemas: [9, schemasByName, "repeated"],
     },
   },
   identitySchemas: {
@@ -161,6 +162,12 @@ export const METHODS = {
     names: ["ReadDataSource"],
     request: { type_name, config: [2, value], provider_meta: [3, value], client_capabilities: [4, capabilities] },
     response: { state: [1, value], diagnostics: diagnosticsAt(2), deferred: [3, deferred] },
+  },
+  /** Its response is a stream. */
+  list: {
+    names: ["ListResource"],
+    request: { type_name, config: [2, value], include_resource_object: [3, "bool"], limit: [4, "int"] },
+    response: { identity: [1, identity], resource_object: [3, value], diagnostic: diagnosticsAt(4) },
   },
   stop: { names: ["StopProvider", "Stop"], request: {}, response: {} },
 } as const satisfies Record<string, Method>;

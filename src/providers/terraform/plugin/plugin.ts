@@ -30,16 +30,29 @@ export class Plugin {
   }
 
   async call<N extends MethodName>(name: N, request: Request<N>): Promise<Response<N>> {
+    const [reply = {}] = await this.stream(name, request);
+    return reply;
+  }
+
+  async stream<N extends MethodName>(name: N, request: Request<N>): Promise<Response<N>[]> {
     const method: { request: Message; response: Message } = METHODS[name];
     const bytes = encodeMessage(method.request, request as never);
+    this.process.log?.callBegan();
     try {
-      const reply = await this.channel.call(methodPath(name, this.protocol), bytes);
-      return decodeMessage(method.response, reply) as Response<N>;
+      const replies = await this.channel.call(methodPath(name, this.protocol), bytes);
+      return replies.map((reply) => decodeMessage(method.response, reply) as Response<N>);
     } catch (error) {
       if (!(error instanceof GrpcError)) throw error;
-      if (error.status === UNIMPLEMENTED && name === "identitySchemas") return {};
+      if (error.status === UNIMPLEMENTED && name === "identitySchemas") return [];
       throw await this.explain(name, error);
+    } finally {
+      this.process.log?.callEnded();
     }
+  }
+
+  /** Until it is given a mask, nothing that the provider logs is written. */
+  maskLogWith(mask: (text: string) => string): void {
+    this.process.log?.maskWith(mask);
   }
 
   /** Cuts off any call in flight. */

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
 import { toPem } from "./certificate.ts";
+import { ProviderLog } from "./log.ts";
 import type { Protocol } from "./messages.ts";
 
 /** An installed provider. `fingerprint` changes whenever the executable does. */
@@ -43,6 +44,7 @@ export class PluginProcess {
   readonly handshake: Promise<Handshake>;
   /** Resolves, with how it ended, once its last words have been read. */
   readonly ended: Promise<string>;
+  readonly log: ProviderLog | undefined;
   private readonly child: ChildProcessWithoutNullStreams;
   private stderr = "";
   private crashed = false;
@@ -52,14 +54,18 @@ export class PluginProcess {
     { projectDir, env }: Surroundings,
     clientCertificate: string,
   ) {
+    this.log = ProviderLog.wantedBy(env, projectDir, binary.address);
     const socketDir = makeSocketDir();
-    const options = { cwd: projectDir, env: environment(binary, env, socketDir, clientCertificate) };
+    const options = { cwd: projectDir, env: environment(binary, env, socketDir, clientCertificate, this.log?.level) };
     this.child =
       process.platform === "win32"
         ? spawn(binary.executable, [], { ...options, windowsHide: true })
         : spawn("/bin/sh", ["-c", WATCHDOG, binary.executable, socketDir], { ...options, detached: true });
     this.child.stdin.on("error", () => {});
-    this.child.stderr.setEncoding("utf8").on("data", (text: string) => this.keep(text));
+    this.child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.keep(text);
+      this.log?.add(text);
+    });
     this.ended = new Promise<string>((resolve) => {
       this.child.once("error", (error) => resolve(`could not be run (${messageOf(error)})`));
       this.child.once("exit", (code, signal) => {
@@ -88,6 +94,7 @@ export class PluginProcess {
     await this.ended;
     this.child.stdout.destroy();
     this.child.stderr.destroy();
+    this.log?.flush();
   }
 
   private keep(text: string): void {
@@ -153,12 +160,12 @@ function makeSocketDir(): string {
   return mkdtempSync(join(base, "settle-"));
 }
 
-function environment(binary: Binary, env: Surroundings["env"], socketDir: string, certificate: string) {
+function environment(binary: Binary, env: Surroundings["env"], socketDir: string, certificate: string, level = "off") {
   const name = binary.address.slice(binary.address.lastIndexOf("/") + 1).toUpperCase();
   const logs = [...LOG_SWITCHES, `PROVIDER_${name.replaceAll("-", "_")}`];
   return {
     // Providers log at trace level unless told not to, which costs them more than their work does.
-    ...Object.fromEntries(logs.map((log) => [`TF_LOG_${log}`, "off"])),
+    ...Object.fromEntries(logs.map((log) => [`TF_LOG_${log}`, level])),
     CHECKPOINT_DISABLE: "1",
     // Most have a heap of a few megabytes, which Go by default collects so often that it takes a third of their time.
     GOGC: "300",
@@ -170,6 +177,8 @@ function environment(binary: Binary, env: Surroundings["env"], socketDir: string
     PLUGIN_UNIX_SOCKET_DIR: socketDir,
     PLUGIN_CLIENT_CERT: certificate,
     PLUGIN_MULTIPLEX_GRPC: undefined,
+    // A provider that wrote there itself would do so unmasked.
+    TF_LOG_PATH: undefined,
     // Older providers know no PLUGIN_UNIX_SOCKET_DIR, and listen in the temporary folder.
     ...(Buffer.byteLength(env.TMPDIR ?? "") > 64 && { TMPDIR: socketDir }),
   };

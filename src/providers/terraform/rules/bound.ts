@@ -1,13 +1,20 @@
 import { SettleError } from "../../../model/diagnostic.ts";
-import type { CallContext, Observation, ObserveContext, Presence, ResourceType } from "../../../model/provider.ts";
+import type {
+  CallContext,
+  LiveObject,
+  Observation,
+  ObserveContext,
+  Presence,
+  ResourceType,
+} from "../../../model/provider.ts";
 import { type Attributes, isKnown } from "../../../model/value.ts";
-import type { PlannedChange, Rule, RuleContext } from "./rule.ts";
+import { type PlannedChange, type Rule, type RuleContext, traitsOf } from "./rule.ts";
 
 /** A rule on one provider instance. Its answers are checked, since it may be a user's untyped code. */
 export class BoundRule {
   constructor(
     private readonly rule: Rule,
-    private readonly contextFor: (context: CallContext, elapsed?: number) => RuleContext,
+    private readonly contextFor: (context: CallContext) => RuleContext,
   ) {}
 
   get checksReady(): boolean {
@@ -18,23 +25,53 @@ export class BoundRule {
     return this.rule.repeatable ?? false;
   }
 
-  /** Undefined when the rule has no such check. */
-  async ready(outputs: Attributes, context: ObserveContext): Promise<Presence | undefined> {
-    if (!this.rule.ready) return undefined;
-    const reply = await this.rule.ready(outputs, this.contextFor(context, context.elapsed));
-    requireStatus(reply, "ready");
-    return { status: reply.status, detail: reply.detail, usable: reply.usable, evidence: "verified" };
+  get checksGone(): boolean {
+    return this.rule.gone !== undefined;
   }
 
-  async gone(outputs: Attributes, context: ObserveContext): Promise<Observation | undefined> {
+  get finds(): boolean {
+    return this.rule.find !== undefined;
+  }
+
+  /** Whether the user has set aside all that Settle would do for this type by itself. */
+  get standsAlone(): boolean {
+    return this.rule.extends === false;
+  }
+
+  get runsOnce(): boolean {
+    return this.rule.runsOnce ?? false;
+  }
+
+  get readLag(): number {
+    return traitsOf(this.rule).readLag ?? 0;
+  }
+
+  /** Undefined when the rule has no such check. */
+  async ready({ outputs, inputs }: LiveObject, context: ObserveContext): Promise<Presence | undefined> {
+    if (!this.rule.ready) return undefined;
+    const reply = await this.rule.ready(outputs, { ...this.contextFor(context), elapsed: context.elapsed, inputs });
+    requireStatus(reply, "ready");
+    return { status: reply.status, detail: reply.detail, usable: reply.usable, ...verified(reply) };
+  }
+
+  async gone({ outputs, inputs }: LiveObject, context: ObserveContext): Promise<Observation | undefined> {
     if (!this.rule.gone) return undefined;
-    const reply = await this.rule.gone(outputs, {
-      ...this.contextFor(context, context.elapsed),
-      afterDelete: context.purpose === "gone",
-    });
+    const { elapsed, purpose } = context;
+    const afterDelete = purpose === "gone";
+    const reply = await this.rule.gone(outputs, { ...this.contextFor(context), elapsed, inputs, afterDelete });
     requireStatus(reply, "gone");
     const { status, detail } = reply;
-    return status === "gone" ? { status, evidence: "verified" } : { status, detail, evidence: "verified" };
+    return status === "gone" ? { status, ...verified(reply) } : { status, detail, evidence: "verified" };
+  }
+
+  async find(inputs: Attributes, context: CallContext & { readonly token?: string }): Promise<string | undefined> {
+    const id = await this.rule.find?.(inputs, { ...this.contextFor(context), inputs, token: context.token });
+    if (id === undefined || id === null || typeof id === "string") return id || undefined;
+    throw new SettleError({ code: "invalid-rule", summary: "The rule's find must return an import id, or nothing" });
+  }
+
+  retryCreate(message: string): boolean {
+    return this.rule.retryCreate?.(message) ?? false;
   }
 
   inUse(message: string): boolean {
@@ -66,6 +103,10 @@ export class BoundRule {
         detail: reason,
       });
   }
+}
+
+function verified({ scheduled }: { readonly scheduled?: string }): Pick<Presence, "evidence" | "caveat"> {
+  return { evidence: "verified", ...(scheduled && { caveat: `only scheduled: ${scheduled}` }) };
 }
 
 function requireStatus(reply: { status?: string } | undefined, done: "ready" | "gone"): void {

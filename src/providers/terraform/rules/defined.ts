@@ -1,8 +1,10 @@
 import type { ConnectContext, Traits } from "../../../model/provider.ts";
+import { didYouMean } from "../../../model/suggest.ts";
 import { Registry, RunLocal } from "../../kit/index.ts";
 import type { ProviderSource } from "../install/source.ts";
 import { checkRule, mergeRules, type Rule, traitsOf, type Untyped } from "./rule.ts";
 import { shippedRules } from "./shipped.ts";
+import type { Tables } from "./tables.ts";
 
 const defined = new Registry<Rule>();
 const definedTypes = new RunLocal(() => new Set<string>());
@@ -17,12 +19,33 @@ export function defineRule<Outputs = Untyped>(type: string, rule: Rule<Outputs>)
 }
 
 /** `context` is a connection's; without one, the running program's rules are meant. */
-export function ruleFor(source: ProviderSource, type: string, context?: ConnectContext): Rule {
-  return mergeRules([shippedRules(source)?.ruleFor(type), defined.find(type, context)]);
+export function ruleFor(source: ProviderSource, type: string, context?: ConnectContext, tables?: Tables): Rule {
+  return mergeRules([shippedRules(source)?.ruleFor(type), tables?.ruleFor?.(type), defined.find(type, context)]);
 }
 
-export function typesWithRules(context: ConnectContext): string[] {
-  return [...(definedTypes.get(context) ?? [])];
+/** A rule that matches nothing would silently verify nothing. `types` are those of the provider that has started. */
+export function warnOfStrayRules(
+  source: ProviderSource,
+  version: string,
+  types: object,
+  context: ConnectContext,
+): void {
+  for (const type of definedTypes.get(context) ?? []) {
+    if (Object.hasOwn(types, type)) continue;
+    const warn = (summary: string, detail?: string): void => context.warn({ code: "unused-rule", summary, detail });
+    if (!/^[a-z][a-z0-9_-]*$/i.test(type)) {
+      warn(
+        `The rule for ${JSON.stringify(type)} matches nothing`,
+        "A rule is for one Terraform type, by its exact name.",
+      );
+    } else if (type.startsWith(`${source.type}_`)) {
+      const summary = `A rule is defined for ${type}, which ${source.address} ${version} does not have`;
+      warn(summary, didYouMean(type, Object.keys(types)));
+    } else if (!refreshers.get(context)?.has(type)) {
+      const near = didYouMean(type, [...(refreshers.get(context)?.keys() ?? [])]);
+      if (near) warn(`A rule is defined for ${type}, and the program has no such resource`, near);
+    }
+  }
 }
 
 /** The traits of a resource that is being declared. `own` is its `rule` option. */

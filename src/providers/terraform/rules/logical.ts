@@ -14,5 +14,6 @@ const file: Rule = {
 /** Providers whose objects exist only in state or on this machine. */
 export const logicalRules: ShippedRules = {
   sources: PROVIDERS.flatMap((name) => [`hashicorp/${name}`, `opentofu/${name}`]),
+  logical: true,
   ruleFor: (type) => (type === "local_file" || type === "local_sensitive_file" ? file : logical),
 };

@@ -98,6 +98,8 @@ export interface Rule<Outputs = Untyped> {
 export interface ShippedRules {
   /** The sources that these hold for, without a host. */
   readonly sources: readonly string[];
+  /** Its objects exist only in state or on this machine, so there is nothing to read back. */
+  readonly logical?: boolean;
   /** Asked while the program runs, for what the engine must know of a type before its provider has started. */
   ruleFor(type: string): Rule | undefined;
   /** The rest, which is loaded only with the provider. */

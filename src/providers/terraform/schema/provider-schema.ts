@@ -21,6 +21,7 @@ interface Index {
   readonly resources: Spans;
   readonly dataSources: Spans;
   readonly identities: Spans;
+  readonly lists: Spans;
 }
 
 /** A checksum of the rest, then the length of the index. */
@@ -49,6 +50,12 @@ export class ProviderSchema {
 
   dataSource(type: string): Schema | undefined {
     const span = spanOf(this.index.dataSources, type);
+    return span && this.schemaAt(span);
+  }
+
+  /** The config of the call that lists the objects of a resource type. */
+  list(type: string): Schema | undefined {
+    const span = spanOf(this.index.lists, type);
     return span && this.schemaAt(span);
   }
 
@@ -108,6 +115,7 @@ export async function fetchProviderSchema(plugin: Plugin, surroundings: Surround
     resources: addAll(reply.resource_schemas),
     dataSources: addAll(reply.data_source_schemas),
     identities: addAll(identity_schemas),
+    lists: addAll(reply.list_resource_schemas),
   };
   const indexBytes = Buffer.from(JSON.stringify(index));
   const file = Buffer.concat([Buffer.alloc(HEADER), indexBytes, ...parts]);
@@ -118,5 +126,5 @@ export async function fetchProviderSchema(plugin: Plugin, surroundings: Surround
 }
 
 function cachePath({ address, version, fingerprint }: Binary, surroundings: Surroundings): string {
-  return join(cacheDir(surroundings), "schemas-1", `${address.replace(/\W/g, "-")}-${version}-${fingerprint}`);
+  return join(cacheDir(surroundings), "schemas-2", `${address.replace(/\W/g, "-")}-${version}-${fingerprint}`);
 }

@@ -1,0 +1,101 @@
+import { SettleError } from "../../model/diagnostic.ts";
+import type { FirstLook, ResourceType, TypePlan } from "../../model/provider.ts";
+import { shellWord } from "../../model/shell-word.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
+import type { Value } from "../../model/value.ts";
+import type { Resolved } from "../evaluate/resolve.ts";
+import { locality } from "../observe/locality.ts";
+import type { CreateOrder } from "../plan/create-order.ts";
+import type { Planned } from "../plan/planner.ts";
+import type { Schedule } from "../plan/schedule.ts";
+import { ask } from "../runtime/attempt.ts";
+import type { Run } from "../runtime/context.ts";
+import { identify } from "./identity.ts";
+
+type Existing = NonNullable<FirstLook["existing"]>;
+
+/**
+ * Refuses a create whose name belongs to an object that this stack did not make. Many APIs would answer it by handing
+ * that object over, and a later delete would then take it from its owner.
+ */
+export class Strangers {
+  /** By type, every record that this run has known. One that it has deleted may still be read for a while. */
+  readonly #known = new Map<string, Map<Uid, ResourceRecord>>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly creates: CreateOrder,
+  ) {
+    const note = (record: ResourceRecord): void => {
+      this.#known.set(record.type, (this.#known.get(record.type) ?? new Map()).set(record.uid, record));
+    };
+    for (const record of run.ledger.resources.values()) note(record);
+    run.ledger.watch(note);
+  }
+
+  /** Reports the creates of a plan that would be refused, as far as that is certain before anything has changed. */
+  async review({ planned, holds }: Schedule): Promise<void> {
+    const { run } = this;
+    if (run.options.refresh === false) return;
+    const check = async ({ resolved, plan, prior }: Planned): Promise<void> => {
+      const { declaration, view, inputs, key } = resolved;
+      const type = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
+      if (!type?.look || !plan) return;
+      const name = key ?? type.deriveKey?.(inputs.value);
+      const keepsName = prior && name !== undefined && name === keyOf(prior.record, type);
+      if (!keepsName && !this.creates.mayBeInTheWay(resolved)) await this.look(resolved, type, plan);
+    };
+    const certain = [...planned.values()].filter(
+      ({ action, resolved: { declaration, trace } }) =>
+        (action === "create" || action === "replace") && trace.changing.size === 0 && !holds.has(declaration),
+    );
+    await Promise.all(
+      certain.map((each) => check(each).catch((error) => run.fail(run.blame(each.resolved.declaration, error)))),
+    );
+  }
+
+  /** Resolves to what the type wants journalled with the intent. There is no `token` at plan. */
+  async look(resolved: Resolved, type: ResourceType, plan: TypePlan, token?: Uid): Promise<Value | undefined> {
+    if (!type.look) return undefined;
+    const { address } = resolved.declaration;
+    const seen = await ask(this.run, address, async (context) => type.look?.(plan, Object.assign(context, { token })));
+    const existing = seen?.existing;
+    if (existing && !this.creates.mayBeInTheWay(resolved) && !(await this.#mayBeOurs(resolved, type, existing))) {
+      throw nameTaken(resolved, this.run.secrets.mask(existing.importId));
+    }
+    return seen?.noted;
+  }
+
+  async #mayBeOurs(
+    { declaration, view, inputs, key }: Resolved,
+    type: ResourceType,
+    { object }: Existing,
+  ): Promise<boolean> {
+    const { providers } = this.run.ledger;
+    const name = key ?? type.deriveKey?.(inputs.value);
+    for (const record of this.#known.get(declaration.type)?.values() ?? []) {
+      const provider = providers.get(record.provider);
+      if (provider?.package !== declaration.provider.package.name) continue;
+      // A create that is still open has no id yet.
+      if (name !== undefined && name === keyOf(record, type) && locality(provider, view) === "here") return true;
+      if ((await identify({ ...record, object, key }, record, async () => undefined)) !== "different") return true;
+    }
+    return false;
+  }
+}
+
+function keyOf({ key, object }: ResourceRecord, type: ResourceType): string | undefined {
+  return key ?? type.deriveKey?.(object.inputs);
+}
+
+function nameTaken({ declaration: { address, type } }: Resolved, importId: string): SettleError {
+  return new SettleError({
+    code: "name-taken",
+    summary: `The ${type} ${importId} exists already, and this stack did not make it`,
+    detail: "A create would fail, or take it over unasked. It has not been changed.",
+    next: {
+      text: "Give yours another name. To manage the one that is there, import it:",
+      commands: [`settle import ${shellWord(address)} ${shellWord(importId)}`],
+    },
+  });
+}
