@@ -7,7 +7,8 @@ import { type Attributes, Unknown, type Value } from "../../../model/value.ts";
  * - `{name}` and `{spec.0.name}` are attributes. One that is not set falls back on the provider's default of that name;
  * - `{bus=default}` falls back on that text instead;
  * - `{network|last}` is what follows the last `/` or `:`, for an attribute that may be a name, a link or an ARN;
- * - `[:{qualifier}]` is left out unless its attributes are set.
+ * - `[:{qualifier}]` is left out if an attribute of it is not set, or only repeats what it would fall back on. So
+ *   `[{bus=default}/]{name}` gives one id, whether or not a program names the default bus.
  */
 
 const PLACEHOLDER = /\{([\w.]+)(\|last)?(?:=([^}]*))?\}/g;
@@ -18,7 +19,13 @@ export type Defaults = Readonly<Record<string, string | undefined>>;
 /** Undefined if something that it needs is unknown or not set. */
 export function fillTemplate(template: string, values: Attributes, defaults: Defaults): string | undefined {
   const isSet = (path: string): boolean => (valueIn(values, path) ?? "") !== "";
-  const chosen = template.replace(OPTIONAL, (_, part: string) => (placeholdersIn(part).every(isSet) ? part : ""));
+  const saysSomething = ([, path = "", , fallback]: RegExpMatchArray): boolean => {
+    const implied = fallback ?? defaults[path];
+    return isSet(path) && (implied === undefined || textOf(valueIn(values, path)) !== implied);
+  };
+  const chosen = template.replace(OPTIONAL, (_, part: string) =>
+    [...part.matchAll(PLACEHOLDER)].every(saysSomething) ? part : "",
+  );
   let whole = true;
   const id = chosen.replace(PLACEHOLDER, (_, path: string, last?: string, fallback?: string) => {
     const text = isSet(path) ? textOf(valueIn(values, path)) : (fallback ?? defaults[path]);

@@ -1,5 +1,5 @@
 import type { ProviderSource } from "../install/source.ts";
-import { awsRules } from "./aws.ts";
+import { awsRules } from "./aws/index.ts";
 import { logicalRules } from "./logical.ts";
 import { postgresqlRules } from "./postgresql.ts";
 import { rancher2Rules } from "./rancher2.ts";

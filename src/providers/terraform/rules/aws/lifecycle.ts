@@ -1,0 +1,141 @@
+import type { Untyped } from "../rule.ts";
+import { TypeList } from "../type-list.ts";
+import { isOn } from "../values.ts";
+
+/**
+ * The create is a Put, Set or Update on something that is already there, or adds to a set. A Put that makes a named
+ * object of its own, such as an alarm, an event rule or an inline policy, is not among these.
+ */
+export const SETTINGS = new TypeList(
+  "aws_",
+  `*_exclusive *lb_listener_certificate *lb_target_group_attachment account_alternate_contact account_primary_contact
+  account_region acm_certificate_validation acmpca_certificate_authority_certificate acmpca_policy
+  ami_launch_permission api_gateway_account api_gateway_gateway_response api_gateway_integration
+  api_gateway_integration_response api_gateway_method_settings api_gateway_rest_api_policy api_gateway_rest_api_put
+  appautoscaling_target apprunner_default_auto_scaling_configuration_version appstream_fleet_stack_association
+  arczonalshift_autoshift_observer_notification_status auditmanager_account_registration autoscaling_attachment
+  autoscaling_group_tag autoscaling_notification autoscaling_traffic_source_attachment backup_global_settings
+  backup_region_settings backup_vault_lock_configuration backup_vault_notifications backup_vault_policy
+  bedrock_model_invocation_logging_configuration bedrockagentcore_token_vault_cmk ce_cost_allocation_tag
+  chime_voice_connector_logging chime_voice_connector_origination chime_voice_connector_streaming
+  chime_voice_connector_termination* chimesdkvoice_global_settings cloudsearch_domain_service_access_policy
+  cloudwatch_event_bus_policy cloudwatch_event_permission cloudwatch_log_data_protection_policy
+  cloudwatch_log_delivery_destination_policy cloudwatch_log_destination_policy cloudwatch_log_index_policy
+  cloudwatch_log_transformer cloudwatch_otel_enrichment codeartifact_*_permissions_policy codebuild_resource_policy
+  codecommit_approval_rule_template_association codecommit_trigger cognito_identity_pool_provider_principal_tag
+  cognito_identity_pool_roles_attachment cognito_log_delivery_configuration cognito_managed_user_pool_client
+  cognito_risk_configuration cognito_user_in_group cognito_user_pool_ui_customization computeoptimizer_*
+  config_configuration_recorder_status config_remediation_configuration config_retention_configuration
+  connect_lambda_function_association connect_user_hierarchy_structure costoptimizationhub_*
+  datapipeline_pipeline_definition datazone_environment_blueprint_configuration db_proxy_default_target_group
+  detective_organization_configuration devopsguru_event_sources_config devopsguru_resource_collection
+  devopsguru_service_integration dsql_cluster_peering dynamodb_contributor_insights dynamodb_resource_policy
+  dynamodb_tag ebs_default_kms_key ebs_encryption_by_default ebs_snapshot_block_public_access
+  ec2_allowed_images_settings ec2_availability_zone_group ec2_default_credit_specification
+  ec2_image_block_public_access ec2_instance_metadata_defaults ec2_instance_state ec2_serial_console_access ec2_tag
+  ec2_transit_gateway_default_route_table_* ecr_account_setting ecr_lifecycle_policy ecr_registry_policy
+  ecr_registry_scanning_configuration ecr_replication_configuration ecr_repository_policy ecrpublic_repository_policy
+  ecs_account_setting_default ecs_cluster_capacity_providers ecs_tag efs_backup_policy efs_file_system_policy
+  eip_domain_name eks_access_policy_association elasticsearch_domain_policy elasticsearch_domain_saml_options
+  elb_attachment emr_block_public_access_configuration emr_managed_scaling_policy
+  glue_data_catalog_encryption_settings glue_resource_policy grafana_role_association
+  grafana_workspace_saml_configuration guardduty_detector_feature guardduty_member_detector_feature
+  guardduty_organization_configuration* iam_*policy_attachment iam_account_password_policy iam_group_membership
+  iam_organizations_features iam_security_token_service_preferences iam_user_group_membership inspector2_enabler
+  inspector2_organization_configuration iot_event_configurations iot_indexing_configuration iot_logging_options
+  iot_policy_attachment iot_thing_group_membership iot_thing_principal_attachment kinesis_resource_policy
+  kms_key_policy lakeformation_data_lake_settings lakeformation_permissions lakeformation_resource_lf_tag*
+  lambda_function_event_invoke_config lambda_function_recursion_config lambda_provisioned_concurrency_config
+  lambda_runtime_management_config licensemanager_association lightsail_bucket_resource_access
+  lightsail_instance_public_ports lightsail_lb_*_policy lightsail_lb_certificate_attachment
+  load_balancer_backend_server_policy load_balancer_listener_policy macie2_classification_export_configuration
+  macie2_organization_configuration media_store_container_policy msk_cluster_policy
+  networkfirewall_logging_configuration networkfirewall_resource_policy networkmanager_core_network_policy_attachment
+  notifications_organizations_access oam_sink_policy observabilityadmin_telemetry_enrichment
+  observabilityadmin_telemetry_evaluation* opensearch_domain_policy opensearch_domain_saml_options
+  organizations_aws_service_access organizations_tag pinpoint_*_channel pinpoint_event_stream
+  prometheus_resource_policy prometheus_workspace_configuration quicksight_*_custom_permission
+  quicksight_account_settings quicksight_ip_restriction quicksight_key_registration ram_sharing_with_organization
+  rds_certificate rds_instance_state redshift_cluster_iam_roles redshift_logging redshift_resource_policy
+  redshift_snapshot_schedule_association redshiftserverless_resource_policy route53_hosted_zone_dnssec
+  route53_resolver_config route53_resolver_dnssec_config route53_resolver_firewall_config
+  route53_vpc_association_authorization s3_account_public_access_block s3_bucket_abac
+  s3_bucket_accelerate_configuration s3_bucket_acl s3_bucket_analytics_configuration s3_bucket_cors_configuration
+  s3_bucket_intelligent_tiering_configuration s3_bucket_inventory s3_bucket_lifecycle_configuration s3_bucket_logging
+  s3_bucket_metric s3_bucket_notification s3_bucket_object_lock_configuration s3_bucket_ownership_controls
+  s3_bucket_policy s3_bucket_public_access_block s3_bucket_replication_configuration
+  s3_bucket_request_payment_configuration s3_bucket_server_side_encryption_configuration s3_bucket_versioning
+  s3_bucket_website_configuration s3control_*_policy s3control_bucket_lifecycle_configuration
+  s3control_directory_bucket_access_point_scope s3files_file_system_policy s3files_synchronization_configuration
+  s3tables_*_policy s3tables_*_replication s3vectors_vector_bucket_policy sagemaker_model_package_group_policy
+  sagemaker_servicecatalog_portfolio_status schemas_registry_policy secretsmanager_secret_policy
+  secretsmanager_secret_rotation secretsmanager_tag securityhub_configuration_policy_association
+  securityhub_organization_configuration securityhub_standards_control securityhub_standards_control_association
+  servicecatalog_organizations_access servicequotas_auto_management servicequotas_template
+  servicequotas_template_association ses_active_receipt_rule_set ses_domain_dkim ses_domain_identity_verification
+  ses_domain_mail_from ses_identity_notification_topic sesv2_account_*_attributes sesv2_dedicated_ip_assignment
+  sesv2_email_identity_*_attributes shield_drt_access_role_arn_association shield_proactive_engagement
+  snapshot_create_volume_permission sns_sms_preferences sns_topic_data_protection_policy sns_topic_policy
+  sqs_queue_*policy ssm_default_patch_baseline ssm_service_setting ssmcontacts_plan ssoadmin_application_access_scope
+  ssoadmin_application_assignment_configuration ssoadmin_permission_set_inline_policy
+  ssoadmin_permissions_boundary_attachment transfer_tag transfer_web_app_customization uxc_account_customizations
+  verifiedaccess_instance_logging_configuration verifiedpermissions_schema vpc_block_public_access_options
+  vpc_dhcp_options_association vpc_endpoint_policy vpc_endpoint_private_dns vpc_endpoint_route_table_association
+  vpc_endpoint_service_allowed_principal vpc_endpoint_service_private_dns_verification vpc_peering_connection_options
+  vpclattice_auth_policy vpclattice_resource_policy vpclattice_target_group_attachment vpn_gateway_route_propagation
+  wafregional_web_acl_association wafv2_web_acl_association wafv2_web_acl_logging_configuration
+  workmail_default_domain xray_encryption_config xray_indexing_rule xray_trace_segment_destination`,
+);
+
+/** They take over what AWS or another account made, or accept an association that is already there. */
+export const ADOPTING = new TypeList(
+  "aws_",
+  `*_accepter default_* ec2_transit_gateway_route_table_propagation elasticache_user_group_association
+  guardduty_organization_admin_account macie2_member msk_single_scram_secret_association ram_principal_association
+  ram_resource_association route53domains_registered_domain securityhub_organization_admin_account
+  servicequotas_service_quota ssm_patch_group storagegateway_cache storagegateway_working_storage
+  vpc_endpoint_security_group_association vpc_endpoint_subnet_association vpc_ipam_organization_admin_account
+  workmail_domain`,
+);
+
+/** The delete calls nothing, or only cancels, revokes or empties something that can still be read. */
+export const STAYING = new TypeList(
+  "aws_",
+  `acmpca_certificate appconfig_deployment appfabric_app_authorization_connection apprunner_deployment
+  cloudformation_type datazone_user_profile default_* dx_connection_confirmation dx_hosted_*_accepter
+  dynamodb_table_export ec2_capacity_block_reservation elasticache_reserved_cache_node emr_instance_fleet
+  emr_instance_group glacier_vault_lock inspector_resource_group kms_ciphertext lambda_invocation
+  licensemanager_grant_accepter lightsail_container_service_deployment_version macie2_classification_job
+  main_route_table_association networkmanager_attachment_accepter organizations_account outposts_capacity_task
+  quicksight_ingestion rds_export_task rds_reserved_instance redshiftdata_statement route53domains_domain
+  route53domains_registered_domain sagemaker_labeling_job sagemaker_model_card_export_job savingsplans_savings_plan
+  secretsmanager_secret_version servicequotas_service_quota shield_subscription signer_signing_job
+  signer_signing_profile storagegateway_cache storagegateway_upload_buffer storagegateway_working_storage
+  vpc_ipam_preview_next_cidr vpc_peering_connection_accepter`,
+);
+
+export const ONCE_ONLY: Readonly<Record<string, readonly string[]>> = {
+  aws_codebuild_webhook: ["secret"],
+  aws_grafana_workspace_api_key: ["key"],
+  aws_grafana_workspace_service_account_token: ["key"],
+  aws_iam_access_key: ["secret", "encrypted_secret", "ses_smtp_password_v4", "encrypted_ses_smtp_password_v4"],
+  aws_iam_service_specific_credential: ["service_password", "service_credential_secret"],
+  aws_iam_user_login_profile: ["password", "encrypted_password"],
+  aws_iam_virtual_mfa_device: ["base_32_string_seed", "qr_code_png"],
+  aws_iot_certificate: ["private_key", "public_key"],
+  aws_kms_grant: ["grant_token"],
+  aws_lightsail_bucket_access_key: ["secret_access_key"],
+  aws_lightsail_key_pair: ["private_key", "encrypted_private_key"],
+  aws_ssm_activation: ["activation_code"],
+};
+
+export function adopts(type: string, inputs: Untyped): boolean {
+  return (
+    ADOPTING.has(type) || [inputs.allow_overwrite, inputs.overwrite, inputs.replace_existing_association].some(isOn)
+  );
+}
+
+export function outlivesDelete(type: string, outputs: Untyped): boolean {
+  // SNS cannot remove a subscription that nobody has confirmed. It expires after a few days.
+  return STAYING.has(type) || [outputs.skip_destroy, outputs.retain_on_delete, outputs.pending_confirmation].some(isOn);
+}

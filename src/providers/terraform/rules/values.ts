@@ -1,0 +1,17 @@
+import type { RuleContext } from "./rule.ts";
+
+/** A flag as a program or stack config may give it. */
+export function isOn(value: unknown): boolean {
+  return String(value) === "true";
+}
+
+export function isOff(value: unknown): boolean {
+  return String(value) === "false";
+}
+
+/** A provider's setting: from its config, or else from the first of these variables that is set. */
+export function settingOf({ config, env }: RuleContext, name: string, ...variables: string[]): string | undefined {
+  return [config[name], ...variables.map((variable) => env[variable])].find(
+    (value) => typeof value === "string" && value !== "",
+  );
+}
