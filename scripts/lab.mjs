@@ -23,6 +23,7 @@ const PACKAGES = {
   "terraform-provider-azurerm": "4.74",
   "terraform-provider-google": "7.33",
   "terraform-provider-helm": "3.1",
+  "terraform-provider-kubectl": "2.1",
   "terraform-provider-kubernetes": "3.1",
   "terraform-provider-local": "2.9",
   "terraform-provider-null": "3.3",
@@ -31,6 +32,8 @@ const PACKAGES = {
   "terraform-provider-random": "3.9",
   "terraform-provider-time": "0.14",
   "terraform-provider-tls": "4.3",
+  "terraform-provider-vault": "5.9",
+  vault: "2.0",
 };
 
 // conda-forge files every provider under hashicorp/. These links let programs name the real publisher.

@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   secrets: ["model", "support"],
   state: ["model", "support", "secrets"],
   "providers/*": PROVIDER,
-  "providers/terraform": [...PROVIDER, "cty"],
+  "providers/terraform": [...PROVIDER, "cty", "providers/kubernetes"],
   "providers/helm": [...PROVIDER, "providers/kubernetes"],
   migrate: BELOW_MIGRATE,
   stack: [...BELOW_MIGRATE, "engine", "migrate"],

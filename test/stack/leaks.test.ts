@@ -48,7 +48,9 @@ test("an error keeps the ordinary words that it shares with a secret document", 
 
 test("neither a provider nor a command is given the stack's keys", async () => {
   const env = { SETTLE_PASSPHRASE: "old", SETTLE_NEW_PASSPHRASE: "new", SETTLE_OTHER: "kept" };
-  const program = () => ({ names: new Command("env", { create: "env | cut -d= -f1 | grep ^SETTLE_ | sort" }).stdout });
+  const program = () => ({
+    names: new Command("env", { create: "env | cut -d= -f1 | grep ^SETTLE_ | grep -v _TEST_ | sort" }).stdout,
+  });
   const { outputs } = await ok((await newProject({}, env).open(program)).up());
   assert.equal(outputs.names, "SETTLE_OTHER\nSETTLE_PROVIDER_MIRROR\nSETTLE_STDOUT");
 });

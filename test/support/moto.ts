@@ -3,7 +3,10 @@ import { hermeticEnv } from "./env.ts";
 import { program } from "./lab.ts";
 import { accepts, freePort, startDaemon } from "./process.ts";
 
-const SERVICES = "dynamodb ec2 iam iot kms logs route53 s3 s3control secretsmanager sns sqs ssm sts".split(" ");
+const SERVICES =
+  `acm apigateway apigatewayv2 athena autoscaling backup cloudfront cloudwatch codebuild cognitoidp dynamodb
+  ec2 ecr ecs efs eks elbv2 events glue iam iot kinesis kms lambda logs rds resourcegroupstaggingapi route53 s3 s3control
+  scheduler secretsmanager ses sfn sns sqs ssm sts`.split(/\s+/);
 const REGION = "us-east-1";
 const KEY = "moto-dummy-key";
 

@@ -56,7 +56,9 @@ export class Examiner {
       : { config: complete && settings, project: context };
     const host = await Host.start(await locateProvider(source, context), project);
     const configure = async (given: Attributes): Promise<boolean> =>
-      !(await host.configure(toConfig(host.schemas.provider, given, source.address, { requireAll: false }), { warn() {} }));
+      !(await host.configure(toConfig(host.schemas.provider, given, source.address, { requireAll: false }), {
+        warn() {},
+      }));
     const configured = config && (await configure(config).catch(() => false));
     const signal = context.signal ?? new AbortController().signal;
     return new Examiner(host, settings, configured, { address: source.address, signal, log() {}, warn() {} });

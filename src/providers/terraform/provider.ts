@@ -56,8 +56,9 @@ export class HostedProvider implements Provider {
       for (const path of sensitivePaths(block, config)) {
         for (const text of stringsIn(valueAt(config, path))) context.addSecret(text);
       }
-      const [failure, tables] = await Promise.all([host.configure(config, context), shippedRules(source)?.tables?.()]);
+      const failure = await host.configure(config, context);
       if (failure) throw unreachableOr(failure);
+      const tables = await shippedRules(source)?.tables?.(given, context);
       warnOfStrayRules(source, host.binary.version, host.schemas.index.resources, context);
       return new HostedProvider(host, source, given, context, tables);
     } catch (error) {
@@ -67,7 +68,7 @@ export class HostedProvider implements Provider {
   }
 
   async identity(): Promise<string | undefined> {
-    return shippedRules(this.source)?.identity?.(this.ruleContext(this.ownContext()));
+    return this.tables?.identity ?? shippedRules(this.source)?.identity?.(this.ruleContext(this.ownContext()));
   }
 
   async resourceType(type: string, own?: unknown): Promise<ResourceType> {
@@ -95,6 +96,7 @@ export class HostedProvider implements Provider {
   }
 
   close(): Promise<void> {
+    this.tables?.close?.();
     return this.host.close();
   }
 
@@ -139,6 +141,7 @@ export class HostedProvider implements Provider {
       env: this.context.env,
       signal: context.signal,
       elapsed: 0,
+      afterChange: false,
       afterDelete: false,
       inputs: {},
       data: async (type, args = {}) => (await this.lookup(type, args, context)).value,

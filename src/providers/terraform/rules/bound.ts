@@ -46,11 +46,14 @@ export class BoundRule {
     return traitsOf(this.rule).readLag ?? 0;
   }
 
-  /** Undefined when the rule has no such check. */
+  /** Undefined when the rule has checked nothing. */
   async ready({ outputs, inputs }: LiveObject, context: ObserveContext): Promise<Presence | undefined> {
     if (!this.rule.ready) return undefined;
-    const reply = await this.rule.ready(outputs, { ...this.contextFor(context), elapsed: context.elapsed, inputs });
+    const { elapsed, purpose } = context;
+    const afterChange = purpose === "ready";
+    const reply = await this.rule.ready(outputs, { ...this.contextFor(context), elapsed, inputs, afterChange });
     requireStatus(reply, "ready");
+    if (reply.status === "ready" && reply.verified === false) return undefined;
     return { status: reply.status, detail: reply.detail, usable: reply.usable, ...verified(reply) };
   }
 

@@ -1,6 +1,6 @@
 import { SettleError } from "../../../model/diagnostic.ts";
 import { parseDuration } from "../../../model/duration.ts";
-import type { Traits } from "../../../model/provider.ts";
+import type { ConnectContext, Traits } from "../../../model/provider.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import type { Tables } from "./tables.ts";
 
@@ -17,6 +17,8 @@ export interface RuleContext {
   readonly signal: AbortSignal;
   /** How long this wait has lasted, in milliseconds. */
   readonly elapsed: number;
+  /** Whether Settle has just created or updated the object, and is waiting for it to be ready. */
+  readonly afterChange: boolean;
   /** Whether Settle has just deleted the object, and is waiting for it to be gone. */
   readonly afterDelete: boolean;
   /** The inputs that the object was last given. What the provider reads back may differ, as after a rollback. */
@@ -32,6 +34,8 @@ export type Readiness = {
   readonly status: "ready" | "pending" | "failed";
   readonly detail?: string;
   readonly usable?: readonly string[];
+  /** With `ready`: false if there was nothing to check, as when the program has opted out of waiting. */
+  readonly verified?: boolean;
   /** With `ready`: what the cloud has only scheduled. It is reported, and not waited for. */
   readonly scheduled?: string;
 };
@@ -103,7 +107,7 @@ export interface ShippedRules {
   /** Asked while the program runs, for what the engine must know of a type before its provider has started. */
   ruleFor(type: string): Rule | undefined;
   /** The rest, which is loaded only with the provider. */
-  tables?(): Promise<Tables>;
+  tables?(config: Untyped, context: ConnectContext): Promise<Tables>;
   /** What a configuration points at, readably. */
   identity?(context: RuleContext): Promise<string | undefined>;
 }

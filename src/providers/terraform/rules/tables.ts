@@ -20,6 +20,9 @@ export interface Tables {
   /** The outputs that only the create returns, such as an access key's secret. A recovered object lacks them. */
   onceOnly?(type: string): readonly string[] | undefined;
   readonly tagging?: Tagging;
+  /** For tables that hold a connection of their own. */
+  readonly identity?: string;
+  close?(): void;
 }
 
 /** How a provider's objects carry the token of their create. */

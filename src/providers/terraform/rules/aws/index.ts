@@ -1,4 +1,4 @@
-import { keyOf, type Rule, type RuleContext, type ShippedRules } from "../rule.ts";
+import { keyOf, type Rule, type RuleContext, type ShippedRules, type Untyped } from "../rule.ts";
 import { TypeList } from "../type-list.ts";
 
 /**
@@ -71,13 +71,15 @@ export const awsRules: ShippedRules = {
   identity,
 };
 
-async function identity({ config, data }: RuleContext): Promise<string> {
+async function identity({ config, env, data }: RuleContext): Promise<string> {
   // Whoever sets these has no STS to ask.
   const hasAccount = ![config.skip_requesting_account_id, config.skip_credentials_validation]
     .map(String)
     .includes("true");
+  const given = config.region || env.AWS_REGION || env.AWS_DEFAULT_REGION;
   const [region, caller] = await Promise.all([
-    data("aws_region"),
+    // The data source knows only AWS's own regions, and a store that speaks S3 may have any.
+    data("aws_region").catch((error: unknown) => (given ? ({ region: given } as Untyped) : Promise.reject(error))),
     hasAccount ? data("aws_caller_identity") : undefined,
   ]);
   return `${caller ? `account ${caller.account_id}, ` : ""}region ${region.region ?? region.name}`;
