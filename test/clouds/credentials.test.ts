@@ -95,4 +95,15 @@ describe("Tencent Cloud settings", () => {
     assert.throws(() => keysOf({}, machine()), /No Tencent Cloud credentials/);
     assert.throws(() => resolveTencent({}, machine(files)), /No Tencent Cloud region/);
   });
+
+  test("a token is also read under the name that Tencent's Terraform provider gives it", () => {
+    const files = { "home/.tencentcloud/credentials": "[default]\nsecret_id = file\nsecret_key = key\n" };
+    const keys = { TENCENTCLOUD_SECRET_ID: "env", TENCENTCLOUD_SECRET_KEY: "key" };
+    const tokenWith = (env) =>
+      resolveTencent({ region: "r" }, machine(files, { TENCENTCLOUD_SECURITY_TOKEN: "security", ...env })).credential
+        .token;
+    assert.equal(tokenWith(keys), "security");
+    assert.equal(tokenWith({ ...keys, TENCENTCLOUD_SESSION_TOKEN: "session" }), "session");
+    assert.equal(tokenWith({}), undefined);
+  });
 });

@@ -61,7 +61,7 @@ describe("Tencent TKE", { concurrency: true }, () => {
       ClusterVersion: "1.32.2",
       DeletionProtection: true,
     };
-    wanted.cluster = { ...changes, Tags: [{ Key: "team", Value: "web" }], MaxNodePodNum: 64 };
+    wanted.cluster = { ...changes, Tags: [{ Key: "team", Value: "web" }], MaxNodePodNum: 256 };
     assert.deepEqual((await stack.run("up")).changes, [`update ${CLUSTER}`]);
     assert.deepEqual(cluster().record, { ...cluster().record, ...changes, ClusterStatus: "Running" });
     await stack.assertSettled();
@@ -82,6 +82,84 @@ describe("Tencent TKE", { concurrency: true }, () => {
     wanted.cluster = { ClusterCIDR: "172.20.0.0/16" };
     assert.deepEqual((await stack.run("up")).changes, [`replace ${CLUSTER}`, `replace ${POOL}`]);
     assert.deepEqual([cloud.clusters.size, cloud.machines().length, cloud.loose.size], [1, 1, 0]);
+  });
+
+  test("a cluster gets a runtime that its version supports, and writing that down replaces nothing", async (t) => {
+    const { cloud, stack, wanted, cluster } = await tencentScenario(t);
+    Object.assign(wanted, { pool: null, cluster: { ContainerRuntime: "docker" } });
+    await stack.refused("up", /1\.30\.0 cannot run on docker/);
+    assert.equal(cloud.count(WRITES), 0);
+
+    wanted.cluster = {};
+    await stack.run("up");
+    assert.equal(cluster().record.ContainerRuntime, "containerd");
+    wanted.cluster = { ContainerRuntime: "containerd" };
+    assert.deepEqual((await stack.run("up")).changes, [`update ${CLUSTER}`]);
+
+    await stack.run("destroy");
+    wanted.cluster = { ClusterVersion: "1.22.5" };
+    await stack.run("up");
+    assert.equal(cluster().record.ContainerRuntime, "docker");
+    wanted.cluster = { ClusterVersion: "1.22.5", ContainerRuntime: "containerd" };
+    assert.deepEqual((await stack.run("up")).changes, [`replace ${CLUSTER}`]);
+    assert.equal(cluster().record.ContainerRuntime, "containerd");
+  });
+
+  test("a CiliumOverlay cluster needs a subnet, and is made in it", async (t) => {
+    const { stack, wanted, cluster } = await tencentScenario(t);
+    Object.assign(wanted, { pool: null, cluster: { NetworkType: "CiliumOverlay" } });
+    await stack.refused("preview", /needs "SubnetId"/);
+    wanted.cluster.SubnetId = "subnet-1";
+    await stack.run("up");
+    assert.equal(cluster().record.ClusterNetworkSettings.SubnetId, "subnet-1");
+    await stack.assertSettled();
+    wanted.cluster.SubnetId = "subnet-2";
+    assert.deepEqual((await stack.run("preview")).changes, [`replace ${CLUSTER}`]);
+  });
+
+  test("a custom image is told from the system that it is built on", async (t) => {
+    const { cloud, stack, wanted } = await tencentScenario(t);
+    const image = "img-0custom0";
+    Object.assign(wanted, {
+      cluster: { ClusterOs: image },
+      pool: { NodePoolOs: image },
+      group: { DesiredCapacity: 1 },
+    });
+    await stack.run("up");
+    await stack.assertSettled();
+    const { record } = cloud.pools()[0];
+    assert.equal(record.ImageId, image);
+
+    wanted.pool = { NodePoolOs: record.NodePoolOs };
+    assert.deepEqual((await stack.run("up")).changes, [`update ${POOL}`]);
+    assert.equal(record.ImageId, "");
+    wanted.cluster = { ClusterOs: record.NodePoolOs };
+    assert.ok((await stack.run("preview")).changes.includes(`replace ${CLUSTER}`));
+  });
+
+  test("security groups are changed in place, whether the console or the program moved them", async (t) => {
+    const { cloud, stack, wanted } = await tencentScenario(t);
+    const use = (...SecurityGroupIds) => ({ LaunchConfigurePara: { InstanceType: "S5.MEDIUM4", SecurityGroupIds } });
+    Object.assign(wanted, { pool: use("sg-1"), group: { DesiredCapacity: 1 } });
+    await stack.run("up");
+    const [{ launch }] = cloud.pools();
+    const machines = structuredClone(cloud.machines());
+    launch.SecurityGroupIds.push("sg-console");
+    assert.deepEqual((await stack.run("up")).changes, [`update ${POOL}`]);
+    assert.deepEqual([launch.SecurityGroupIds, cloud.machines()], [["sg-1"], machines]);
+
+    // Widening the bounds starts the update a second time.
+    Object.assign(wanted, { pool: use("sg-2", "sg-1"), group: { MaxSize: 6, DesiredCapacity: 6 } });
+    const { diagnostics } = await stack.run("up");
+    assert.deepEqual([launch.SecurityGroupIds, cloud.count(/ModifyLaunch/)], [["sg-2", "sg-1"], 2]);
+    assert.deepEqual(
+      diagnostics.map(({ code }) => code),
+      ["new-machines-only"],
+    );
+    await stack.assertSettled();
+
+    wanted.pool = use();
+    assert.deepEqual((await stack.run("preview")).changes, [`replace ${POOL}`]);
   });
 
   test("drift is shown and put right, but an autoscaled size and the order of labels are not drift", async (t) => {

@@ -10,6 +10,8 @@ import type { ClusterArgs, ClusterOutputs } from "./tke-types.ts";
 const FAILED = ["Abnormal", "Isolated", "ResourceIsolated"];
 /** Statuses that are about the nodes, so that it may take a pool to end them. */
 const ABOUT_NODES = ["Idling", "Scaling"];
+/** Settings that cannot change, and that TKE chooses where the program does not. */
+const FIXED = ["ClusterOs", "ContainerRuntime", "SubnetId", "ServiceCIDR", "MaxNodePodNum"] as const;
 
 /** A managed TKE cluster. It has no nodes until it has a `NodePool`, and no address until it has a `ClusterEndpoint`. */
 export const Cluster = tencent.resource<ClusterArgs, ClusterOutputs>({
@@ -21,7 +23,9 @@ export const Cluster = tencent.resource<ClusterArgs, ClusterOutputs>({
     ClusterDescription: "string?",
     ClusterLevel: "string?",
     ClusterOs: "string?",
+    ContainerRuntime: { oneOf: ["containerd", "docker"], optional: true },
     NetworkType: { oneOf: ["GR", "VPC-CNI", "CiliumOverlay"], optional: true },
+    SubnetId: "string?",
     ClusterCIDR: "string?",
     ServiceCIDR: "string?",
     MaxNodePodNum: "integer?",
@@ -31,9 +35,38 @@ export const Cluster = tencent.resource<ClusterArgs, ClusterOutputs>({
     InstanceDeleteMode: { oneOf: ["retain", "terminate"], optional: true },
   },
   replaceOn: ["VpcId", "NetworkType", "ClusterCIDR", "EniSubnetIds"],
-  replaces: (change, { outputs }) => departsFrom(outputs, ["ClusterOs", "ServiceCIDR", "MaxNodePodNum"], change),
-  stable: ["ClusterOs", "ServiceCIDR", "MaxNodePodNum"],
+  replaces(change, { inputs, outputs }) {
+    const ClusterOs = outputs.ImageId || outputs.ClusterOs;
+    // An older record has no runtime until it is refreshed.
+    const ContainerRuntime = outputs.ContainerRuntime ?? usualRuntime(inputs.ClusterVersion);
+    return departsFrom({ ...outputs, ClusterOs, ContainerRuntime }, FIXED, change);
+  },
+  stable: [...FIXED, "ImageId"],
   readLag: "30s",
+
+  checkCreate({ ClusterVersion, ContainerRuntime, NetworkType, SubnetId }) {
+    // TKE answers this with an internal error that names neither.
+    if (
+      ContainerRuntime === "docker" &&
+      typeof ClusterVersion === "string" &&
+      usualRuntime(ClusterVersion) !== "docker"
+    ) {
+      throw new SettleError({
+        code: "bad-runtime",
+        summary: `Kubernetes ${ClusterVersion} cannot run on docker`,
+        path: ["ContainerRuntime"],
+        next: { text: 'Set ContainerRuntime to "containerd", or leave it out.' },
+      });
+    }
+    if (NetworkType === "CiliumOverlay" && !SubnetId) {
+      throw new SettleError({
+        code: "missing-attribute",
+        summary: 'A CiliumOverlay cluster needs "SubnetId"',
+        path: ["SubnetId"],
+        next: { text: "Give a subnet of the VPC with two free addresses, for the control plane's load balancer." },
+      });
+    }
+  },
 
   checkUpdate({ inputs: { ClusterVersion: from } }, { ClusterVersion: to }) {
     if (typeof to !== "string" || to.localeCompare(from, "en", { numeric: true }) >= 0) return;
@@ -47,12 +80,12 @@ export const Cluster = tencent.resource<ClusterArgs, ClusterOutputs>({
 
   async create(inputs, { client, token }) {
     const { ClusterCIDR, ServiceCIDR, MaxNodePodNum, EniSubnetIds, NetworkType, DeletionProtection, ...rest } = inputs;
-    const { Tags, InstanceDeleteMode, ...basic } = rest;
+    const { Tags, InstanceDeleteMode, ContainerRuntime = usualRuntime(inputs.ClusterVersion), ...basic } = rest;
     const { ClusterId } = await client.tke("CreateCluster", {
       ClusterType: "MANAGED_CLUSTER",
       ClusterCIDRSettings: { ClusterCIDR, ServiceCIDR, MaxNodePodNum, EniSubnetIds },
       ClusterBasicSettings: { ...basic, TagSpecification: [{ ResourceType: "cluster", Tags: tagged(Tags, token) }] },
-      ClusterAdvancedSettings: { NetworkType, DeletionProtection },
+      ClusterAdvancedSettings: { ContainerRuntime, NetworkType, DeletionProtection },
     });
     return { id: ClusterId ?? "" };
   },
@@ -66,9 +99,9 @@ export const Cluster = tencent.resource<ClusterArgs, ClusterOutputs>({
   async observe({ id, inputs: declared }, { client, signal, purpose }) {
     const cluster = await readCluster(client, id, signal);
     if (!cluster) return { status: "gone" };
-    const { ClusterStatus = "in no known state", ClusterOs, ClusterNetworkSettings: network } = cluster;
+    const { ClusterStatus = "in no known state" } = cluster;
     const inputs = asDeclared<ClusterArgs>(settingsOf(cluster), declared);
-    const outputs = { ClusterOs, ServiceCIDR: network?.ServiceCIDR, MaxNodePodNum: network?.MaxNodePodNum };
+    const outputs = outputsOf(cluster, declared);
     if (ClusterStatus !== "Running") {
       const status = FAILED.includes(ClusterStatus) ? "failed" : "pending";
       const usable = ABOUT_NODES.includes(ClusterStatus) ? ["id"] : undefined;
@@ -116,6 +149,19 @@ export const Cluster = tencent.resource<ClusterArgs, ClusterOutputs>({
 async function readCluster(client: TencentClient, id: string, signal: AbortSignal): Promise<ClusterReply | undefined> {
   const reply = await unlessClusterMissing(client.tke("DescribeClusters", { ClusterIds: [id] }, signal));
   return reply?.Clusters?.find(({ ClusterId }) => ClusterId === id);
+}
+
+/** The API's own default is docker, even for the versions that no longer support it. */
+function usualRuntime(version: string): "containerd" | "docker" {
+  return version.localeCompare("1.24", "en", { numeric: true }) >= 0 ? "containerd" : "docker";
+}
+
+function outputsOf(cluster: ClusterReply, declared: Partial<ClusterArgs>): Partial<ClusterOutputs> {
+  const { ClusterOs, ImageId, ContainerRuntime } = cluster;
+  const { ServiceCIDR, MaxNodePodNum, SubnetId: echoed } = cluster.ClusterNetworkSettings ?? {};
+  // TKE gives the subnet back only for the network types that need one.
+  const SubnetId = echoed || declared.SubnetId || "";
+  return { ClusterOs, ImageId: ImageId ?? "", ContainerRuntime, SubnetId, ServiceCIDR, MaxNodePodNum };
 }
 
 function tagsOf(cluster: ClusterReply) {

@@ -6,7 +6,7 @@ import { listInstances, listPools, retagged, tagged, tokenFilter, tokenIn } from
 import { Refusal } from "./errors.ts";
 import { idsOf, observePool, readPool, settingsOf, warnOfMachines } from "./pool-observation.ts";
 import { tencent } from "./provider.ts";
-import { markHistory } from "./scaling.ts";
+import { markHistory, setSecurityGroups } from "./scaling.ts";
 import type { NodePoolArgs, NodePoolOutputs } from "./tke-types.ts";
 
 /** A pool of nodes. It is ready when its desired number of nodes run, and gone when its machines are. */
@@ -43,9 +43,14 @@ export const NodePool = tencent.resource<NodePoolArgs, NodePoolOutputs>({
     "AutoScalingGroupPara.SubnetIds",
     "AutoScalingGroupPara.RetryPolicy",
     "AutoScalingGroupPara.MultiZoneSubnetPolicy",
-    "LaunchConfigurePara",
     "InstanceAdvancedSettings",
   ],
+  replaces({ path: [input, setting] }, _, { LaunchConfigurePara }) {
+    if (input !== "LaunchConfigurePara") return false;
+    // Auto Scaling can change the list of security groups, but cannot empty it.
+    const groups = LaunchConfigurePara.SecurityGroupIds;
+    return setting !== "SecurityGroupIds" || !groups || groups.length === 0;
+  },
   stable: ["AutoscalingGroupId", "LaunchConfigurationId"],
   secrets: ["LaunchConfigurePara.LoginSettings.Password"],
   // Not `containedBy` its cluster: a cluster's delete would overrule `KeepInstance`, and end before the machines do.
@@ -76,12 +81,18 @@ export const NodePool = tencent.resource<NodePoolArgs, NodePoolOutputs>({
   observe: (pool, context) => observePool(pool, context),
 
   // Works from what is live, since a pool that is busy with one step makes the engine start the update again.
-  async update({ id: NodePoolId, inputs: before }, next, { client, signal }) {
+  async update({ id: NodePoolId, inputs: before }, next, context) {
+    const { client, signal } = context;
     const ids = { ClusterId: before.ClusterId, NodePoolId };
     const pool = await readPool(client, ids.ClusterId, NodePoolId, signal);
     if (!pool) throw new SettleError({ code: "not-found", summary: `The pool ${NodePoolId} no longer exists` });
     if (pool.LifeState !== "normal") throw new RetryableError(`the pool is ${pool.LifeState}`);
     if (pool.AutoscalingGroupId) await markHistory(client, pool.AutoscalingGroupId, signal);
+    // Before any resize, so that the machines which it launches get the new groups.
+    const groups = next.LaunchConfigurePara.SecurityGroupIds;
+    if (groups && String(groups) !== String(before.LaunchConfigurePara.SecurityGroupIds)) {
+      await setSecurityGroups(pool, groups, context);
+    }
 
     const { MinSize, MaxSize, DesiredCapacity: asked } = next.AutoScalingGroupPara;
     const { MinNodesNum = MinSize, MaxNodesNum = MaxSize, DesiredNodesNum = 0 } = pool;

@@ -115,7 +115,7 @@ export function settingsOf(
   declared: Partial<NodePoolArgs>,
   unechoed?: Awaited<ReturnType<typeof launchSettings>>,
 ): Partial<Record<keyof NodePoolArgs, unknown>> {
-  const { Name, NodePoolOs, DeletionProtection, AutoscalingGroupStatus: autoscaler } = pool;
+  const { Name, DeletionProtection, AutoscalingGroupStatus: autoscaler } = pool;
   const EnableAutoscale = autoscaler === "enabled" || autoscaler === "enabling";
   return {
     ClusterId: pool.ClusterInstanceId,
@@ -129,7 +129,8 @@ export function settingsOf(
     },
     LaunchConfigurePara: { ...declared.LaunchConfigurePara, ...unechoed?.launch },
     EnableAutoscale,
-    NodePoolOs,
+    // For a custom image, the pool's `NodePoolOs` names the system that it is built on.
+    NodePoolOs: pool.ImageId || pool.NodePoolOs,
     Labels: pool.Labels ?? [],
     Annotations: pool.Annotations ?? [],
     Taints: pool.Taints ?? [],

@@ -1,4 +1,6 @@
 // What Auto Scaling knows and a pool's own record does not: why machines are not coming, and which ones exist.
+import type { ClientContext, OperationContext } from "../kit/index.ts";
+import type { PoolReply } from "./api.ts";
 import type { TencentClient } from "./client.ts";
 import { unlessDenied } from "./errors.ts";
 
@@ -104,4 +106,22 @@ export async function launchSettings(client: TencentClient, group: string, launc
     },
     launch: machine && { InstanceType: machine.InstanceType, SecurityGroupIds: machine.SecurityGroupIds },
   };
+}
+
+/** Changes the launch configuration, as Tencent's Terraform provider does. Machines that exist keep their groups. */
+export async function setSecurityGroups(
+  { AutoscalingGroupId = "", LaunchConfigurationId = "" }: PoolReply,
+  SecurityGroupIds: readonly string[],
+  { client, signal, warn }: OperationContext & ClientContext<TencentClient>,
+): Promise<void> {
+  // An update may be started again several times.
+  const { launch } = await launchSettings(client, AutoscalingGroupId, LaunchConfigurationId, signal);
+  if (launch && String(launch.SecurityGroupIds) === String(SecurityGroupIds)) return;
+  await client.call("as", "ModifyLaunchConfigurationAttributes", { LaunchConfigurationId, SecurityGroupIds });
+  warn({
+    code: "new-machines-only",
+    summary: "The pool's security groups change only for machines that it launches from now on",
+    path: ["LaunchConfigurePara", "SecurityGroupIds"],
+    next: { text: "Change those of its present machines in CVM, or replace the pool with `up --replace`." },
+  });
 }

@@ -41,13 +41,17 @@ function credentialOf(config: ProviderConfig, { env }: Context): Settings["crede
   const path = join(home ?? "~", ".tencentcloud", "credentials");
   const inFile = (key: string) => (home ? readIniFiles([path]).get("default")?.get(key) : undefined);
   const variables = ["TENCENTCLOUD_SECRET_ID", "TENCENTCLOUD_SECRET_KEY", "TENCENTCLOUD_SESSION_TOKEN"];
+  // Tencent's Terraform provider has another name for the token. By itself it does not make the environment a source.
+  const sessionToken =
+    env.TENCENTCLOUD_SESSION_TOKEN || (env.TENCENTCLOUD_SECRET_ID && env.TENCENTCLOUD_SECURITY_TOKEN);
+  const inEnv: Context["env"] = { ...env, TENCENTCLOUD_SESSION_TOKEN: sessionToken };
   const sources = [
     {
       name: "the provider's config",
       keys: ["secretId", "secretKey", "token"],
       read: (key: string) => config[key as keyof ProviderConfig],
     },
-    { name: "the environment", keys: variables, read: (key: string) => env[key] },
+    { name: "the environment", keys: variables, read: (key: string) => inEnv[key] },
     { name: `[default] of ${path}`, keys: ["secret_id", "secret_key", "token"], read: inFile },
   ];
   for (const { name, keys, read } of sources) {

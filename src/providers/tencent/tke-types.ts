@@ -11,8 +11,13 @@ export interface ClusterArgs {
   ClusterDescription?: string;
   /** Such as `L5` or `L20`. */
   ClusterLevel?: string;
+  /** The name of a public image, or the id of a custom one. */
   ClusterOs?: string;
+  /** Left out: `containerd` from 1.24 on, and `docker` before. */
+  ContainerRuntime?: "containerd" | "docker";
   NetworkType?: "GR" | "VPC-CNI" | "CiliumOverlay";
+  /** The control plane's subnet, which `CiliumOverlay` needs. */
+  SubnetId?: string;
   ClusterCIDR?: string;
   ServiceCIDR?: string;
   MaxNodePodNum?: number;
@@ -24,7 +29,13 @@ export interface ClusterArgs {
 }
 
 export interface ClusterOutputs {
+  /** For a custom image, the system that it is built on. */
   ClusterOs: string;
+  /** Empty unless the image is a custom one. */
+  ImageId: string;
+  ContainerRuntime: string;
+  /** Empty if the control plane has no subnet of its own. */
+  SubnetId: string;
   ServiceCIDR: string;
   MaxNodePodNum: number;
 }
@@ -46,6 +57,7 @@ export interface NodePoolArgs {
   /** An object, where the API takes JSON text. It may hold whatever Auto Scaling's `CreateLaunchConfiguration` takes. */
   LaunchConfigurePara: {
     InstanceType: string;
+    /** A change applies to the machines that are launched after it. */
     SecurityGroupIds?: string[];
     SystemDisk?: { DiskType?: string; DiskSize?: number };
     LoginSettings?: { KeyIds?: string[]; Password?: string };
@@ -53,6 +65,7 @@ export interface NodePoolArgs {
   };
   InstanceAdvancedSettings?: Record<string, unknown>;
   EnableAutoscale?: boolean;
+  /** The name of a public image, or the id of a custom one. */
   NodePoolOs?: string;
   Labels?: { Name: string; Value: string }[];
   Annotations?: { Name: string; Value: string }[];

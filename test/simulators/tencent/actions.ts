@@ -1,5 +1,6 @@
 // The actions of TKE, Auto Scaling, CVM and STS, by API version.
 import { refuse } from "./auth.ts";
+import { checkParameters, poolSettings } from "./records.ts";
 import { Cluster, Pool, type World } from "./world.ts";
 
 function page<T>(name: string, all: T[], { Offset = 0, Limit = 20 }) {
@@ -159,12 +160,11 @@ function poolActions(world: World) {
       for (const pool of asked()) pool.step();
       return { NodePoolSet: asked().map((pool) => pool.view()), TotalCount: asked().length };
     },
-    ModifyClusterNodePool({ ClusterId, NodePoolId, EnableAutoscale, OsName, IgnoreExistedNode, ...rest }) {
-      if ("DesiredNodesNum" in rest) refuse("UnknownParameter", "DesiredNodesNum is not recognized");
-      const pool = settled({ ClusterId, NodePoolId });
-      pool.resize(rest);
-      Object.assign(pool.record, rest, { LifeState: "updating", NodePoolOs: OsName ?? pool.record.NodePoolOs });
-      if (EnableAutoscale !== undefined) pool.record.AutoscalingGroupStatus = EnableAutoscale ? "enabled" : "disabled";
+    ModifyClusterNodePool(request) {
+      checkParameters("ModifyClusterNodePool", request);
+      const pool = settled(request);
+      pool.resize(request);
+      Object.assign(pool.record, poolSettings(request, pool.record), { LifeState: "updating" });
     },
     ModifyNodePoolDesiredCapacityAboutAsg(request) {
       settled(request).resize({ DesiredNodesNum: request.DesiredCapacity });
@@ -202,13 +202,19 @@ function scalingActions(world: World) {
     },
     DescribeAutoScalingGroups(request) {
       const pools = world.pools().filter((pool) => among(request.AutoScalingGroupIds, pool.groupId));
-      const rows = pools.map(({ group: { SubnetIds, ...group } }) => ({ ...group, SubnetIdSet: SubnetIds }));
+      const rows = pools.map(({ group }) => group);
       return page("AutoScalingGroupSet", rows, request);
     },
     DescribeLaunchConfigurations(request) {
       const all = world.pools().map((pool) => pool.launch);
       const rows = all.filter((launch) => among(request.LaunchConfigurationIds, launch.LaunchConfigurationId));
       return page("LaunchConfigurationSet", rows, request);
+    },
+    ModifyLaunchConfigurationAttributes({ LaunchConfigurationId, SecurityGroupIds }) {
+      const pool = world.pools().find(({ launch }) => launch.LaunchConfigurationId === LaunchConfigurationId);
+      if (!pool) refuse("ResourceNotFound.LaunchConfigurationIdNotFound", `${LaunchConfigurationId} not found`);
+      if (SecurityGroupIds?.length === 0) refuse("InvalidParameterValue", "give at least one security group");
+      pool.launch.SecurityGroupIds = SecurityGroupIds ?? pool.launch.SecurityGroupIds;
     },
   };
 }

@@ -1,6 +1,7 @@
 // Clusters, pools and machines. Each moves one step when it is read, so that no test depends on time.
 import { randomBytes } from "node:crypto";
 import { refuse } from "./auth.ts";
+import { checkParameters, clusterRecord, launchConfiguration, poolSettings, scalingGroup } from "./records.ts";
 
 export const newId = (prefix: string) => `${prefix}-${randomBytes(4).toString("hex")}`;
 
@@ -65,29 +66,9 @@ export class Cluster {
   constructor(
     readonly world: World,
     readonly region: string,
-    { ClusterType, ClusterCIDRSettings, ClusterBasicSettings = {}, ClusterAdvancedSettings = {} },
+    request,
   ) {
-    const { VpcId, ...basic } = { VpcId: undefined, ...ClusterBasicSettings };
-    if (!ClusterType || !ClusterCIDRSettings)
-      refuse("MissingParameter", "ClusterType and ClusterCIDRSettings are required");
-    if (!VpcId) refuse("InvalidParameter.Param", "PARAM_ERROR(VpcId must be set)");
-    const { EniSubnetIds: Subnets = null, ...ranges } = ClusterCIDRSettings;
-    if (ranges.ClusterCIDR?.startsWith("10.0.")) {
-      refuse("InternalError.CidrConflictWithVpcCidr", `${ranges.ClusterCIDR} conflicts with the VPC's CIDR`);
-    }
-    this.record = {
-      ClusterId: this.id,
-      ClusterType,
-      ClusterVersion: "1.10.5",
-      ClusterDescription: "",
-      ClusterLevel: "L5",
-      ClusterOs: "tlinux3.1x86_64",
-      DeletionProtection: false,
-      TagSpecification: null,
-      ClusterNetworkSettings: { VpcId, MaxNodePodNum: 64, ServiceCIDR: "172.31.252.0/22", Subnets, ...ranges },
-      ...basic,
-      ...ClusterAdvancedSettings,
-    };
+    this.record = clusterRecord(this.id, request);
     this.work("Creating");
   }
 
@@ -135,8 +116,10 @@ export class Pool {
 
   constructor(
     readonly cluster: Cluster,
-    { AutoScalingGroupPara, LaunchConfigurePara, InstanceAdvancedSettings, EnableAutoscale, ClusterId, ...rest },
+    request,
   ) {
+    checkParameters("CreateClusterNodePool", request);
+    const { AutoScalingGroupPara, LaunchConfigurePara, InstanceAdvancedSettings, EnableAutoscale } = request;
     if (typeof AutoScalingGroupPara !== "string" || typeof LaunchConfigurePara !== "string") {
       refuse("InvalidParameter", "AutoScalingGroupPara and LaunchConfigurePara are JSON strings");
     }
@@ -144,28 +127,15 @@ export class Pool {
       refuse("MissingParameter", "InstanceAdvancedSettings and EnableAutoscale are required");
     }
     const { MinSize, MaxSize, DesiredCapacity, ...group } = JSON.parse(AutoScalingGroupPara);
-    const { LoginSettings, ...launch } = JSON.parse(LaunchConfigurePara);
-    this.group = { RetryPolicy: "IMMEDIATE_RETRY", ...group };
-    this.launch = {
-      LaunchConfigurationId: newId("asc"),
-      InstanceChargeType: "POSTPAID_BY_HOUR",
-      SystemDisk: { DiskType: "CLOUD_PREMIUM", DiskSize: 50 },
-      LoginSettings: { KeyIds: LoginSettings?.KeyIds ?? [] },
-      ...launch,
-    };
+    this.group = scalingGroup(this.groupId, group);
+    this.launch = launchConfiguration(newId("asc"), JSON.parse(LaunchConfigurePara));
     this.record = {
       NodePoolId: this.id,
-      ClusterInstanceId: ClusterId,
+      ClusterInstanceId: cluster.id,
       LifeState: "creating",
       AutoscalingGroupId: this.groupId,
       LaunchConfigurationId: this.launch.LaunchConfigurationId,
-      AutoscalingGroupStatus: EnableAutoscale ? "enabled" : "disabled",
-      NodePoolOs: "tlinux3.1x86_64",
-      DeletionProtection: false,
-      Labels: [],
-      Taints: [],
-      Tags: null,
-      ...rest,
+      ...poolSettings(request),
     };
     this.resize({ MinNodesNum: MinSize, MaxNodesNum: MaxSize, DesiredNodesNum: DesiredCapacity ?? MinSize });
   }
