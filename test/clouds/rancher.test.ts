@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { nodeTemplateType } from "../../examples/rancher-destroy/node-template.ts";
 import { defineRule, terraform } from "../../src/providers/terraform/index.ts";
+import { readiness } from "../../src/providers/terraform/rules/rancher2-nodes.ts";
+import { shown } from "../simulators/rancher/echoes.ts";
 import { RANCHER_TOKEN, type RancherOptions, startRancher } from "../simulators/rancher/index.ts";
 import { CLUSTER_V2 } from "../simulators/rancher/world.ts";
 import { overTls, selfSigned } from "../simulators/tls.ts";
@@ -36,6 +38,12 @@ function withPools(pools) {
     rancher.resource("rancher2_cluster_sync", "sync", { cluster_id: cluster.id });
   };
 }
+
+test("a cordoned node whose removal is slow is waited for, and has not failed", () => {
+  const node = { type: "node", unschedulable: true, transitioning: "error" };
+  assert.equal(readiness([shown({ ...node, state: "removing" })], 0).status, "pending");
+  assert.equal(readiness([shown({ ...node, state: "provisioning" })], 1).status, "failed");
+});
 
 describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
   test("with the rules off and no retry, destroy fails with the 405", async (t) => {
@@ -99,6 +107,18 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     rancher.faults.nodeFailure = undefined;
     await stack.run("up");
     assert.deepEqual([nodes("active"), rancher.count(/POST .*nodepools/i)], [1, 1]);
+  });
+
+  test("a cordoned node counts only while it is up", async (t) => {
+    const pools = { all: ALL_ROLES };
+    const { rancher, stack, nodes } = await scenario(t, withPools(pools));
+    await stack.run("up");
+    const [node] = rancher.world.all("node");
+    Object.assign(node, { unschedulable: true, state: "unavailable" });
+    pools.all = { ...ALL_ROLES, drain_before_delete: true };
+    const recover = whenWaiting(/0\/1 nodes ready/, () => Object.assign(node, { state: "active" }));
+    assert.ok((await stack.run("up", recover)).changes.includes("update rancher2_node_pool:all"));
+    assert.equal(nodes("active"), 1);
   });
 
   test("a 403 is not 'gone'", async (t) => {
@@ -169,7 +189,7 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     assert.deepEqual(rancher.leftovers(), []);
   });
 
-  test("a cluster_v2 is ready when its machines are, and its credential outlives them", async (t) => {
+  test("a cluster_v2 is ready when its machines are, cordoned or not, and its credential outlives them", async (t) => {
     const pool = { name: "all", quantity: 2, etcd_role: true, control_plane_role: true, worker_role: true };
     const { rancher, stack, nodes } = await scenario(
       t,
@@ -192,6 +212,10 @@ describe("Rancher", { ...needs("rancher/rancher2"), concurrency: true }, () => {
     await stack.run("up", thawAt(/0\/2 nodes ready/));
     assert.equal(nodes("active"), 2);
 
+    // Nodes that are out of service on purpose do not hold up a change.
+    const [cordoned, drained] = rancher.world.all("node");
+    Object.assign(cordoned, { unschedulable: true });
+    Object.assign(drained, { unschedulable: true, drained: true });
     Object.assign(pool, { quantity: 3 });
     rancher.faults.frozen = true;
     assert.deepEqual((await stack.run("up", thawAt(/2\/3 nodes ready/))).changes, [

@@ -1,5 +1,6 @@
 // Rancher 2.11's two APIs, simulated from its source. A cluster with node pools behaves as an RKE1 one.
 import { type Reply, type Request, serve } from "../server.ts";
+import { shown } from "./echoes.ts";
 import { CLUSTER_V2, type Faults, MACHINE_CONFIG, refuse, suffix, V1_TYPES, V3_TYPES, World } from "./world.ts";
 
 export const RANCHER_TOKEN = "token-admin:simulatedsecret";
@@ -112,5 +113,5 @@ function schemaOf(base: string, type: string) {
 function linked(base: string, { madeBy, readsLeft, ...object }) {
   const self = `${base}/${object.type}s/${object.id}`;
   const actions = object.type === "cluster" ? { generateKubeconfig: `${self}?action=generateKubeconfig` } : {};
-  return { ...object, links: { self }, actions };
+  return { ...shown(object), links: { self }, actions };
 }

@@ -1,6 +1,7 @@
 // Rancher's objects and controllers. These run on a timer, since the provider sleeps between its calls.
 import { randomBytes } from "node:crypto";
 import { Refusal } from "../server.ts";
+import { withDefaults } from "./echoes.ts";
 
 export const MACHINE_CONFIG = "rke-machine-config.cattle.io.amazonec2config";
 export const CLUSTER_V2 = "provisioning.cattle.io.cluster";
@@ -75,7 +76,7 @@ export class World {
     if (V1_TYPES.includes(type)) return this.#createKubernetesObject(type, body);
     const { name, clusterId } = body;
     const common = {
-      ...body,
+      ...withDefaults(type, body),
       state: "active",
       labels: { "cattle.io/creator": "norman", ...body.labels },
       annotations: { "field.cattle.io/creatorId": "user-admin", ...body.annotations },

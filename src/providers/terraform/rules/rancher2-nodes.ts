@@ -11,10 +11,17 @@ export function poolsOf(clusterId: string, context: RuleContext): Promise<Untype
   return list("nodepools", { clusterId }, context);
 }
 
+/** An unschedulable node shows one of these in place of its state, even while it is down or being removed. */
+const UNSCHEDULABLE = ["cordoned", "drained"];
+
+function isUp({ state, transitioning }: Untyped): boolean {
+  return state === "active" || (UNSCHEDULABLE.includes(state) && transitioning === "no");
+}
+
 export function readiness(nodes: readonly Untyped[], wanted: number): Readiness {
-  const active = nodes.filter(({ state }) => state === "active").length;
+  const active = nodes.filter(isUp).length;
   const progress = nodesReady(active, wanted);
-  const broken = nodes.find(({ transitioning, state }) => transitioning === "error" && state !== "removing");
+  const broken = nodes.find((node) => node.transitioning === "error" && node.state !== "removing" && !node.removed);
   if (broken) {
     const name = broken.requestedHostname ?? broken.id;
     return { status: "failed", detail: `${progress}; ${name} failed: ${broken.transitioningMessage}` };
