@@ -55,6 +55,8 @@ export interface Publication {
   entries?: (version: string, platform: string) => ZipEntry[];
   key?: Awaited<ReturnType<typeof newKey>>;
   signedAt?: Date;
+  /** Signs the checksums as text, whose line ends do not matter. */
+  textMode?: boolean;
   /** Changes a document on its way out. `kind` is versions, download, sums, signature or zip. */
   tamper?: (kind: string, body: any) => any;
   /** Answers a request in the registry's place, by returning true. */
@@ -88,7 +90,9 @@ export async function startRegistry() {
     if (kind === "zip") return archive(PLATFORM);
     if (kind === "sums") return sums();
     if (kind === "signature") {
-      const message = await openpgp.createMessage({ binary: sums() });
+      const message = await (publication.textMode
+        ? openpgp.createMessage({ text: sums().toString() })
+        : openpgp.createMessage({ binary: sums() }));
       const options = { message, signingKeys: key.privateKey, date: signedAt };
       return Buffer.from(await openpgp.sign({ ...options, detached: true, format: "binary" }));
     }

@@ -39,6 +39,14 @@ describe("installing from a registry", { concurrency: true }, () => {
     assert.equal(last.done, last.total);
   });
 
+  test("accepts a signature in text mode, whichever line ends the checksums are served with", async () => {
+    for (const [name, end] of Object.entries({ lf: "\n", crlf: "\r\n" })) {
+      const tamper = (kind, body) => (kind === "sums" ? Buffer.from(body.toString().replaceAll("\n", end)) : body);
+      const added = await workplace().add(registry.publish(`text-${name}`, { textMode: true, tamper }));
+      assert.equal(added.signedBy, registry.keyId);
+    }
+  });
+
   test("keeps the locked version, offline, until it is upgraded or no longer allowed", async () => {
     const source = registry.publish("steady");
     const place = workplace();
@@ -109,6 +117,10 @@ describe("installing from a registry", { concurrency: true }, () => {
       /not in the publisher's list/,
     ],
     "altered checksums": [changing("sums", (body) => Buffer.concat([body, Buffer.from("\n")])), /signature/],
+    "altered checksums that were signed as text": [
+      { ...changing("sums", (body) => Buffer.concat([body, Buffer.from("\n")])), textMode: true },
+      /digest did not match/,
+    ],
     "a signature by another key": [
       changing("download", (body) => ({
         ...body,

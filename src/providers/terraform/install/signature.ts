@@ -3,6 +3,9 @@ import { messageOf } from "../../../model/diagnostic.ts";
 
 export type Verdict = { readonly keyId: string; readonly expired: boolean } | { readonly refused: string };
 
+/** A text signature is over the same bytes with CRLF line ends. `gpg --textmode` makes one. */
+const OF_DOCUMENTS = [enums.signature.binary, enums.signature.text];
+
 /**
  * Checks a detached OpenPGP signature against the keys that a registry lists. Expiry is reported and not enforced:
  * publishers extend their keys without telling the registry, and OpenTofu installs such releases too.
@@ -21,11 +24,13 @@ export async function checkSignature(
     const keys = await Promise.all(armoredKeys.map((armored) => readKeys({ armoredKeys: armored }).catch(() => [])));
     const [content = {}] = (await createMessage({ binary: signed })).packets;
 
-    for (const packet of packets.filter(({ signatureType }) => signatureType === enums.signature.binary)) {
+    for (const packet of packets) {
+      const type = OF_DOCUMENTS.find((each) => each === packet.signatureType);
+      if (type === undefined) continue;
       for (const key of keys.flat()) {
         const [signer] = key.getKeys(packet.issuerKeyID);
         if (!signer) continue;
-        await packet.verify(signer.keyPacket, enums.signature.binary, content, undefined, true);
+        await packet.verify(signer.keyPacket, type, content, undefined, true);
         if ((await key.isRevoked()) || signer.revocationSignatures.length > 0)
           return { refused: "its key was revoked" };
         const expiries = await Promise.all([key.getExpirationTime(), signer.getExpirationTime()]);
