@@ -1,19 +1,17 @@
 // One resource of each azurerm type that the simulator is known to serve. It imports nothing, so any project can use it.
 
 export interface AzureSettings {
-  /** Starts the name of every resource and object. */
-  prefix?: string;
   /** A number that shows in something that each type can change in place. */
   edition?: number;
-  /** What an earlier call returned. Children go into those resources, so that none waits for another of this call. */
+  /** Existing objects for the children to go into, so that no resource waits for another. */
   parents?: any;
 }
 
 const location = "westeurope";
 
-export function declareAzure(azure, { prefix = "app", edition = 1, parents }: AzureSettings = {}) {
+export function declareAzure(azure, { edition = 1, parents }: AzureSettings = {}) {
   const declare = (type: string, label: string, inputs: object) =>
-    azure.resource(`azurerm_${type}`, `${prefix}-${label}`, { name: `${prefix}-${label}`, ...inputs });
+    azure.resource(`azurerm_${type}`, `app-${label}`, { name: `app-${label}`, ...inputs });
   const tags = { edition: String(edition) };
   const group = declare("resource_group", "group", { location, tags });
   const resource_group_name = (parents?.group ?? group).name;
@@ -23,13 +21,13 @@ export function declareAzure(azure, { prefix = "app", edition = 1, parents }: Az
   declare("subnet", "subnet", {
     resource_group_name,
     virtual_network_name: (parents?.network ?? network).name,
-    address_prefixes: [`10.1.${parents ? 100 : edition}.0/24`],
+    address_prefixes: [`10.1.${edition}.0/24`],
   });
   const firewall = declare("network_security_group", "firewall", placed);
   declare("network_security_rule", "rule", {
     resource_group_name,
     network_security_group_name: (parents?.firewall ?? firewall).name,
-    priority: parents ? 200 : 100,
+    priority: 100,
     direction: "Inbound",
     access: "Allow",
     protocol: "Tcp",
@@ -41,7 +39,7 @@ export function declareAzure(azure, { prefix = "app", edition = 1, parents }: Az
   declare("public_ip", "address", { ...placed, allocation_method: "Static" });
   declare("user_assigned_identity", "identity", placed);
 
-  const zone = declare("dns_zone", "zone", { name: `${prefix}.example`, resource_group_name, tags });
+  const zone = declare("dns_zone", "zone", { name: "app.example", resource_group_name, tags });
   const zone_name = (parents?.zone ?? zone).name;
   declare("dns_a_record", "record", { resource_group_name, zone_name, ttl: 60, records: ["192.0.2.1"], tags });
 
@@ -49,17 +47,16 @@ export function declareAzure(azure, { prefix = "app", edition = 1, parents }: Az
   const pool = { vm_size: "Standard_D2s_v5", upgrade_settings: [{ max_surge: "10%" }] };
   const cluster = declare("kubernetes_cluster", "cluster", {
     ...placed,
-    dns_prefix: prefix,
+    dns_prefix: "app",
     identity: [{ type: "SystemAssigned" }],
     default_node_pool: [{ ...pool, name: "system", node_count: 1 }],
   });
   const kubernetes_cluster_id = (parents?.cluster ?? cluster).id;
   declare("kubernetes_cluster_node_pool", "pool", {
     ...pool,
-    name: prefix,
+    name: "app",
     kubernetes_cluster_id,
     node_count: edition,
     tags,
   });
-  return { group, network, firewall, zone, cluster };
 }

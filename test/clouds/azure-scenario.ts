@@ -5,7 +5,7 @@ import { TestStack } from "../terraform/rigs/stack.ts";
 
 export const groupId = (name: string) => `${AZURE_SUBSCRIPTION}/resourceGroups/${name}`;
 
-/** By label, the id of each object that `declareAzure` makes. */
+/** By label, the ids of objects named as `declareAzure` names its own, whose prefix is `app`. */
 export function azureIds(prefix: string, parents = prefix) {
   const inGroup = (service: string, path: string) =>
     `${groupId(`${parents}-group`)}/providers/Microsoft.${service}/${path}`;

@@ -44,6 +44,29 @@ describe("azurerm, on a simulator", { ...needs("hashicorp/azurerm", "openssl"), 
     assert.deepEqual(resources.changes.toSorted(), expected.sort());
   });
 
+  test("a cluster that a failed create left is not lost, and a delete that lingers is waited for", async (t) => {
+    const { azure, stack } = await azureScenario(t, declareAzure);
+    const { resources } = azure;
+    stack.project.write({ "settle.yaml": "markCreates: true\n" });
+    resources.failCreate(/app-cluster$/, { code: "VMExtensionProvisioningError" });
+    const { errors } = await stack.attempt("up");
+    assert.match(JSON.stringify(errors), /VMExtensionProvisioningError/);
+    assert.equal(resources.get(ids.cluster).properties.provisioningState, "Failed");
+
+    await stack.run("up");
+    assert.equal(resources.get(ids.cluster).properties.provisioningState, "Succeeded");
+    assert.deepEqual(azure.listing(), Object.values(ids).sort());
+
+    // The provider does not look again after it has deleted an identity.
+    resources.linger(/app-identity$/, 2);
+    let lingered;
+    const onEvent = ({ type, address }) => {
+      if (type === "done" && address.endsWith(":app-identity")) lingered = resources.get(ids.identity) !== undefined;
+    };
+    await stack.run("destroy", { onEvent });
+    assert.deepEqual([lingered, azure.listing()], [false, []]);
+  });
+
   // The provider sleeps for 20 s after it has made an assignment.
   test("a role assignment is created, left alone and destroyed", async (t) => {
     const principal_id = "00000000-0000-4000-8000-00000000000a";

@@ -7,7 +7,7 @@ import { GKE } from "./google-program.ts";
 const ZONE = `${GOOGLE_PROJECT}/zones/europe-west1-b`;
 const CLUSTER = `${GOOGLE_PROJECT}/locations/${GKE.location}/clusters/${GKE.cluster}`;
 
-/** By label, the id of each object that `declareGoogle` makes. */
+/** By label, the ids of objects named as `declareGoogle` names its own, whose prefix is `app`. */
 export function googleIds(prefix: string) {
   return {
     network: `${GOOGLE_PROJECT}/global/networks/${prefix}-network`,

@@ -31,4 +31,23 @@ describe("google, on a simulator", { ...needs("hashicorp/google"), concurrency: 
       [],
     );
   });
+
+  test("what failed creates left is not lost, and a delete that lingers is waited for", async (t) => {
+    const { google, stack } = await googleScenario(t, declareGoogle);
+    const { objects } = google;
+    stack.project.write({ "settle.yaml": "markCreates: true\n" });
+    // The provider returns the pool with its error, and forgets the disk.
+    objects.failCreate(/app-pool$/, { code: "GCE_STOCKOUT", message: "The zone is out of machines" });
+    objects.failCreate(/app-disk$/, { code: "INTERNAL_ERROR", message: "The disk broke" });
+    const { errors } = await stack.attempt("up");
+    assert.deepEqual(errors.map(({ address }) => address).sort(), [
+      "google_compute_disk:app-disk",
+      "google_container_node_pool:app-pool",
+    ]);
+    assert.ok(objects.get(ids.disk) && objects.get(ids.pool).status === "ERROR");
+
+    objects.linger(/app-topic$/, 2);
+    await stack.run("destroy");
+    assert.deepEqual(google.listing(), []);
+  });
 });
