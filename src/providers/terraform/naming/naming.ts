@@ -15,7 +15,8 @@ export interface Naming {
   importId(values: Attributes, defaults: Defaults): string | undefined;
 }
 
-export function namingOf({ block, identity }: Schema, template: string | undefined): Naming | undefined {
+export function namingOf({ block, identity }: Schema, template: string | null | undefined): Naming | undefined {
+  if (template === null) return undefined;
   if (template !== undefined) {
     const attributes = placeholdersIn(template).map((path) => path.split(".")[0] ?? "");
     return { route: "template", attributes, importId: (values, defaults) => fillTemplate(template, values, defaults) };

@@ -1,11 +1,20 @@
 import type { ProviderSource } from "../install/source.ts";
 import { awsRules } from "./aws/index.ts";
+import { azurermRules } from "./azurerm/index.ts";
+import { googleRules } from "./google/index.ts";
 import { logicalRules } from "./logical.ts";
 import { postgresqlRules } from "./postgresql.ts";
 import { rancher2Rules } from "./rancher2.ts";
 import type { ShippedRules } from "./rule.ts";
 
-const SHIPPED: readonly ShippedRules[] = [awsRules, logicalRules, postgresqlRules, rancher2Rules];
+const SHIPPED: readonly ShippedRules[] = [
+  awsRules,
+  azurermRules,
+  googleRules,
+  logicalRules,
+  postgresqlRules,
+  rancher2Rules,
+];
 
 /** The host is ignored: a private registry that mirrors a provider keeps its name. */
 export function shippedRules({ namespace, type }: ProviderSource): ShippedRules | undefined {

@@ -4,8 +4,13 @@ import type { Rule, RuleContext, Untyped } from "./rule.ts";
 export interface Tables {
   /** Readiness and the like. It extends the shipped rule, and gives no traits: those are fixed before it is loaded. */
   ruleFor?(type: string): Rule | undefined;
-  /** The template of a type's import id, as `naming/template.ts` reads it. It is preferred to the identity schema. */
-  importId?(type: string): string | undefined;
+  /**
+   * The template of a type's import id, as `naming/template.ts` reads it. It is preferred to the identity schema. Null
+   * says that the type has no name, though it has an identity: several objects share that, or it cannot be imported.
+   */
+  importId?(type: string): string | null | undefined;
+  /** Whether a failed import's message means that there is no such object. Some importers say it by an error. */
+  meansAbsent?(message: string): boolean;
   /** What templates and identities take from the provider's own settings: `account_id`, `project`. */
   defaults?(context: RuleContext): Promise<Readonly<Record<string, string | undefined>>>;
   /**

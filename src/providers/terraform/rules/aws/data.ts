@@ -6,9 +6,9 @@ export function regionOf({ region }: Untyped): { region?: string } {
   return region ? { region } : {};
 }
 
-/** How a data source for one object says that there is none. */
+/** How an importer, or a data source for one object, says that there is none. */
 export function isNotFound(error: unknown): boolean {
-  return /no matching .* found|couldn't find resource|empty result|returned 0 results/i.test(messageOf(error));
+  return /no matching .* found|couldn't find resource|empty result|no association found/i.test(messageOf(error));
 }
 
 /** An import id, sent to a resource's own region. */

@@ -1,15 +1,17 @@
 import type { RuleContext, Untyped } from "../rule.ts";
 import type { Tables } from "../tables.ts";
 import { isOn } from "../values.ts";
+import { isNotFound } from "./data.ts";
 import IMPORT_IDS from "./import-ids.json" with { type: "json" };
 import { adopts, ONCE_ONLY, outlivesDelete, SETTINGS } from "./lifecycle.ts";
 import { tagging } from "./tagging.ts";
 
-const importIds: Readonly<Record<string, string>> = IMPORT_IDS;
+const importIds: Readonly<Record<string, string | null>> = IMPORT_IDS;
 
 export const awsTables: Tables = {
   // From version 6 a resource may name a region other than its provider's. A global type has no such attribute.
   importId: (type) => importIds[type] && `${importIds[type]}[@{region}]`,
+  meansAbsent: isNotFound,
   defaults,
   isSetting: (type) => SETTINGS.has(type),
   adopts,

@@ -1,0 +1,59 @@
+import { TypeList } from "../type-list.ts";
+
+/** Part of another object, which the delete only resets. */
+export const SETTINGS = new TypeList(
+  "azurerm_",
+  `advanced_threat_protection api_management_custom_domain api_management_email_template api_management_policy
+  app_service_active_slot app_service_certificate_binding app_service_source_control app_service_source_control_slot
+  app_service_source_control_token application_insights_smart_detection_rule cognitive_account_customer_managed_key
+  container_app_environment_custom_domain container_registry_token_password
+  cosmosdb_postgresql_coordinator_configuration cosmosdb_postgresql_node_configuration
+  data_factory_customer_managed_key data_protection_backup_vault_customer_managed_key
+  databricks_workspace_customer_managed_key databricks_workspace_root_dbfs_customer_managed_key
+  datadog_monitor_sso_configuration datadog_monitor_tag_rule eventhub_namespace_customer_managed_key
+  frontdoor_custom_https_configuration function_app_active_slot iotcentral_application_network_rule_set
+  iothub_fallback_route iothub_file_upload key_vault_managed_hardware_security_module_key_rotation_policy
+  kusto_cluster_customer_managed_key log_analytics_cluster_customer_managed_key log_analytics_workspace_table
+  managed_redis_geo_replication marketplace_agreement mssql_database_extended_auditing_policy
+  mssql_database_vulnerability_assessment_rule_baseline mssql_job_schedule
+  mssql_managed_instance_security_alert_policy mssql_managed_instance_transparent_data_encryption
+  mssql_managed_instance_vulnerability_assessment mssql_server_extended_auditing_policy
+  mssql_server_microsoft_support_auditing_policy mssql_server_security_alert_policy
+  mssql_server_transparent_data_encryption mssql_server_vulnerability_assessment mysql_flexible_server_configuration
+  netapp_account_encryption network_manager_deployment postgresql_configuration
+  postgresql_flexible_server_configuration resource_provider_feature_registration resource_provider_registration
+  role_management_policy security_center_auto_provisioning security_center_server_vulnerability_assessments_setting
+  security_center_setting security_center_storage_defender security_center_subscription_pricing
+  sentinel_alert_rule_anomaly_built_in sentinel_alert_rule_fusion servicebus_namespace_customer_managed_key
+  signalr_service_network_acl source_control_token spring_cloud_active_deployment
+  static_web_app_function_app_registration storage_account_customer_managed_key storage_account_network_rules
+  storage_account_queue_properties storage_account_static_website stream_analytics_job_schedule
+  stream_analytics_job_storage_account synapse_sql_pool_extended_auditing_policy
+  synapse_sql_pool_security_alert_policy synapse_sql_pool_vulnerability_assessment synapse_workspace_aad_admin
+  synapse_workspace_extended_auditing_policy synapse_workspace_security_alert_policy synapse_workspace_sql_aad_admin
+  synapse_workspace_vulnerability_assessment virtual_desktop_host_pool_registration_info virtual_network_dns_servers
+  web_app_active_slot web_pubsub_network_acl`,
+);
+
+/** Nearly every create refuses an object that exists. These overwrite it, always or in some of its states. */
+export const ADOPTING = new TypeList(
+  "azurerm_",
+  `automation_module automation_powershell72_module container_app_environment_certificate frontdoor_rules_engine
+  orbital_spacecraft site_recovery_services_vault_hyperv_site storage_encryption_scope`,
+);
+
+/** The delete does nothing, or only disables, cancels or stops something that can still be read. */
+export const STAYING = new TypeList(
+  "azurerm_",
+  `active_directory_domain_service_trust backup_protected_file_share backup_protected_vm
+  cdn_frontdoor_custom_domain_association container_registry_task_schedule_run_now hpc_cache_access_policy
+  managed_disk_sas_token palo_alto_local_rulestack_outbound_*_certificate_association pim_active_role_assignment
+  pim_eligible_role_assignment sentinel_alert_rule_anomaly_duplicate storage_encryption_scope subscription
+  synapse_workspace_key`,
+);
+
+export const ONCE_ONLY: Readonly<Record<string, readonly string[]>> = {
+  azurerm_application_insights_api_key: ["api_key"],
+  azurerm_automation_webhook: ["uri"],
+  azurerm_managed_disk_sas_token: ["sas_url"],
+};
