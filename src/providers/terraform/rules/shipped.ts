@@ -2,18 +2,22 @@ import type { ProviderSource } from "../install/source.ts";
 import { awsRules } from "./aws/index.ts";
 import { azurermRules } from "./azurerm/index.ts";
 import { googleRules } from "./google/index.ts";
+import { kubernetesRules } from "./kubernetes/index.ts";
 import { logicalRules } from "./logical.ts";
 import { postgresqlRules } from "./postgresql.ts";
 import { rancher2Rules } from "./rancher2.ts";
 import type { ShippedRules } from "./rule.ts";
+import { vaultRules } from "./vault.ts";
 
 const SHIPPED: readonly ShippedRules[] = [
   awsRules,
   azurermRules,
   googleRules,
+  ...kubernetesRules,
   logicalRules,
   postgresqlRules,
   rancher2Rules,
+  vaultRules,
 ];
 
 /** The host is ignored: a private registry that mirrors a provider keeps its name. */
