@@ -1,5 +1,7 @@
 import type { ProviderSource } from "../install/source.ts";
 import { awsRules } from "./aws/index.ts";
+import { azurermRules } from "./azurerm/index.ts";
+import { googleRules } from "./google/index.ts";
 import { kubernetesRules } from "./kubernetes/index.ts";
 import { logicalRules } from "./logical.ts";
 import { postgresqlRules } from "./postgresql.ts";
@@ -9,6 +11,8 @@ import { vaultRules } from "./vault.ts";
 
 const SHIPPED: readonly ShippedRules[] = [
   awsRules,
+  azurermRules,
+  googleRules,
   ...kubernetesRules,
   logicalRules,
   postgresqlRules,
