@@ -35,7 +35,7 @@ export async function proposeUp(run: Run): Promise<Proposal> {
   const basis = basisOf(run, planner, schedule);
   const { inspection } = planner;
   const creates = new CreateOrder(run, schedule, inspection.matcher);
-  const strangers = new Strangers(run, creates);
+  const strangers = new Strangers(run, creates, inspection.observer);
   await strangers.review(schedule);
   const steps = describeUp(run, planner, schedule, new OrderReview(run, schedule, creates));
 

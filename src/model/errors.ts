@@ -34,4 +34,13 @@ export class CannotTellError extends Error {
 /** Thrown by `plan` or `lookup` when the provider cannot answer until something else exists. `cause` is its error. */
 export class DeferredError extends Error {
   override readonly name = "DeferredError";
+
+  /** `secretInputs` names the inputs that hold a secret, since there is no plan to say so. */
+  constructor(
+    message: string,
+    cause?: Error,
+    readonly secretInputs?: readonly string[],
+  ) {
+    super(message, { cause });
+  }
 }

@@ -127,6 +127,8 @@ export interface ObserveContext extends CallContext {
   readonly purpose: "refresh" | "ready" | "gone";
   /** How long this wait has lasted, in milliseconds. */
   readonly elapsed: number;
+  /** Whether something in the program is waiting for this output. */
+  isAwaited?(output: string): boolean;
 }
 
 /** What a result rests on. */

@@ -24,7 +24,7 @@ export function googleIds(prefix: string) {
 export async function googleFor(t) {
   const google = await startGoogle();
   t.after(() => assert.deepEqual(google.escapes, []));
-  google.plant(CLUSTER);
+  google.plant(CLUSTER, { status: "RUNNING" });
   /** What is there, but for the cluster and the group managers that GKE makes by itself. */
   const listing = () => google.objects.ids().filter((id) => id !== CLUSTER && !id.endsWith("-grp"));
   return { ...google, listing };

@@ -20,6 +20,7 @@ export class Cloud {
   faults: any = {};
   /** Whether it refuses to delete what another object links to. */
   strict = false;
+  hosted = false;
   vetoes = true;
   /** The tokens of the creates that it refused as forbidden. */
   forbidden = new Set();

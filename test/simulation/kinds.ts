@@ -5,7 +5,7 @@
  * - `Named` has a key. `Unique` has a name that collides just the same, and no key.
  * - `Frozen` cannot be updated. `Job` runs once.
  * - `Inner` lives in a container, `Plumbing` is attached to a host, and a provider can point into a `Cluster`.
- * - `Vault` vetoes its own delete while it is sealed, or pinned by something that stays.
+ * - `Vault` holds data, and vetoes its own delete while it is sealed, or pinned by something that stays.
  * - `Grant`: its id is its name, which is unique only within a zone.
  * - `Doc` and `Paper`: two types for one object, whose id has three spellings. A create overwrites it.
  * - `Setting` and `Binding`: two types for one setting of a host. The id of the first is the host's, and the second
@@ -26,6 +26,9 @@ export const isUpsert = (kind) => isDocument(kind) || isSetting(kind);
 
 /** Calls reach whatever object is in its slot now, which need not be the one that was created. */
 export const isReachedBySlot = (kind) => kind === "Grant" || isUpsert(kind);
+
+/** Where its type is hosted, its name is looked for before a create. */
+export const looksFirst = (kind) => ["Named", "Unique", "Grant"].includes(kind);
 
 export const kindOf = (record) => record.type.slice("sim.".length);
 

@@ -11,7 +11,8 @@ export function betweenRuns(world, laid, step) {
     const finished = record.type === "sim.Job" && record.status === "ready" && clock.random() < 0.5;
     if (finished) cloud.vanish(Object.assign(world.objectOf(record), { cleared: true }));
   }
-  if (step.drift) drift(world, step.drift, (object) => cloud.vanish(object));
+  if (step.drift?.how === "squat") squat(world, laid, step.drift.who);
+  else if (step.drift) drift(world, step.drift, (object) => cloud.vanish(object));
   for (const node of laid) if (node.imported) offerImport(world, node);
 }
 
@@ -24,6 +25,17 @@ export function drift({ cloud, trace }, { who, how }, vanish) {
   if (how === "sicken") victim.sick = true;
   if (how === "seal") victim.sealed = true;
   if (how === "delete") vanish(Object.assign(victim, { cleared: victim.kind === "Job" }));
+}
+
+/** Somebody else takes a name that the program wants, if it is free. */
+function squat({ cloud, trace }, laid, who) {
+  const among = laid.filter(({ kind, realm }) => !realm && ["Named", "Unique"].includes(kind));
+  const node = among[who % among.length];
+  if (!node || cloud.exists(cloud.inSlot(ROOT, node.name)?.ref)) return;
+  const { kind, size, zone, name } = node;
+  const object = cloud.add(kind, ROOT, { ...NO_INPUTS, who: null, size, zone, name });
+  Object.assign(object, { unmanaged: true });
+  trace?.(`  outside: ${object.ref} takes ${name}`);
 }
 
 /** A node that has no record imports the object that it would collide with, or that it had before, or a new one. */

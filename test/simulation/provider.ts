@@ -1,8 +1,9 @@
 // The simulated cloud's types: one for each trait, and for each way that a create can be recovered.
-import { UnreachableError } from "../../src/model/errors.ts";
+import { CannotTellError, UnreachableError } from "../../src/model/errors.ts";
 import { DEFINITIONS } from "../../src/program/native/checked-type.ts";
 import { defineProvider } from "../../src/providers/kit/index.ts";
 import { outputsOf, READ_LAG, ROOT } from "./cloud.ts";
+import { asHosted } from "./hosted.ts";
 import { FORCING, idOf, isReachedBySlot, KINDS } from "./kinds.ts";
 
 /** The run that is alive, and its cloud. A simulation does one at a time. */
@@ -31,6 +32,7 @@ const TRAITS = {
   Token: { repeatable: true, find: undefined },
   Job: { runsOnce: true, update: undefined },
   Early: { find: undefined },
+  Vault: { holdsData: true },
 };
 
 function definitionOf(kind) {
@@ -74,7 +76,9 @@ function definitionOf(kind) {
     find: (inputs, { client: { call, cloud }, token }) =>
       call(() => {
         if (cloud.faults.forbidden && cloud.forbidden.has(token)) throw new UnreachableError("HTTP 403");
-        return made(cloud.visible(cloud.madeUnder(token)), inputs, token);
+        const object = cloud.madeUnder(token);
+        if (cloud.chance("unclearSearches", 0.5)) throw new CannotTellError("It is not clear", object?.ref);
+        return made(cloud.visible(object), inputs, token);
       }),
   };
   return { ...base, ...TRAITS[kind] };
@@ -88,15 +92,17 @@ providerPackage[DEFINITIONS]("sim.Hook").traits.guardsScope = true;
 
 const { connect } = providerPackage;
 providerPackage.connect = async (config, context) => {
-  const { cloud } = current;
+  const { cloud, process } = current;
   const provider = await connect(config, context);
   const vetoDelete = async ({ id }, others) => {
     const pinned = others.some(({ object, stays }) => stays && object.inputs.pins === id);
     const refuses = cloud.vetoes && (pinned || cloud.objects.get(id).sealed);
     return refuses ? { code: "vetoed", summary: `${id} is ${pinned ? "pinned" : "sealed"}` } : undefined;
   };
-  const resourceType = async (type, rule) =>
-    Object.assign(await provider.resourceType(type, rule), type === "sim.Vault" && { vetoDelete });
+  const resourceType = async (type, rule) => {
+    const own = Object.assign(await provider.resourceType(type, rule), type === "sim.Vault" && { vetoDelete });
+    return cloud.hosted ? asHosted(own, type.slice("sim.".length), cloud, process, realmOf(config)) : own;
+  };
   return { ...provider, resourceType };
 };
 

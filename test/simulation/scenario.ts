@@ -58,6 +58,7 @@ const THEMES = [
   { weight: 1, kinds: ["Plain", "Doc", "Paper"], guardOneIn: 8, importOneIn: 4 },
   { weight: 1, kinds: ["Plain", "Setting", "Binding"], guardOneIn: 12 },
   { weight: 1, kinds: ["Grant", "Unique"], importOneIn: 6 },
+  { weight: 1, kinds: ["Plain", "Unique", "Unique"], guardOneIn: 8, hostedOneIn: 1 },
 ];
 
 /** Each is a set of fields to give to one node. */
@@ -91,6 +92,7 @@ const faults = fc.record({
   outage: rarely(fc.nat(30), 8),
   vanishing: flag(8),
   forbidden: flag(12),
+  unclearSearches: flag(8),
 });
 
 /** An address for a flag: one that the program declares, or one that state holds. */
@@ -111,7 +113,7 @@ function stepOf(fields, { tangled, savedOneIn = 10 }) {
   const liftGuards = fc.constant([{ who: "all", change: { protect: undefined, retainOnDelete: undefined } }]);
   return fc.record({
     edits: edits(tangled ? tanglesOf(fields) : changesOf(fields), tangled ? 9 : 6),
-    drift: rarely(fc.record({ who, how: fc.constantFrom("delete", "resize", "sicken", "seal") }), 4),
+    drift: rarely(fc.record({ who, how: fc.constantFrom("delete", "resize", "sicken", "seal", "squat") }), 4),
     /** Drift between the approval of the plan and its first step. */
     meanwhile: rarely(fc.record({ who, how: fc.constantFrom("delete", "seal") }), 12),
     command: rarely(fc.constantFrom("preview", "refresh", "destroy", "destroy"), 5, "up"),
@@ -137,6 +139,8 @@ function sized(theme, nodes, steps) {
     seed: fc.noShrink(fc.nat()),
     /** The cloud refuses to delete what another object refers to. */
     strict: flag(6),
+    /** Its types do what those of a Terraform provider do: see `hosted.ts`. */
+    hosted: flag(theme.hostedOneIn ?? 3),
     /** The nodes are deployed, with no trouble, before the first step. */
     deployed: fc.boolean(),
     /** Before the last destroy, something vanishes, and a refresh may see that. Once it is approved, a vault is sealed. */

@@ -10,6 +10,7 @@ export async function simulate(scenario, trace?) {
   const world = new World(scenario);
   world.trace = trace;
   if (scenario.strict) trace?.("The cloud is strict.");
+  if (scenario.hosted) trace?.("Its types are hosted.");
   let nodes = scenario.nodes;
   const writes = [];
   if (scenario.deployed) await play(world, nodes, { command: "up" });

@@ -35,10 +35,10 @@ export class World {
   /** Every address that a program has declared. */
   #addresses = new Set<string>();
 
-  constructor({ seed, strict }) {
+  constructor({ seed, strict, hosted }) {
     this.clock = new VirtualClock(seed);
     this.cloud = new Cloud(this.clock);
-    this.cloud.strict = strict === true;
+    Object.assign(this.cloud, { strict: strict === true, hosted: hosted === true });
   }
 
   resources() {

@@ -48,7 +48,8 @@ export function requestOf(incoming: IncomingMessage, body: Buffer): HttpRequest 
   const { method = "GET", url = "/", headers } = incoming;
   // A client that takes this server for its proxy sends the whole URL.
   const whole = url.startsWith("/") ? `http://${headers.host}${url}` : url;
-  return { method, url: new URL(whole), headers, body: body.toString() };
+  // S3 Control puts an account before the host. Before an address, that makes no valid URL.
+  return { method, url: new URL(whole.replace(/\/\/\d{12}\./, "//")), headers, body: body.toString() };
 }
 
 export function sendReply(response: ServerResponse, { status = 200, headers = {}, body = "" }: HttpReply): void {

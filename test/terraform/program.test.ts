@@ -190,7 +190,7 @@ describe("rules", { concurrency: 2 }, () => {
     assert.ok(events.some(({ detail }) => detail === "2 to go"));
     assert.deepEqual(
       events.filter(({ type }) => type === "done").map(({ evidence }) => evidence),
-      ["provider's word", "verified", "provider's word"],
+      ["read back", "verified", "read back"],
     );
     await stack.run("destroy");
     assert.deepEqual(log, ["ready", "apply", "apply", "gone", "gone", "gone", "apply"]);

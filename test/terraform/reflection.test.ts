@@ -27,7 +27,7 @@ async function descriptorOf(t, source) {
   const plugin = await Plugin.start(await locateProvider(source, project), project);
   t.after(() => plugin.close());
   const question = encodeMessage({ symbol: [4, "string"] }, { symbol: `tfplugin${plugin.protocol}.Provider` });
-  const reply = await plugin.channel.call("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", question);
+  const [reply] = await plugin.channel.call("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", question);
   const { found } = decodeMessage({ found: [4, { files: [1, "bytes", "repeated"] }] } as const, reply);
   return { protocol: plugin.protocol, file: fromBinary(FileDescriptorProtoSchema, found!.files![0]) };
 }

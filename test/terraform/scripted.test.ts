@@ -1,7 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { InUseError, OutcomeUnknownError, RetryableError, UnreachableError } from "../../src/model/errors.ts";
+import {
+  DeferredError,
+  InUseError,
+  OutcomeUnknownError,
+  RetryableError,
+  UnreachableError,
+} from "../../src/model/errors.ts";
 import { UNKNOWN, Unknown } from "../../src/model/value.ts";
 import { fromTerraformInstance, toTerraformInstance } from "../../src/providers/terraform/stored.ts";
 import { eventually, tempDir } from "../support/index.ts";
@@ -234,7 +240,7 @@ test("a provider that breaks the protocol is named, and its object is not lost",
   fake.on.plan = () => ({ planned_state: { json: Buffer.from('{"name": 1}') } });
   await assert.rejects(thing.plan({}), fault(/name is not a string/));
   fake.on.plan = (_, usual) => ({ ...usual(), deferred: { reason: 3 } });
-  await assert.rejects(thing.plan({}), failure("plan-failed", /put off its answer/));
+  await assert.rejects(thing.plan({}), DeferredError);
 });
 
 test("the legacy type system may plan and return other values, but not go back on a plan", async (t) => {

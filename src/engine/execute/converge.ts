@@ -1,7 +1,7 @@
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Operation } from "../../model/events.ts";
-import type { LiveObject, ResourceType, TypePlan } from "../../model/provider.ts";
+import type { ResourceType, TypePlan } from "../../model/provider.ts";
 import { type Description, inFlux, openCreate, transition, withGuards } from "../../model/records.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { equal } from "../../model/value.ts";
@@ -210,11 +210,12 @@ export class Convergence {
     const run = this.#run;
     const replaces = this.replaced === undefined ? undefined : { uid: this.replaced, certain: true };
     const read = (record: ResourceRecord): Reading => ({ change, replaces, ...readRecord(run.secrets, record) });
+    const isAwaited = (output: string): boolean => usable.isAwaited(this.#declaration, output);
     const result = await whileSaving(
       run,
       () => unready,
       (save) =>
-        untilReady({ run, attempt, type: this.type, record: unready }, async (presence, object: LiveObject) => {
+        untilReady({ run, attempt, type: this.type, record: unready, isAwaited }, async (presence, object) => {
           save();
           if (!presence.usable?.length) return;
           await run.ledger.write({ put: [{ ...unready, object }] });

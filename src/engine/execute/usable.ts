@@ -51,6 +51,10 @@ export class UsableOutputs {
     return released.promise;
   }
 
+  isAwaited(resource: ResourceDeclaration, property: string): boolean {
+    return this.#readers.get(resource).some((reader) => reader.property === property);
+  }
+
   latest(resource: ResourceDeclaration): Reading | undefined {
     return this.#published.get(resource)?.reading;
   }

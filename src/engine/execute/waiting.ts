@@ -10,13 +10,14 @@ interface Subject {
   readonly attempt: Attempt;
   readonly type: ResourceType;
   readonly record: ResourceRecord;
+  readonly isAwaited?: (output: string) => boolean;
 }
 
 type Look = Observation | { readonly status: "unasked"; readonly detail: string };
 
 /** Polls until `judge` gives a result. A watch, where the type has one, cuts the pauses short. */
 async function until<T>(
-  { run, attempt, type, record }: Subject,
+  { run, attempt, type, record, isAwaited }: Subject,
   purpose: "ready" | "gone",
   judge: (look: Look, object: LiveObject, askedAt: number) => Promise<T | undefined>,
 ): Promise<T> {
@@ -27,7 +28,7 @@ async function until<T>(
   try {
     for (;;) {
       const askedAt = run.clock.now();
-      const context = attempt.context({ purpose, elapsed: askedAt - began });
+      const context = attempt.context({ purpose, elapsed: askedAt - began, isAwaited });
       const asking =
         run.stopped && !previous
           ? attempt.lastRead((signal) => type.observe(object, { ...context, signal }))

@@ -5,6 +5,7 @@ import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Value } from "../../model/value.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { locality } from "../observe/locality.ts";
+import type { Observer } from "../observe/observer.ts";
 import type { CreateOrder } from "../plan/create-order.ts";
 import type { Planned } from "../plan/planner.ts";
 import type { Schedule } from "../plan/schedule.ts";
@@ -25,11 +26,15 @@ export class Strangers {
   constructor(
     private readonly run: Run,
     private readonly creates: CreateOrder,
+    observer: Observer,
   ) {
     const note = (record: ResourceRecord): void => {
       this.#known.set(record.type, (this.#known.get(record.type) ?? new Map()).set(record.uid, record));
     };
-    for (const record of run.ledger.resources.values()) note(record);
+    // Whatever has the name of a record that was observed gone has come since, and is somebody else's.
+    for (const record of run.ledger.resources.values()) {
+      if (!observer.observations.started.get(record.uid)?.value?.gone) note(record);
+    }
     run.ledger.watch(note);
   }
 
@@ -61,7 +66,7 @@ export class Strangers {
     const seen = await ask(this.run, address, async (context) => type.look?.(plan, Object.assign(context, { token })));
     const existing = seen?.existing;
     if (existing && !this.creates.mayBeInTheWay(resolved) && !(await this.#mayBeOurs(resolved, type, existing))) {
-      throw nameTaken(resolved, this.run.secrets.mask(existing.importId));
+      throw nameTaken(resolved, existing, this.run.secrets);
     }
     return seen?.noted;
   }
@@ -88,10 +93,13 @@ function keyOf({ key, object }: ResourceRecord, type: ResourceType): string | un
   return key ?? type.deriveKey?.(object.inputs);
 }
 
-function nameTaken({ declaration: { address, type } }: Resolved, importId: string): SettleError {
+function nameTaken({ declaration }: Resolved, existing: Existing, secrets: Run["secrets"]): SettleError {
+  const { address, type } = declaration;
+  // Masked first, since quoting could split a secret.
+  const importId = secrets.mask(existing.importId);
   return new SettleError({
     code: "name-taken",
-    summary: `The ${type} ${importId} exists already, and this stack did not make it`,
+    summary: `The ${type} ${existing.object.id === "-" ? importId : existing.object.id} exists already, and this stack did not make it`,
     detail: "A create would fail, or take it over unasked. It has not been changed.",
     next: {
       text: "Give yours another name. To manage the one that is there, import it:",

@@ -57,7 +57,7 @@ export function sayAdopted({ reporter }: Run, { address, object }: ResourceRecor
 /** `what` happened to its create, and `doubt` is why looking did not settle it. */
 export function inDoubt(run: Run, record: ResourceRecord, what: string, doubt?: CannotTellError): Blocked {
   const { address, type, object } = record;
-  const why = doubt?.message ?? `Nothing can look for a ${type} without its id`;
+  const why = doubt?.message ?? `Nothing can look for this ${type} without its id`;
   const inputs = JSON.stringify(show(object.inputs, secretPathsOf(record), { mask: (text) => run.secrets.mask(text) }));
   const shortened = inputs.length > LONGEST_INPUTS ? `${inputs.slice(0, LONGEST_INPUTS)}…` : inputs;
   // Masked first, since quoting could split a secret.

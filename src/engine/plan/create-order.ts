@@ -57,9 +57,12 @@ export class CreateOrder {
     return this.#createdFirst.get(uid).map((name) => ({ on: { kind: "apply", name }, reason: "created-first" }));
   }
 
-  /** Whether a record that is yet to be deleted may be what has this create's name. */
+  /** Whether a record of another type that is yet to be deleted may be what has this create's name. */
   mayBeInTheWay(resolved: Resolved): boolean {
-    return this.#conflictsOf(resolved).some(({ uid }) => this.run.ledger.resources.has(uid));
+    const { resources } = this.run.ledger;
+    return this.#conflictsOf(resolved).some(
+      ({ uid, type }) => type !== resolved.declaration.type && resources.has(uid),
+    );
   }
 
   #mayGo(uid: Uid): boolean {

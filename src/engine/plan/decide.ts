@@ -32,7 +32,7 @@ interface Forecast {
   /** Made through a stored config, and to be made again once the provider's own is known. */
   readonly provisional?: boolean;
   /** Why its provider put off the plan. */
-  readonly deferred?: string;
+  readonly deferred?: DeferredError;
 }
 
 export function doubtOf(decision: Decision | undefined): Doubt | undefined {
@@ -123,7 +123,7 @@ export class Decider {
       // If nothing that it uses is about to change, the provider's objection will stand.
       if (error.cause && resolved.trace.changing.size === 0) throw error.cause;
       const changes = diff(prior?.record.object.inputs ?? {}, resolved.inputs.value);
-      const undecided = { changes, attributes: UNKNOWN, provisional: true, deferred: error.message };
+      const undecided = { changes, attributes: UNKNOWN, provisional: true, deferred: error };
       return prior ? { action: "update", prior, ...undecided } : { action: "create", ...undecided };
     }
   }

@@ -98,7 +98,7 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
       ...(former !== address && { movedFrom: former }),
       ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
       ...(planned.prior?.adopted && { adopted: run.secrets.mask(planned.prior.record.object.id) }),
-      ...(planned.deferred && { action: "deferred" as const, reason: planned.deferred }),
+      ...(planned.deferred && { action: "deferred" as const, reason: planned.deferred.message }),
       ...(planned.assurances && { assurances: planned.assurances }),
       ...(others.length > 0 && { after: others }),
       ...(notes.length > 0 && { notes: notes.map((note) => run.secrets.mask(note)) }),
@@ -164,7 +164,7 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
       position: declaration.site(),
       ...(reason && { reason }),
       ...(doubtOf(decision) && { mayReplace: true }),
-      ...(action === "replace" && holdsData(run, decision.prior.record) && { destroysData: true }),
+      ...(action === "replace" && declaration.traits.holdsData && { destroysData: true }),
       ...(trace.changing.size > 0 && { waitingFor: [...trace.changing] }),
     }),
   );
@@ -174,10 +174,10 @@ function showChanges(
   run: Run,
   changes: readonly Change[],
   { inputs, declaration }: Resolved,
-  { plan, prior }: Decision,
+  { plan, prior, deferred }: Decision,
 ): ShownChange[] {
   const suspects = plan ? [] : Object.keys(inputs.value).filter((name) => declaration.traits.mayBeSecret?.(name));
-  const byType = plan?.secretPaths ?? suspects.map((name) => [name]);
+  const byType = plan?.secretPaths ?? (deferred?.secretInputs ?? suspects).map((name) => [name]);
   const secretPaths = [...inputs.secretPaths, ...byType, ...(prior ? secretPathsOf(prior.record) : [])];
   const written = { value: inputs.value, secretPaths };
   return showAll(run, changes, secretPaths, prior ? [written, inputsOf(prior.record)] : [written]);

@@ -60,18 +60,8 @@ export class ProgramRun {
       bound = {
         name: original.name,
         locatedBy: actual.locatedBy?.bind(actual),
-        connect: (config, context) => {
-          const { projectDir, stack, env } = context;
-          const tagged: ConnectContext & { [RUN]: ProgramRun } = {
-            projectDir,
-            stack,
-            env,
-            addSecret: (text) => context.addSecret(text),
-            warn: (problem) => context.warn(problem),
-            [RUN]: this,
-          };
-          return actual.connect(config, tagged);
-        },
+        pinnedBy: actual.pinnedBy?.bind(actual),
+        connect: (config, context) => actual.connect(config, { ...context, [RUN]: this } as ConnectContext),
       };
       this.#packages.set(original.name, bound);
     }

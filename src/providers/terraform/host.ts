@@ -4,7 +4,7 @@ import type { CtyType } from "../../cty/type.ts";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
 import type { Value } from "../../model/value.ts";
-import { failureIn } from "./plugin/diagnostics.ts";
+import { type Diagnosed, failureIn } from "./plugin/diagnostics.ts";
 import type { MethodName, Request, Response, WireValue } from "./plugin/messages.ts";
 import { Plugin } from "./plugin/plugin.ts";
 import type { Binary, Surroundings } from "./plugin/process.ts";
@@ -19,7 +19,7 @@ const STOP_INTERVAL = 100;
 const NULL: WireValue = { msgpack: toMsgpack(null, "dynamic") };
 const client_capabilities = { write_only_attributes_allowed: true };
 /** Only a plan and a lookup can wait for their turn. A read that is put off could not be asked. */
-export const MAY_DEFER = { client_capabilities: { ...client_capabilities, deferral_allowed: true } };
+const MAY_DEFER = { client_capabilities: { ...client_capabilities, deferral_allowed: true } };
 
 type Warn = (problem: Problem) => void;
 
@@ -36,6 +36,8 @@ export class Host {
   private mask: ConnectContext["mask"];
   private readonly started: Plugin[] = [];
   private readonly stopped = new Set<Plugin>();
+  /** What the provider has put off. */
+  private readonly deferred = new Set<string>();
   private readonly operations = new Set<Operation>();
   private readonly waiting: (() => void)[] = [];
   private questions = 0;
@@ -114,6 +116,24 @@ export class Host {
       if (next) next();
       else this.questions--;
     }
+  }
+
+  /**
+   * A question that the provider may put off. One that it puts off twice goes to a new process: providers remember what
+   * they found missing, such as a kind of Kubernetes object, since Terraform starts them anew between plan and apply.
+   */
+  async askOrDefer<N extends "plan" | "readData">(name: N, request: Request<N>, subject: string): Promise<Response<N>> {
+    const asked = this.current;
+    const question = { ...request, ...MAY_DEFER };
+    const reply = await this.ask(name, question);
+    if (!(reply as Diagnosed).deferred) return reply;
+    if (!this.deferred.has(subject)) {
+      this.deferred.add(subject);
+      return reply;
+    }
+    if (this.current === asked && !this.closed) this.current = this.restart();
+    (await asked).closeWhenIdle();
+    return this.ask(name, question);
   }
 
   /** Not queued: it may be slow, and only one is sent at a time for each type. */

@@ -38,6 +38,11 @@ export class Nature {
     return this.tables?.onceOnly?.(this.type) ?? [];
   }
 
+  /** For a failed import. */
+  meansAbsent(message: string): boolean {
+    return this.tables?.meansAbsent?.(message) ?? false;
+  }
+
   /** Whether a create is known to take over what is there, and so is harmless to repeat. */
   adopts(inputs: Attributes): boolean {
     return this.isSetting || (this.tables?.adopts?.(this.type, inputs) ?? false);

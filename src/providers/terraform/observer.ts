@@ -91,7 +91,7 @@ export class Observer {
     try {
       live = await this.read(await parts.instances.load(object, context), context);
     } catch (error) {
-      if (mayLag || rule.checksReady) throw error;
+      if (mayLag || rule.hasLastWord("ready")) throw error;
       return { status: "ready", ...notReadBack(context, `it could not be read: ${messageOf(error)}`) };
     }
     if (!live) {
@@ -124,13 +124,21 @@ export class Observer {
 
   private async afterDelete(object: LiveObject, context: ObserveContext): Promise<Observation> {
     const { rule, parts } = this;
-    const { nature, instances } = parts;
+    const { nature } = parts;
     if (!nature.logical && nature.outlivesDelete(object.outputs)) {
       return (await rule.gone(object, context)) ?? { status: "gone", ...ON_ITS_WORD, caveat: "left in place" };
     }
     const verdict = await rule.gone(object, context);
-    if (verdict || !this.readsBackDelete) return verdict ?? { status: "gone", ...ON_ITS_WORD };
+    if (verdict && (verdict.status !== "gone" || verdict.caveat || rule.hasLastWord("gone"))) return verdict;
+    if (!this.readsBackDelete) return verdict ?? { status: "gone", ...ON_ITS_WORD };
+    const seen = await this.readUntilAbsent(object, context);
+    return verdict && seen.evidence === "read back" && !seen.caveat ? verdict : seen;
+  }
 
+  private async readUntilAbsent(object: LiveObject, context: ObserveContext): Promise<Observation> {
+    const { rule, parts } = this;
+    const { nature, instances } = parts;
+    if (await parts.isAbsent(object.outputs, context)) return { status: "gone", ...READ_BACK };
     const mayLag = context.elapsed < rule.readLag && !nature.staysReadable;
     let live: Instance | undefined;
     try {

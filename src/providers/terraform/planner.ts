@@ -10,9 +10,8 @@ import { storedInputs, toConfig } from "./change/config.ts";
 import { checkIgnoredPaths, withChangesIgnored } from "./change/ignore.ts";
 import { proposedState } from "./change/proposed.ts";
 import { incompatible, invalidInPlan } from "./change/validity.ts";
-import { MAY_DEFER } from "./host.ts";
 import type { Instances } from "./instances.ts";
-import { failureIn, pathOf, throwIfDeferred } from "./plugin/diagnostics.ts";
+import { deferral, failureIn, pathOf } from "./plugin/diagnostics.ts";
 import type { Request, Response } from "./plugin/messages.ts";
 import { pathsWhere, sensitivePaths } from "./schema/walk.ts";
 import { type Instance, idOf } from "./stored.ts";
@@ -75,11 +74,18 @@ export class Planner {
       proposed_new_state: instances.encode(proposedState(block, before, config)),
       prior_private: prior?.data ?? (replacing?.private as Prepared | undefined)?.request.planned_private,
       prior_identity: instances.encodeIdentity(prior?.identity),
-      ...MAY_DEFER,
     });
     const isFreshForecast = !prior && !replacing && !isKnown(config);
-    const reply = await (isFreshForecast ? this.askOnce(question) : host.ask("plan", question));
-    throwIfDeferred(reply, "plan-failed");
+    const ask = (): Promise<Response<"plan">> => host.askOrDefer("plan", question, context.address);
+    const reply = await (isFreshForecast ? this.askOnce(question, ask) : ask());
+    if (reply.deferred) {
+      const hidden = pathsWhere(block, config, (field) => field.sensitive || field.writeOnly);
+      throw deferral(
+        reply,
+        "plan-failed",
+        hidden.map(([name]) => String(name)),
+      );
+    }
     const failure = failureIn(reply, "plan-failed", warn);
     if (failure) throw unreachableOr(failure);
 
@@ -122,10 +128,10 @@ export class Planner {
    * Creates that differ only in what is unknown put the same question. Nothing is applied from its answer: each is
    * planned again by itself once its inputs are known.
    */
-  private async askOnce(question: Request<"plan">): Promise<Response<"plan">> {
+  private async askOnce(question: Request<"plan">, ask: () => Promise<Response<"plan">>): Promise<Response<"plan">> {
     const config = Buffer.from(question.config?.msgpack ?? []).toString("latin1");
-    const reply = this.answered.get(config) ?? (await this.instances.host.ask("plan", question));
-    if (!reply.diagnostics) this.answered.set(config, reply);
+    const reply = this.answered.get(config) ?? (await ask());
+    if (!reply.diagnostics && !reply.deferred) this.answered.set(config, reply);
     return reply;
   }
 

@@ -5,14 +5,14 @@ import type { CallContext, ConnectContext, Marked, Provider, ResourceType } from
 import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, isAttributes, isKnown, stringsIn } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
-import { type Host, MAY_DEFER, wire } from "./host.ts";
+import { type Host, wire } from "./host.ts";
 import type { ProviderSource } from "./install/source.ts";
 import { Instances } from "./instances.ts";
 import { namingOf } from "./naming/naming.ts";
 import type { Defaults } from "./naming/template.ts";
 import { Nature } from "./nature.ts";
 import { Planner } from "./planner.ts";
-import { failureIn, throwIfDeferred } from "./plugin/diagnostics.ts";
+import { deferral, failureIn } from "./plugin/diagnostics.ts";
 import { Marks, withoutMark } from "./recovery/marks.ts";
 import { Prober } from "./recovery/probe.ts";
 import { TagSearcher } from "./recovery/tag-search.ts";
@@ -73,8 +73,9 @@ export class HostedProvider implements Provider {
 
   async resourceType(type: string, own?: unknown): Promise<ResourceType> {
     const parts = await (this.types.get(type) ?? this.open(type));
-    const rule = mergeRules([ruleFor(this.source, type, this.context, this.tables), own as Rule | undefined]);
-    return new HostedType(parts, new BoundRule(rule, (context) => this.ruleContext(context)));
+    const tabled = this.tables?.ruleFor?.(type);
+    const rule = mergeRules([ruleFor(this.source, type, this.context, tabled), own as Rule | undefined]);
+    return new HostedType(parts, new BoundRule(rule, (context) => this.ruleContext(context), tabled));
   }
 
   async lookup(type: string, args: Attributes, context: CallContext): Promise<Marked<Attributes>> {
@@ -83,8 +84,8 @@ export class HostedProvider implements Provider {
     if (!block) throw this.noSuchType(type, "data source");
     const config = wire(toConfig(block, args, type), block.type);
     await host.validate("validateData", type, config, context.warn);
-    const reply = await host.ask("readData", { type_name: type, config, ...MAY_DEFER });
-    throwIfDeferred(reply, "lookup-failed");
+    const reply = await host.askOrDefer("readData", { type_name: type, config }, `${context.address} ${type}`);
+    if (reply.deferred) throw deferral(reply, "lookup-failed");
     const failure = failureIn(reply, "lookup-failed", context.warn);
     if (failure) throw unreachableOr(failure);
     const state = host.decode(reply.state, block.type);
@@ -117,6 +118,8 @@ export class HostedProvider implements Provider {
       search,
       nature: new Nature(type, schema, tables, logical),
       adoptsByName: context.adoptByName !== false,
+      isAbsent: async (values: Attributes, call: CallContext) =>
+        (await tables?.isAbsent?.(type, values, this.ruleContext(call))) ?? false,
       route: naming?.route,
       nameOf: naming && ((values: Attributes) => naming.importId(values, defaults)),
     }));
@@ -144,6 +147,7 @@ export class HostedProvider implements Provider {
       afterChange: false,
       afterDelete: false,
       inputs: {},
+      isAwaited: () => false,
       data: async (type, args = {}) => (await this.lookup(type, args, context)).value,
       log: (message) => context.log(message),
     };

@@ -29,7 +29,7 @@ import type { TagSearcher } from "./recovery/tag-search.ts";
 import type { BoundRule } from "./rules/bound.ts";
 import { configurablePart } from "./schema/walk.ts";
 import type { Instance } from "./stored.ts";
-import { isCutOff, unreachableOr } from "./unreachable.ts";
+import { isCutOff, isDenial, unreachableOr } from "./unreachable.ts";
 
 /** What an apply left behind. It can hold both an object and a failure. */
 interface Outcome {
@@ -46,6 +46,8 @@ export interface TypeParts {
   readonly search?: TagSearcher;
   readonly adoptsByName: boolean;
   readonly route?: Naming["route"];
+  /** True only if nothing has the name in these inputs or outputs. False says nothing. */
+  isAbsent(values: Attributes, context: CallContext): Promise<boolean>;
   /** The import id that follows from inputs or planned attributes. */
   readonly nameOf?: (values: Attributes) => string | undefined;
 }
@@ -78,9 +80,14 @@ export class HostedType implements ResourceType {
 
   async plan(request: PlanRequest, context: CallContext): Promise<TypePlan> {
     const plan = await this.planner.plan(request, context);
-    if (plan.action !== "same" && !request.replacing) {
-      const change = { action: plan.action, before: request.prior?.outputs, after: plan.attributes as Attributes };
-      await this.rule.check(change, context);
+    const { prior, replacing } = request;
+    const after = plan.attributes as Attributes;
+    if (!replacing && plan.action !== "same") {
+      await this.rule.check({ action: plan.action, before: prior?.outputs, after }, context);
+    } else if (replacing && replacing.action !== "replace" && !this.rule.hasLastWord("refuse")) {
+      // `--replace` overrules somebody's own rule, but a table refuses only what cannot work.
+      const before = (replacing.private as Prepared).prior?.state;
+      await this.rule.check({ action: "replace", before, after }, context);
     }
     return plan;
   }
@@ -98,7 +105,7 @@ export class HostedType implements ResourceType {
     const object = instance && instances.store(instance, plan.inputs);
     if (object && !failure) return this.observer.expect(object, plan, context);
     // The provider may have skipped later steps of its setup. Only a rule can tell whether the object is sound.
-    if (object) await context.checkpoint(object, { tainted: !rule.checksReady });
+    if (object) await context.checkpoint(object, { tainted: !rule.hasLastWord("ready") });
     throw object || !failure ? failure : await this.meaningOf(failure, plan, context);
   }
 
@@ -150,7 +157,8 @@ export class HostedType implements ResourceType {
     const text = textOf(failure);
     if (isCutOff(failure)) return new OutcomeUnknownError(text);
     if (!this.rule.retryCreate(text) || !context.followsChange?.()) return failure;
-    return (await this.finder.mayHaveMade(plan.inputs, context)) ? failure : new RetryableError(text);
+    const mayHaveMade = !isDenial(failure) && (await this.finder.mayHaveMade(plan.inputs, context));
+    return mayHaveMade ? failure : new RetryableError(text);
   }
 
   /** Rejects only when there was no usable answer. */

@@ -1,4 +1,4 @@
-import type { SettleError } from "../../model/diagnostic.ts";
+import { SettleError } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
 import { textOf } from "./plugin/diagnostics.ts";
 
@@ -13,8 +13,8 @@ const ABSENT =
   /not ?found|no ?such(?! host)|does ?n[o']t exist|non-?existent|(?:couldn't|could not|cannot|unable to) find|\b404\b|empty result/i;
 
 /** The API was reached, and said that this caller may not. */
-export function isDenial(failure: SettleError): boolean {
-  return DENIED.test(textOf(failure));
+export function isDenial(failure: Error): boolean {
+  return DENIED.test(failure instanceof SettleError ? textOf(failure) : failure.message);
 }
 
 /** A request was sent, and may have taken effect although no answer came. */

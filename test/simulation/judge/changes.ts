@@ -1,6 +1,7 @@
-// Creates, updates and replacements: `too early`, `vanished`, `race`, `needless replacement`, `may replace`, `identity`.
+// Creates, updates and replacements: `too early`, `vanished`, `stranger`, `race`, `needless replacement`,
+// `may replace` and `identity`.
 import { linksOf } from "../cloud.ts";
-import { FORCING, isUpsert, kindOf } from "../kinds.ts";
+import { FORCING, isUpsert, kindOf, looksFirst } from "../kinds.ts";
 import { guardOn, needNotAwaitScopes } from "./guards.ts";
 import { deletesFirst, goesAhead, gone, Order, ready, refersTo } from "./order.ts";
 import { NOBODY } from "./trial.ts";
@@ -48,7 +49,23 @@ export function watchCreate(trial, create) {
     trial.check(!(hasVanished && node.protect), "vanished", () => `${node.address} is protected, and was made again`);
     if (!hasVanished) checkNeeded(trial, node, entry, create);
   }
+  checkStranger(trial, create);
   return create.holder ? race(trial, node, create) : [];
+}
+
+/** A type that looks first sends no create for the name of an object that this stack did not make. */
+function checkStranger(trial, { kind, address, holder }) {
+  if (!holder || !trial.cloud.hosted || !looksFirst(kind)) return;
+  const isStranger = holder.unmanaged && holder.visibleAt <= trial.began && trial.entriesOf(holder).length === 0;
+  // What a record of another type stands for cannot be told from its id.
+  const mayBeAnothers = trial.old.some(
+    (entry) => kindOf(entry.record) !== kind && trial.isRecorded(entry) && !trial.plans(entry, "same", "update"),
+  );
+  trial.check(
+    !isStranger || mayBeAnothers,
+    "stranger",
+    () => `${address} was sent although ${holder.ref} has its name`,
+  );
 }
 
 function checkNeeded(trial, node, entry, { inputs, realm }) {

@@ -79,7 +79,7 @@ function guardAfter(trial, entry, record, guard, cutShort) {
   const owners = trial.ownersOf(entry);
   // A move by key cannot be seen while the inputs that make the key cannot be evaluated.
   const isUnmatched = (node) =>
-    node.kind === "Named" && node.address !== record.address && trial.stepAt(node)?.hold === "dependency";
+    trial.isKeyed(node) && node.address !== record.address && trial.stepAt(node)?.hold === "dependency";
   const isOn = owners.every((node) => node[guard] && trial.declared.has(node) && !isUnmatched(node));
   if (isOn && !cutShort && !record.deposed) return "sure";
   // A guard that the program turns off may or may not have been dropped.

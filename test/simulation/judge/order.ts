@@ -10,16 +10,19 @@ export const gone = (entry) => `gone ${entry.uid}`;
 
 export class Order {
   readonly #waits = new Map();
+  readonly #asShown;
 
   /**
    * - `claims`: a removed record also waits for every deferred scope and late import, which may claim it.
    * - `courtesies`: plumbing waits for its host's other users, and a create for any removed record.
+   * - `asShown`: a record that the plan shows as removed is, even if a deferred scope would go on to claim it.
    * - `createFirst`: an entry to treat as replaced in that order, whatever the plan says.
    */
   constructor(
     readonly trial,
-    { claims = false, courtesies = false, createFirst = undefined } = {},
+    { claims = false, courtesies = false, asShown = false, createFirst = undefined } = {},
   ) {
+    this.#asShown = asShown;
     for (const node of trial.laid) {
       if (node.scope) this.#waits.set(open(node.scope), [ready(node.scope.on)]);
       const removed =
@@ -56,7 +59,8 @@ export class Order {
   letGo(user, entry) {
     const { trial } = this;
     // The plan shows a delete for what a deferred scope goes on to claim, and that then lets go like any other.
-    const isClaimedLate = trial.plans(user, "delete") && trial.claimantsOf(user).some((node) => trial.isDeferred(node));
+    const isClaimedLate =
+      !this.#asShown && trial.plans(user, "delete") && trial.claimantsOf(user).some((node) => trial.isDeferred(node));
     if (!isStanding(user) || (mustGo(trial, user) && !isClaimedLate) || goesAhead(trial, user, entry))
       return [gone(user)];
     const owners = trial.claimantsOf(user).map(ready);

@@ -1,4 +1,4 @@
-// What a run said, against what is so: `deleted`, `known at plan`, `refused create`, `vanished` and `exit 0`.
+// What a run said, against what is so: `deleted`, `known at plan`, `data`, `refused create`, `vanished` and `exit 0`.
 import { outputsOf, ROOT } from "../cloud.ts";
 import { isDocument, isUpsert, unspell } from "../kinds.ts";
 import { conditionHolds } from "../layout.ts";
@@ -44,6 +44,23 @@ export function checkWarnedInTime(trial) {
       laid.some(isLate) || isReordered,
       "known at plan",
       () => `${code} of ${address} came only during the run`,
+    );
+  }
+}
+
+/** A step says that data will go exactly if it deletes or replaces a `Vault` that is not retained. */
+export function checkDataNamed(trial) {
+  for (const step of trial.plan) {
+    const goes = step.action === "delete" || step.action === "replace";
+    const holds = goes && /sim\.Vault:[^/]*$/.test(step.address);
+    const mayBeKept =
+      trial.entriesAt(step.address).some((entry) => entry.past.retainOnDelete) ||
+      trial.nodeAt(step.address)?.retainOnDelete;
+    const isRight = Boolean(step.destroysData) === holds || (holds && mayBeKept);
+    trial.check(
+      isRight,
+      "data",
+      () => `the ${step.action} of ${step.address} says ${step.destroysData ? "that" : "not that"} data goes`,
     );
   }
 }

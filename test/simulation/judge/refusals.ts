@@ -1,5 +1,5 @@
 // `refusal`: a run that says no has a reason which the judge can see too.
-import { isUpsert } from "../kinds.ts";
+import { isUpsert, looksFirst, slotOf } from "../kinds.ts";
 import { areAlike, guardOn, importTargetOf, pinnersOf } from "./guards.ts";
 import { deletesFirst, mustGo, Order } from "./order.ts";
 
@@ -19,6 +19,13 @@ function entriesWithin(trial, address) {
   const isInside = ({ object }) =>
     object && trial.cloud.around(object).some((each) => own.some((entry) => entry.object === each));
   return [...own, ...[...trial.entries.values()].filter(isInside)];
+}
+
+/** Whether a look finds an object with this node's name that no record of the run stands for. */
+function strangerAt(trial, node) {
+  if (!trial.cloud.hosted || !looksFirst(node.kind)) return false;
+  const holders = [...trial.cloud.objects.values()].filter(({ slot }) => slot === slotOf(node.kind, node));
+  return holders.some((holder) => holder.unmanaged && trial.entriesOf(holder).length === 0);
 }
 
 const JUSTIFIED = {
@@ -70,12 +77,13 @@ const JUSTIFIED = {
   },
 
   "unsafe-order": (trial, address) => {
-    const order = new Order(trial, { claims: true });
+    const order = new Order(trial, { claims: true, asShown: true });
     return trial.entriesAt(address).some((entry) => order.isCycle(entry, order.claims()));
   },
 
   // Without a key the engine cannot know that a name is taken. With one, only an object that it does not have is news.
   "name-taken": (trial, address) =>
+    strangerAt(trial, trial.nodeAt(address)) ||
     trial.creates.some(
       (each) =>
         each.address === address &&

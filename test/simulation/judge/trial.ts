@@ -28,6 +28,7 @@ export class Trial {
 
   constructor({ world, laid, step, options, reviewed }) {
     Object.assign(this, { world, cloud: world.cloud, laid, step, options, reviewed });
+    this.began = world.clock.now();
     for (const record of world.resources()) this.enter(record, true);
     this.old = [...this.entries.values()];
     if (step.noRefresh) for (const entry of this.old) this.#noteDrift(entry);
@@ -136,7 +137,11 @@ export class Trial {
   /** Whether its name, or the place where that name counts, may not have been known at plan. */
   isNamedLate(node) {
     const isChanging = (source) => source && this.stepAt(source)?.action !== "same";
-    return node.kind === "Named" && (this.isDeferred(node) || isChanging(node.nameFrom) || isChanging(node.realm));
+    return this.isKeyed(node) && (this.isDeferred(node) || isChanging(node.nameFrom) || isChanging(node.realm));
+  }
+
+  isKeyed({ kind }) {
+    return kind === "Named" || (kind === "Unique" && this.cloud.hosted);
   }
 
   claimantsOf(entry) {
@@ -152,7 +157,7 @@ export class Trial {
     const byAddress = nodes.find((node) => node.address === record.address);
     if (!entry.old) return [byAddress ?? NOBODY];
     const named = byAddress ?? nodes.find((node) => this.#aliasedRecord(node) === record.address);
-    const byKey = nodes.find((node) => node.kind === "Named" && this.#hasKeyOf(node, entry));
+    const byKey = nodes.find((node) => this.isKeyed(node) && this.#hasKeyOf(node, entry));
     const owners = new Set([byKey ?? named ?? NOBODY]);
     const rivals = (node) => this.old.some((other) => other !== entry && this.#hasKeyOf(node, other));
     // A key that comes late, or that two records have, does not always win.
@@ -164,7 +169,7 @@ export class Trial {
     const needs = (node) => needsOf(node, this.laid).some((other) => other === named || needs(other));
     if (byKey && named && needs(byKey)) owners.add(named);
     // Its declaration may take another record instead.
-    if (named?.kind === "Named" && rivals(named)) owners.add(NOBODY);
+    if (named && this.isKeyed(named) && rivals(named)) owners.add(NOBODY);
     // An old half is taken back only by its key, or if the create of its successor made nothing.
     if (record.deposed || (named && !byAddress && this.#hasRival(record.address))) owners.add(NOBODY);
     for (const node of owners) if (node.scope?.conditional && this.isClosed(node)) owners.add(NOBODY);
@@ -178,7 +183,7 @@ export class Trial {
 
   #hasKeyOf(node, { record, realm }) {
     const samePlace = node.realm ? realm !== ROOT : realm === ROOT;
-    return record.type === "sim.Named" && record.object.inputs.name === node.name && samePlace;
+    return kindOf(record) === node.kind && record.object.inputs.name === node.name && samePlace;
   }
 
   /** The surprises that an object shares in: its own, and those of what it lives in. */

@@ -7,6 +7,7 @@ import { checkChange, checkDelete } from "./guards.ts";
 import { checkJournal, followWrite, rememberGuards } from "./journal.ts";
 import { Order } from "./order.ts";
 import {
+  checkDataNamed,
   checkDestroyed,
   checkProgramHolds,
   checkRefusedCreates,
@@ -195,6 +196,7 @@ export class Witness {
       trial.laid.some((node) => node.secret) || trial.old.some(({ record }) => record.object.inputs.password);
     trial.check(!isSecretInPlay || !JSON.stringify(trial.events).includes(CANARY), "secret", () => "an event shows it");
     checkJournal(trial);
+    checkDataNamed(trial);
     if (trial.approvedAt !== undefined) checkWarnedInTime(trial);
     if (result?.diagnostics) this.#checkDiagnostics(result.diagnostics);
     if (!cutShort) checkRefusedCreates(trial);

@@ -40,7 +40,10 @@ function block(fields: Fields) {
 
 export const schemaBytes = (fields: Fields, version = 0) => encodeMessage(SCHEMA, { version, block: block(fields) });
 
-export const identityBytes = (names: string[], version: number) =>
-  encodeMessage(IDENTITY_SCHEMA, { version, identity_attributes: names.map((name) => ({ name, type: '"string"' })) });
+export const identityBytes = (names: string[], version: number, required_for_import = false) =>
+  encodeMessage(IDENTITY_SCHEMA, {
+    version,
+    identity_attributes: names.map((name) => ({ name, type: '"string"', required_for_import })),
+  });
 
 export const blockOf = (fields: Fields) => decodeSchema(schemaBytes(fields), 6).block;

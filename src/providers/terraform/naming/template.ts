@@ -46,7 +46,7 @@ export function textOf(value: Value | undefined): string | undefined {
 }
 
 /** A block may be written as one object or as a list of one. */
-function valueIn(values: Attributes, path: string): Value | undefined {
+export function valueIn(values: Attributes, path: string): Value | undefined {
   return path.split(".").reduce<Value | undefined>((value, step) => {
     if (value instanceof Unknown || (step === "0" && !Array.isArray(value))) return value;
     return valueAt(value, [/^\d+$/.test(step) ? Number(step) : step]);

@@ -32,8 +32,8 @@ export function failureIn(reply: Diagnosed, code: string, warn?: (problem: Probl
 }
 
 /** For the calls that a provider is allowed to put off. */
-export function throwIfDeferred({ deferred, diagnostics }: Diagnosed, code: string): void {
-  if (deferred) throw new DeferredError(PUT_OFF, { cause: failureIn({ diagnostics }, code) });
+export function deferral({ diagnostics }: Diagnosed, code: string, secretInputs?: readonly string[]): DeferredError {
+  return new DeferredError(PUT_OFF, failureIn({ diagnostics }, code), secretInputs);
 }
 
 export function asError([first, ...more]: readonly Problem[]): SettleError | undefined {

@@ -7,6 +7,9 @@ import { decodeMessage, encodeMessage, type Message } from "./protobuf.ts";
 
 /** A provider process that can be called. */
 export class Plugin {
+  private calls = 0;
+  private retired = false;
+
   private constructor(
     readonly binary: Binary,
     readonly protocol: Protocol,
@@ -37,6 +40,7 @@ export class Plugin {
   async stream<N extends MethodName>(name: N, request: Request<N>): Promise<Response<N>[]> {
     const method: { request: Message; response: Message } = METHODS[name];
     const bytes = encodeMessage(method.request, request as never);
+    this.calls++;
     this.process.log?.callBegan();
     try {
       const replies = await this.channel.call(methodPath(name, this.protocol), bytes);
@@ -46,8 +50,16 @@ export class Plugin {
       if (error.status === UNIMPLEMENTED && name === "identitySchemas") return [];
       throw await this.explain(name, error);
     } finally {
+      this.calls--;
       this.process.log?.callEnded();
+      if (this.retired) this.closeWhenIdle();
     }
+  }
+
+  /** For a process that another has replaced. Whoever was just handed it may still begin a call. */
+  closeWhenIdle(): void {
+    this.retired = true;
+    setImmediate(() => this.calls === 0 && this.close());
   }
 
   /** Until it is given a mask, nothing that the provider logs is written. */

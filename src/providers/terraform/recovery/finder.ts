@@ -52,7 +52,7 @@ export class Finder {
     try {
       return await prober.within(atPlan, async () => {
         const importId = name ?? (await this.rule.find(plan.inputs, context));
-        const live = importId === undefined ? undefined : await fetchIfThere(instances, importId, context);
+        const live = importId === undefined ? undefined : await this.fetch(importId, plan.inputs, context);
         if (importId === undefined || !live) return { noted: { ...noted, free: true } };
         // An earlier try at this very create made it, and reads have only now caught up.
         if (live.token !== undefined && live.token === context.token) return { noted };
@@ -132,7 +132,7 @@ export class Finder {
       throw new CannotTellError(
         search
           ? "It was not tagged (`markCreates`), and has no name to look for"
-          : `Nothing can look for a ${instances.type} without its id`,
+          : `Nothing can look for this ${instances.type} without its id`,
       );
     }
     const [found, ...others] = await search.bearing(context.token, inputs, context);
@@ -140,7 +140,7 @@ export class Finder {
       throw new CannotTellError(`${others.length + 1} objects bear its token`, String(found?.state.id));
     if (found) return this.adopt((await this.seeded(found, inputs, context)).object, context);
     if (instances.marks?.isAtomic) return undefined;
-    throw new CannotTellError(`Nothing bears its token, but a ${instances.type} may be tagged only after it is made`);
+    throw new CannotTellError(`Nothing bears its token, but this type may be tagged only after it is made`);
   }
 
   private async named(
@@ -149,8 +149,7 @@ export class Finder {
     noted: Noted,
     context: CreateContext,
   ): Promise<LiveObject | undefined> {
-    const { instances } = this.parts;
-    const live = await fetchIfThere(instances, name, context);
+    const live = await this.fetch(name, inputs, context);
     if (!live) return undefined;
     if (live.token === context.token) return this.adopt((await this.seeded(live, inputs, context)).object, context);
     // Another create made it, or it was there before one that was refused.
@@ -165,9 +164,16 @@ export class Finder {
     return this.adopt(object, context);
   }
 
+  private async fetch(importId: string, inputs: Attributes, context: CallContext): Promise<Instance | undefined> {
+    const { instances, isAbsent, nature } = this.parts;
+    if (await isAbsent(inputs, context)) return undefined;
+    return fetchIfThere(instances, importId, context, (message) => nature.meansAbsent(message));
+  }
+
   private async adopt(object: LiveObject, context: CreateContext): Promise<LiveObject> {
     const lacksOutput = this.parts.nature.onceOnly.some((name) => isZero(attribute(object.outputs, name)));
-    if (lacksOutput || (context.failed && !this.rule.checksReady)) await context.checkpoint(object, { tainted: true });
+    if (lacksOutput || (context.failed && !this.rule.hasLastWord("ready")))
+      await context.checkpoint(object, { tainted: true });
     return object;
   }
 

@@ -3,6 +3,7 @@ import { SettleError } from "../../../model/diagnostic.ts";
 import { formatDuration } from "../../../model/duration.ts";
 import type { CallContext } from "../../../model/provider.ts";
 import type { Instances, WireIdentity } from "../instances.ts";
+import { textOf } from "../plugin/diagnostics.ts";
 import type { Instance } from "../stored.ts";
 import { meansAbsent } from "../unreachable.ts";
 
@@ -17,10 +18,11 @@ export function fetchIfThere(
   instances: Instances,
   id: string | WireIdentity,
   context: CallContext,
+  alsoMeansAbsent?: (message: string) => boolean,
 ): Promise<Instance | undefined> {
   const quiet = { address: context.address, signal: context.signal, log() {}, warn() {} };
   return instances.fetch(id, quiet).catch((error: unknown) => {
-    if (error instanceof SettleError && meansAbsent(error)) return undefined;
+    if (error instanceof SettleError && (meansAbsent(error) || alsoMeansAbsent?.(textOf(error)))) return undefined;
     throw error;
   });
 }

@@ -15,7 +15,14 @@ export class BoundRule {
   constructor(
     private readonly rule: Rule,
     private readonly contextFor: (context: CallContext) => RuleContext,
+    /** The rule from its provider's tables, which `rule` extends. */
+    private readonly tabled: Rule = {},
   ) {}
+
+  /** A table's signal shows one side of an object. Somebody's own rule is taken to speak for the whole of it. */
+  hasLastWord(part: "ready" | "gone" | "refuse"): boolean {
+    return this.rule[part] !== undefined && this.rule[part] !== this.tabled[part];
+  }
 
   get checksReady(): boolean {
     return this.rule.ready !== undefined;
@@ -49,9 +56,9 @@ export class BoundRule {
   /** Undefined when the rule has checked nothing. */
   async ready({ outputs, inputs }: LiveObject, context: ObserveContext): Promise<Presence | undefined> {
     if (!this.rule.ready) return undefined;
-    const { elapsed, purpose } = context;
-    const afterChange = purpose === "ready";
-    const reply = await this.rule.ready(outputs, { ...this.contextFor(context), elapsed, inputs, afterChange });
+    const { elapsed, purpose, isAwaited = () => false } = context;
+    const wait = { elapsed, inputs, isAwaited, afterChange: purpose === "ready" };
+    const reply = await this.rule.ready(outputs, { ...this.contextFor(context), ...wait });
     requireStatus(reply, "ready");
     if (reply.status === "ready" && reply.verified === false) return undefined;
     return { status: reply.status, detail: reply.detail, usable: reply.usable, ...verified(reply) };
@@ -64,6 +71,7 @@ export class BoundRule {
     const reply = await this.rule.gone(outputs, { ...this.contextFor(context), elapsed, inputs, afterDelete });
     requireStatus(reply, "gone");
     const { status, detail } = reply;
+    if (status === "gone" && reply.verified === false) return undefined;
     return status === "gone" ? { status, ...verified(reply) } : { status, detail, evidence: "verified" };
   }
 
@@ -108,8 +116,9 @@ export class BoundRule {
   }
 }
 
-function verified({ scheduled }: { readonly scheduled?: string }): Pick<Presence, "evidence" | "caveat"> {
-  return { evidence: "verified", ...(scheduled && { caveat: `only scheduled: ${scheduled}` }) };
+/** What is left undone has not been verified. */
+function verified({ caveat }: { readonly caveat?: string }): Pick<Presence, "evidence" | "caveat"> {
+  return caveat ? { evidence: "read back", caveat } : { evidence: "verified" };
 }
 
 function requireStatus(reply: { status?: string } | undefined, done: "ready" | "gone"): void {

@@ -4,7 +4,6 @@ import { Registry, RunLocal } from "../../kit/index.ts";
 import type { ProviderSource } from "../install/source.ts";
 import { checkRule, mergeRules, type Rule, traitsOf, type Untyped } from "./rule.ts";
 import { shippedRules } from "./shipped.ts";
-import type { Tables } from "./tables.ts";
 
 const defined = new Registry<Rule>();
 const definedTypes = new RunLocal(() => new Set<string>());
@@ -19,8 +18,8 @@ export function defineRule<Outputs = Untyped>(type: string, rule: Rule<Outputs>)
 }
 
 /** `context` is a connection's; without one, the running program's rules are meant. */
-export function ruleFor(source: ProviderSource, type: string, context?: ConnectContext, tables?: Tables): Rule {
-  return mergeRules([shippedRules(source)?.ruleFor(type), tables?.ruleFor?.(type), defined.find(type, context)]);
+export function ruleFor(source: ProviderSource, type: string, context?: ConnectContext, tabled?: Rule): Rule {
+  return mergeRules([shippedRules(source)?.ruleFor(type), tabled, defined.find(type, context)]);
 }
 
 /** A rule that matches nothing would silently verify nothing. `types` are those of the provider that has started. */

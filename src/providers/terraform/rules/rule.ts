@@ -25,6 +25,8 @@ export interface RuleContext {
   readonly inputs: Untyped;
   /** In `find`: the token of the create, which `markCreates` puts in the tag `settle-token`. */
   readonly token?: string;
+  /** In `ready`: whether something in the program is waiting for this output. */
+  isAwaited(output: string): boolean;
   /** Reads one of the provider's data sources. */
   data(type: string, args?: Untyped): Promise<Untyped>;
   log(message: string): void;
@@ -36,15 +38,17 @@ export type Readiness = {
   readonly usable?: readonly string[];
   /** With `ready`: false if there was nothing to check, as when the program has opted out of waiting. */
   readonly verified?: boolean;
-  /** With `ready`: what the cloud has only scheduled. It is reported, and not waited for. */
-  readonly scheduled?: string;
+  /** With `ready`: what is left undone and is not waited for, such as a change that is only scheduled. */
+  readonly caveat?: string;
 };
 
 export type Departure = {
   readonly status: "gone" | "pending";
   readonly detail?: string;
-  /** With `gone`: what the cloud has only scheduled. It is reported, and not waited for. */
-  readonly scheduled?: string;
+  /** With `gone`: false if there was nothing to check. */
+  readonly verified?: boolean;
+  /** With `gone`: what is left undone and is not waited for, such as a delete that is only scheduled. */
+  readonly caveat?: string;
 };
 
 export interface PlannedChange<Outputs = Untyped> {

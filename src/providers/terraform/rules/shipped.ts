@@ -4,6 +4,7 @@ import { azurermRules } from "./azurerm/index.ts";
 import { googleRules } from "./google/index.ts";
 import { kubernetesRules } from "./kubernetes/index.ts";
 import { logicalRules } from "./logical.ts";
+import { nodePoolRules } from "./node-pools.ts";
 import { postgresqlRules } from "./postgresql.ts";
 import { rancher2Rules } from "./rancher2.ts";
 import type { ShippedRules } from "./rule.ts";
@@ -15,6 +16,7 @@ const SHIPPED: readonly ShippedRules[] = [
   googleRules,
   ...kubernetesRules,
   logicalRules,
+  ...nodePoolRules,
   postgresqlRules,
   rancher2Rules,
   vaultRules,

@@ -11,6 +11,8 @@ export interface Tables {
   importId?(type: string): string | null | undefined;
   /** Whether a failed import's message means that there is no such object. Some importers say it by an error. */
   meansAbsent?(message: string): boolean;
+  /** A quick way to learn that there is no such object, for a type whose read is slow to say so. False: read it. */
+  isAbsent?(type: string, values: Untyped, context: RuleContext): Promise<boolean>;
   /** What templates and identities take from the provider's own settings: `account_id`, `project`. */
   defaults?(context: RuleContext): Promise<Readonly<Record<string, string | undefined>>>;
   /**

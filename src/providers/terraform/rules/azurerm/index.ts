@@ -31,4 +31,8 @@ export const azurermRules: ShippedRules = {
   sources: ["hashicorp/azurerm", "opentofu/azurerm"],
   ruleFor: (type) => ({ ...RULES[type], holdsData: HOLDS_DATA.has(type), inUse: (message) => IN_USE.test(message) }),
   tables: async () => (await import("./tables.ts")).azurermTables,
+  async identity(context) {
+    const subscription = await (await import("./tables.ts")).subscriptionOf(context);
+    return subscription && `subscription ${subscription.toLowerCase()}`;
+  },
 };

@@ -26,4 +26,8 @@ export const googleRules: ShippedRules = {
   sources: ["hashicorp/google", "hashicorp/google-beta", "opentofu/google", "opentofu/google-beta"],
   ruleFor: (type) => ({ ...RULES[type], holdsData: HOLDS_DATA.has(type), inUse: (message) => IN_USE.test(message) }),
   tables: async () => (await import("./tables.ts")).googleTables,
+  async identity(context) {
+    const { project } = (await import("./tables.ts")).defaults(context);
+    return project && `project ${project}`;
+  },
 };
