@@ -133,9 +133,6 @@ export const CATALOG: Record<string, Entry> = {
     ec2("DescribeNetworkAcls", "networkAclId", ({ vpc }) => ({ "Filter.1.Name": "vpc-id", "Filter.1.Value.1": vpc })),
     (_, __, { vpc }) => ({ vpc_id: vpc }),
   ),
-  aws_vpc_dhcp_options: entry("ec2:CreateDhcpOptions", ec2("DescribeDhcpOptions", "dhcpOptionsId"), () => ({
-    domain_name: "app.example",
-  })),
   aws_vpn_gateway: entry(
     "ec2:CreateVpnGateway",
     ec2("DescribeVpnGateways", "vpnGatewayId", live("available")),

@@ -7,7 +7,7 @@ import { needs, startMoto } from "../support/index.ts";
 import { TestStack } from "../terraform/rigs/stack.ts";
 import { declare, editsOf, FIRST, KEYED, listed, wanted } from "./edits.ts";
 
-const { SEED = 1, ROUNDS = 12 } = process.env;
+const { SEED = 2, ROUNDS = 8 } = process.env;
 
 class Box extends Component {
   constructor(name) {

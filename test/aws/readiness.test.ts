@@ -5,7 +5,7 @@ import { terraform } from "../../src/providers/terraform/index.ts";
 import { type Call, needs, startMoto, startMotoProxy } from "../support/index.ts";
 import { codesOf, resultsOf } from "../terraform/rigs/scripted.ts";
 import { TestStack } from "../terraform/rigs/stack.ts";
-import { CATALOG, json, query } from "./catalog.ts";
+import { CATALOG, json } from "./catalog.ts";
 import { AMI, network, role, service } from "./readiness-program.ts";
 
 const waits = ({ events }, name: string) =>
@@ -205,17 +205,16 @@ describe("aws, through a fault proxy", { ...needs("moto", "hashicorp/aws"), conc
     assert.deepEqual(waits(await stack.run("destroy"), "logs"), ["it still reads as present"]);
   });
 
-  test("a topic, a cluster and a rule that somebody else made are refused, and outlive a destroy", async () => {
+  test("a topic, a cluster and a rule that somebody else made are refused, and left as they are", async () => {
     await moto.request("sns", "/?Action=CreateTopic&Name=theirs");
     await json("ecs", "AmazonEC2ContainerServiceV20141113.CreateCluster", "", () => ({ clusterName: "theirs" }))(moto);
     await json("events", "AWSEvents.PutRule", "", () => ({ Name: "theirs", ScheduleExpression: "rate(1 day)" }))(moto);
-    const { stack } = await scenario({}, (aws) => {
+    const { proxy, stack } = await scenario({}, (aws) => {
       for (const type of ["sns_topic", "ecs_cluster"]) aws(type, type, { name: "theirs" });
       aws("cloudwatch_event_rule", "rule", { name: "theirs", schedule_expression: "rate(1 day)" });
     });
     assert.deepEqual(codesOf((await stack.attempt("up")).errors), Array(3).fill("name-taken"));
-    await stack.attempt("destroy");
-    assert.match((await query("sns", "ListTopics", "TopicArn")(moto)).join(), /:theirs/);
+    assert.deepEqual(proxy.callsTo(/:(?:Create|Put|Tag|Set|Delete)/), []);
   });
 
   test("rules that fill a security group and a route table are no drift in either", async () => {

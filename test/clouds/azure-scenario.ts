@@ -35,6 +35,6 @@ export async function azureFor(t) {
 
 export async function azureScenario(t, declare, settings = {}) {
   const azure = await azureFor(t);
-  const program = (now) => void declare(terraform("hashicorp/azurerm", azure.config), now);
+  const program = (now) => void declare(terraform("hashicorp/azurerm", { ...azure.config, ...now.provider }), now);
   return { azure, stack: new TestStack<any>(settings, program, { env: azure.env }) };
 }

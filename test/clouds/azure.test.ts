@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { needs } from "../support/index.ts";
+import { codesOf, renamable, resultsOf } from "../terraform/rigs/scripted.ts";
 import { each } from "../terraform/rigs/stack.ts";
 import { declareAzure } from "./azure-program.ts";
 import { azureIds, azureScenario, groupId } from "./azure-scenario.ts";
@@ -65,6 +66,34 @@ describe("azurerm, on a simulator", { ...needs("hashicorp/azurerm", "openssl"), 
     };
     await stack.run("destroy", { onEvent });
     assert.deepEqual([lingered, azure.listing()], [false, []]);
+  });
+
+  test("renames are moves, and another subscription is refused", async (t) => {
+    const { azure, stack } = await azureScenario(t, renamable(declareAzure));
+    await stack.run("up");
+    const before = azure.resources.changes.length;
+    assert.deepEqual((await stack.edit({ suffix: "-renamed" }).converge()).actions, {});
+    const provider = { subscription_id: "00000000-0000-4000-8000-000000000002" };
+    assert.deepEqual(codesOf((await stack.edit({ provider }).attempt("destroy")).errors), [
+      "provider-identity-changed",
+    ]);
+    assert.equal(azure.resources.changes.length, before);
+  });
+
+  test("a circuit that its service provider has yet to connect says so", async (t) => {
+    const { azure, stack } = await azureScenario(t, (provider) =>
+      provider.resource("azurerm_express_route_circuit", "circuit", {
+        name: "circuit",
+        resource_group_name: "theirs",
+        location: "westeurope",
+        service_provider_name: "Equinix",
+        peering_location: "Amsterdam",
+        bandwidth_in_mbps: 50,
+        sku: { tier: "Standard", family: "MeteredData" },
+      }),
+    );
+    azure.plant(groupId("theirs"), { location: "West Europe" });
+    assert.match(resultsOf(await stack.run("up")).circuit, /^read back; it is NotProvisioned/);
   });
 
   // The provider sleeps for 20 s after it has made an assignment.

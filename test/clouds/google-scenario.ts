@@ -32,6 +32,6 @@ export async function googleFor(t) {
 
 export async function googleScenario(t, declare, settings = {}) {
   const google = await googleFor(t);
-  const program = (now) => void declare(terraform("hashicorp/google", google.config), now);
+  const program = (now) => void declare(terraform("hashicorp/google", { ...google.config, ...now.provider }), now);
   return { google, stack: new TestStack<any>(settings, program, { env: google.env }) };
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { needs } from "../support/index.ts";
+import { codesOf, renamable, resultsOf } from "../terraform/rigs/scripted.ts";
 import { each } from "../terraform/rigs/stack.ts";
 import { declareGoogle } from "./google-program.ts";
 import { googleIds, googleScenario } from "./google-scenario.ts";
@@ -30,6 +31,25 @@ describe("google, on a simulator", { ...needs("hashicorp/google"), concurrency: 
       google.proxy.callsTo(({ reply }) => reply?.status === 400),
       [],
     );
+  });
+
+  test("machines are waited for, renames are moves, and another project is refused", async (t) => {
+    const { google, stack } = await googleScenario(t, renamable(declareGoogle));
+    google.compute.bootReads = 4;
+    const created = await stack.run("up");
+    const waited = created.events
+      .filter(({ phase, detail }) => phase === "waiting" && detail)
+      .map(({ detail }) => detail);
+    assert.deepEqual(waited.sort(), [
+      "its instances are not all running",
+      "nodes are still changing in europe-west1-b",
+    ]);
+    assert.deepEqual([resultsOf(created)["app-group"], resultsOf(created)["app-pool"]], ["verified", "verified"]);
+
+    const before = google.objects.changes.length;
+    assert.deepEqual((await stack.edit({ suffix: "-renamed" }).converge()).actions, {});
+    const { errors } = await stack.edit({ provider: { project: "another" } }).attempt("destroy");
+    assert.deepEqual([codesOf(errors), google.objects.changes.length], [["provider-identity-changed"], before]);
   });
 
   test("what failed creates left is not lost, and a delete that lingers is waited for", async (t) => {

@@ -16,6 +16,7 @@ export function strictSample(type: CtyType, at: string, choose: (count: number) 
   const members = type[1];
   return new Proxy({} as Record<string, unknown>, {
     get(made, name: string) {
+      if (name === "then") return undefined;
       assert.ok(Object.hasOwn(members, name), `${at} has no ${String(name)}`);
       made[name] ??= strictSample(members[name], `${at}.${name}`, choose);
       return made[name];

@@ -117,6 +117,12 @@ describe("aws, on moto", { ...needs("moto", "hashicorp/aws"), concurrency: true 
     assert.doesNotMatch(await moto.request("s3", "/"), /bucket-\d/);
   });
 
+  test("a store that speaks S3 may have a region that AWS has not", async () => {
+    const provider = { region: "gra", skip_requesting_account_id: true };
+    const stack = stackOf("gra", { provider }, (aws) => void aws("s3_bucket", "bucket", { bucket: "elsewhere" }));
+    assert.deepEqual((await stack.run("preview")).actions, { bucket: "create" });
+  });
+
   test("a bucket imports alike by id and by identity, each through a process of its own", async () => {
     await moto.request("s3", "/adopted", { method: "PUT" });
     const own = new Project({}, { env: { HOME: project.env.HOME } });

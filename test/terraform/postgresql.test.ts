@@ -22,6 +22,25 @@ describe("postgresql, on a real server", needs("postgres", SOURCE, "hashicorp/ra
   const rolesLike = async (pattern) =>
     (await server.query(`select rolname from pg_roles where rolname like '${pattern}'`)).length;
 
+  test("another server is refused, and a database that is there already is not taken over", async () => {
+    const other = await startPostgres();
+    const stack = new TestStack<any>({ config: server.providerConfig }, ({ config }) => {
+      terraform(SOURCE, config).resource("postgresql_database", "db", { name: "pinned" });
+    });
+    await stack.run("up");
+    await other.query("create database pinned");
+    stack.edit({ config: other.providerConfig });
+    assert.equal((await stack.attempt("destroy")).errors[0].code, "provider-identity-changed");
+
+    const rival = new TestStack({}, () => {
+      terraform(SOURCE, other.providerConfig).resource("postgresql_database", "db", { name: "pinned" });
+    });
+    assert.equal((await rival.attempt("up")).errors[0].code, "name-taken");
+    for (const each of [server, other]) {
+      assert.equal((await each.query("select 1 from pg_database where datname = 'pinned'")).length, 1);
+    }
+  });
+
   test("roles, a database and a schema are created, updated, repaired, replaced and destroyed", async () => {
     const stack = stackOf({ limit: undefined, reversed: false, encoding: "UTF8" }, ({ limit, reversed, encoding }) => {
       const groups = [role("app_read").name, role("app_write").name];

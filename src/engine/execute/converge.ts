@@ -168,7 +168,11 @@ export class Convergence {
     const operation = decision.action === "update" ? "update" : "resume";
     const next = inFlux(record, this.#describe());
     const reading = await this.#attempt(operation, async (attempt) => {
-      if (operation === "resume") return this.#awaitReady(attempt, transition(next, "changed"), "update");
+      if (operation === "resume") {
+        // An input that changes nothing in the object may still end the wait, as an opt-out does.
+        const object = { ...next.object, inputs: decision.plan?.inputs ?? next.object.inputs };
+        return this.#awaitReady(attempt, transition(next, "changed", { object }), "update");
+      }
       const intent = transition(next, "updating");
       try {
         const updated = await update({ run: this.#run, attempt, type: this.type }, intent, planOf(decision));

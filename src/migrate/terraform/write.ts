@@ -7,7 +7,8 @@ import type { Path } from "../../model/path.ts";
 import type { ProviderRecord, ResourceRecord, StateRecord } from "../../model/state.ts";
 import { equal, type Value } from "../../model/value.ts";
 import { type ProviderSource, sourceOfPackage } from "../../providers/terraform/install/source.ts";
-import { toTerraformInstance } from "../../providers/terraform/stored.ts";
+import { MARK } from "../../providers/terraform/recovery/marks.ts";
+import { keptIn, toTerraformInstance } from "../../providers/terraform/stored.ts";
 import { blockAddress, formatInstance, type InstanceAddress, parseProviderAddress } from "./address.ts";
 import { type Origin, type Origins, originsIn } from "./origins.ts";
 import type { Instance } from "./read.ts";
@@ -40,6 +41,9 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
       detail: listed(foreign),
     });
   }
+
+  const marked = resources.filter(({ object }) => keptIn(object).marked);
+  if (marked.length > 0) warn(markedObjects(marked));
 
   const places = placesOf(resources, origins?.objects ?? []);
   const behind = blocksByDependency(resources, places);
@@ -116,6 +120,22 @@ function refuseOpenIntents(resources: readonly ResourceRecord[]): void {
     detail: listed(open),
     next: { text: "Settle them first:", commands: ["settle up"] },
   });
+}
+
+function markedObjects(records: readonly ResourceRecord[]): Problem {
+  return {
+    code: "marked-objects",
+    summary: `${records.length} of these have the tag ${MARK}, which OpenTofu or Terraform may plan to remove`,
+    detail: listed(records),
+    next: {
+      text: [
+        "Removing it is harmless. For an empty plan instead:",
+        `aws: add ignore_tags { keys = ["${MARK}"] } to the provider.`,
+        `azurerm: add lifecycle { ignore_changes = [tags["${MARK}"]] } to each.`,
+        "google: nothing, since it leaves alone the labels that it did not set.",
+      ].join("\n"),
+    },
+  };
 }
 
 function listed(records: readonly ResourceRecord[]): string {

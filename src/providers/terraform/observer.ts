@@ -16,6 +16,7 @@ import type {
 import { type Attributes, isKnown } from "../../model/value.ts";
 import { driftBetween, equivalent } from "./change/changes.ts";
 import { textOf } from "./plugin/diagnostics.ts";
+import { isPhantom } from "./recovery/phantom.ts";
 import type { TypeParts } from "./resource-type.ts";
 import type { BoundRule } from "./rules/bound.ts";
 import type { Instance } from "./stored.ts";
@@ -149,7 +150,7 @@ export class Observer {
       if (mayLag) throw error;
       return { status: "gone", ...notReadBack(context, `it could not be read: ${messageOf(error)}`) };
     }
-    if (!live) return { status: "gone", ...READ_BACK };
+    if (!live || (await isPhantom(parts, live, object.outputs, context))) return { status: "gone", ...READ_BACK };
     const going = statusesOf(live.state).find((status) => GOING.test(status));
     if (going && !/deleted|terminated|destroyed|removed|scheduled|pending_?deletion/i.test(going)) {
       return { status: "pending", detail: `it is ${going}` };

@@ -120,7 +120,7 @@ export class HostedProvider implements Provider {
       adoptsByName: context.adoptByName !== false,
       isAbsent: async (values: Attributes, call: CallContext) =>
         (await tables?.isAbsent?.(type, values, this.ruleContext(call))) ?? false,
-      route: naming?.route,
+      naming,
       nameOf: naming && ((values: Attributes) => naming.importId(values, defaults)),
     }));
     this.types.set(type, parts);

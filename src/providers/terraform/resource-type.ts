@@ -45,7 +45,7 @@ export interface TypeParts {
   readonly prober: Prober;
   readonly search?: TagSearcher;
   readonly adoptsByName: boolean;
-  readonly route?: Naming["route"];
+  readonly naming?: Naming;
   /** True only if nothing has the name in these inputs or outputs. False says nothing. */
   isAbsent(values: Attributes, context: CallContext): Promise<boolean>;
   /** The import id that follows from inputs or planned attributes. */

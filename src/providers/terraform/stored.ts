@@ -25,6 +25,8 @@ export type Kept = {
   readonly dynamic?: DynamicTypes;
   /** `outputs` is a flat map of strings, as Terraform wrote before 0.12. */
   readonly flat?: boolean;
+  /** The object has the tag of `markCreates`, which `outputs` leaves out. */
+  readonly marked?: boolean;
 };
 
 /** An object as the provider deals in it, at the current schema version. */
@@ -65,7 +67,7 @@ function identify(outputs: Attributes, identity: Value | undefined): Pick<LiveOb
 }
 
 export function toLiveObject(instance: Instance, inputs: Attributes, schema: Schema, writer: string): LiveObject {
-  const { state, data, identity } = instance;
+  const { state, data, identity, token } = instance;
   const dynamic: DynamicTypes = [];
   const outputs = unbox(state, schema.block.type, dynamic) as Attributes;
   const kept: Kept = {
@@ -74,6 +76,7 @@ export function toLiveObject(instance: Instance, inputs: Attributes, schema: Sch
     ...(data?.length && { data: Buffer.from(data).toString("base64") }),
     ...(isAttributes(identity) && { identity: { version: schema.identity?.version ?? 0, value: identity } }),
     ...(dynamic.length > 0 && { dynamic }),
+    ...(token !== undefined && { marked: true }),
   };
   const secretPaths = sensitivePaths(schema.block, state);
   return extend(identify(outputs, identity), { inputs, outputs, secretPaths, private: kept });

@@ -133,6 +133,15 @@ const recordSet: ResourceType = {
 
 const TYPES: Record<string, ResourceType> = {
   [GROUP_TYPE]: { immediate: ["create", "update"] },
+  "Microsoft.Network/expressRouteCircuits": {
+    defaults: ({ id }) => ({
+      properties: {
+        circuitProvisioningState: "Enabled",
+        serviceProviderProvisioningState: "NotProvisioned",
+        serviceKey: guid(id),
+      },
+    }),
+  },
   "Microsoft.Network/virtualNetworks": {
     embeds: { property: "subnets", collection: "subnets", prunes: true },
     defaults: ({ id }) => ({

@@ -34,3 +34,10 @@ export const resultsOf = ({ events }): Record<string, string> =>
         [evidence ?? outcome, detail].filter(Boolean).join("; "),
       ]),
   );
+
+/** The same program, with the setting `suffix` added to every resource's name in it. */
+export const renamable = (declare) => (provider, settings) =>
+  declare(
+    { resource: (type, name, inputs) => provider.resource(type, name + (settings.suffix ?? ""), inputs) },
+    settings,
+  );

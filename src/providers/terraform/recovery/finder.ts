@@ -17,6 +17,7 @@ import type { TypeParts } from "../resource-type.ts";
 import type { BoundRule } from "../rules/bound.ts";
 import type { Instance } from "../stored.ts";
 import { isDenial, unreachableOr } from "../unreachable.ts";
+import { isPhantom } from "./phantom.ts";
 import { fetchIfThere } from "./probe.ts";
 
 /** What is journalled with the intent of a create. */
@@ -102,10 +103,10 @@ export class Finder {
   }
 
   assurances(inputs: Attributes): Partial<Assurances> {
-    const { instances, nature, search, route, nameOf } = this.parts;
+    const { instances, nature, search, naming, nameOf } = this.parts;
     const byName = this.rule.finds
       ? "a rule"
-      : nameOf?.(inputs) !== undefined && `its ${route === "identity" ? "identity" : "import id"}`;
+      : nameOf?.(inputs) !== undefined && `its ${naming?.route === "identity" ? "identity" : "import id"}`;
     const marked = instances.marks?.enabled && !this.rule.standsAlone;
     const looks = this.rule.finds || (byName && !nature.mayAdopt(inputs) && !this.rule.standsAlone);
     const name = looks
@@ -167,7 +168,8 @@ export class Finder {
   private async fetch(importId: string, inputs: Attributes, context: CallContext): Promise<Instance | undefined> {
     const { instances, isAbsent, nature } = this.parts;
     if (await isAbsent(inputs, context)) return undefined;
-    return fetchIfThere(instances, importId, context, (message) => nature.meansAbsent(message));
+    const live = await fetchIfThere(instances, importId, context, (message) => nature.meansAbsent(message));
+    return live && !(await isPhantom(this.parts, live, inputs, context)) ? live : undefined;
   }
 
   private async adopt(object: LiveObject, context: CreateContext): Promise<LiveObject> {
