@@ -60,7 +60,7 @@ export const FILTERED: Readonly<Record<string, readonly [source: string, attribu
   aws_vpc_peering_connection: ["aws_vpc_peering_connections", "ids"],
   aws_vpc_security_group_egress_rule: ["aws_vpc_security_group_rules", "ids"],
   aws_vpc_security_group_ingress_rule: ["aws_vpc_security_group_rules", "ids"],
-  aws_vpn_connection: ["aws_vpn_connection", "id"],
+  aws_vpn_connection: ["aws_vpn_connection", "vpn_connection_id"],
   aws_vpn_gateway: ["aws_vpn_gateway", "id"],
 };
 
