@@ -183,6 +183,8 @@ export interface TypePlan {
 
 /** `create` and `update` get a plan that was made from wholly known inputs. */
 export interface ResourceType {
+  /** As the trait, for a record that is older than it and has no declaration left. */
+  readonly holdsData?: boolean;
   plan(request: PlanRequest, context: CallContext): Promise<TypePlan>;
   create(plan: TypePlan, context: CreateContext): Promise<LiveObject>;
   /** If it throws after a `checkpoint`, that object is kept. */

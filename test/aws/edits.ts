@@ -25,6 +25,7 @@ const KINDS = {
   topic: ["aws_sns_topic", (name) => ({ name }), "topics"],
   rule: ["aws_cloudwatch_event_rule", (name) => ({ name, schedule_expression: "rate(1 day)" }), "rules"],
   logs: ["aws_cloudwatch_log_group", (name) => ({ name }), "logs"],
+  secret: ["aws_secretsmanager_secret", (name) => ({ name, recovery_window_in_days: 0 }), "secrets"],
   parameter: ["aws_ssm_parameter", (name) => ({ name, type: "String", value: "1" }), "parameters"],
   inline: ["aws_iam_role_policy", (name, role) => ({ name, role, policy: POLICY }), "inline"],
   attachment: ["aws_iam_role_policy_attachment", (name, role) => ({ role, ...attachment(name) }), "attached"],
@@ -32,7 +33,9 @@ const KINDS = {
 } as const satisfies Record<string, readonly [string, (name: string, role: any) => object, string]>;
 
 /** The types whose renames must be moves. */
-export const KEYED = (["topic", "rule", "logs", "parameter", "inline"] as const).map((kind) => KINDS[kind][0]);
+export const KEYED = (["topic", "rule", "logs", "secret", "parameter", "inline"] as const).map(
+  (kind) => KINDS[kind][0],
+);
 
 const NAMES = ["a", "b", "c"];
 const ofRole = () => ({ RoleName: ROLE });
@@ -40,6 +43,7 @@ const LISTINGS = {
   topics: query("sns", "ListTopics", /<TopicArn>[^<]*:(\w+)</g),
   rules: json("events", "AWSEvents.ListRules", "Name"),
   logs: json("logs", "Logs_20140328.DescribeLogGroups", "logGroupName"),
+  secrets: json("secretsmanager", "secretsmanager.ListSecrets", "Name"),
   parameters: json("ssm", "AmazonSSM.DescribeParameters", "Name"),
   inline: query("iam", "ListRolePolicies", "member", ofRole),
   attached: query("iam", "ListAttachedRolePolicies", "PolicyName", ofRole),

@@ -52,7 +52,10 @@ export function coverageOf({ name, version, schemas, types, tables, shipped, sig
     types: types.length,
     repeatable: types.filter(isRepeatable).length,
     recovery: { has: recovery, run: run.recovery },
-    key: { has: types.filter((type) => isNamed(type) || shipped.ruleFor(type)?.key), run: run.key },
+    key: {
+      has: types.filter((type) => isNamed(type) || tables.key?.(type) || shipped.ruleFor(type)?.key),
+      run: run.key,
+    },
     readiness: { has: Object.keys(signals).sort(), run: run.readiness },
   };
 }

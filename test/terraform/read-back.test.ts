@@ -179,6 +179,16 @@ test("a config that passed validation is checked again under another provider co
   assert.equal(await validations(), 1);
 });
 
+test("a record that is older than its type's holdsData is said to hold data when it is removed", async () => {
+  const { stack } = named({ declared: true }, ({ declared }) => {
+    thing("other");
+    if (declared) thing("a");
+    else defineRule("fake_thing", { holdsData: true });
+  });
+  await stack.run("up");
+  assert.equal((await stack.edit({ declared: false }).run("preview")).step("a").destroysData, true);
+});
+
 test("a rule that matches nothing is not passed over in silence", async () => {
   const { stack } = named({}, () => void [defineRule("fake_*", {}), defineRule("fake_thnig", {}), thing("a")]);
   const { diagnostics } = await stack.run("preview");

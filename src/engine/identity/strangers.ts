@@ -65,16 +65,22 @@ export class Strangers {
     const { address } = resolved.declaration;
     const seen = await ask(this.run, address, async (context) => type.look?.(plan, Object.assign(context, { token })));
     const existing = seen?.existing;
-    if (existing && !this.creates.mayBeInTheWay(resolved) && !(await this.#mayBeOurs(resolved, type, existing))) {
+    if (
+      existing &&
+      !this.creates.mayBeInTheWay(resolved) &&
+      !(await this.#mayBeOurs(resolved, type, existing, token !== undefined))
+    ) {
       throw nameTaken(resolved, existing, this.run.secrets);
     }
     return seen?.noted;
   }
 
+  /** A plan gives the benefit of the doubt to an id that a record has. Just `beforeCall`, their inputs are compared. */
   async #mayBeOurs(
     { declaration, view, inputs, key }: Resolved,
     type: ResourceType,
     { object }: Existing,
+    beforeCall: boolean,
   ): Promise<boolean> {
     const { providers } = this.run.ledger;
     const name = key ?? type.deriveKey?.(inputs.value);
@@ -83,7 +89,18 @@ export class Strangers {
       if (provider?.package !== declaration.provider.package.name) continue;
       // A create that is still open has no id yet.
       if (name !== undefined && name === keyOf(record, type) && locality(provider, view) === "here") return true;
-      if ((await identify({ ...record, object, key }, record, async () => undefined)) !== "different") return true;
+      const request = { prior: object, inputs: record.object.inputs, ignoreChanges: [] };
+      const forcingInputsDiffer = async (): Promise<boolean | undefined> => {
+        if (!beforeCall) return undefined;
+        const planning = ask(this.run, `${declaration.address} (aside)`, (context) =>
+          type.plan(request, { ...context, warn() {} }),
+        );
+        return planning.then(
+          ({ action }) => action === "replace",
+          () => undefined,
+        );
+      };
+      if ((await identify({ ...record, object, key }, record, forcingInputsDiffer)) !== "different") return true;
     }
     return false;
   }

@@ -23,6 +23,7 @@ export interface PresentRecord {
   readonly presence?: Presence;
   /** An interrupted create made it, and this run has found it. */
   readonly adopted?: boolean;
+  readonly holdsData?: boolean;
 }
 
 export interface GoneRecord {
@@ -82,7 +83,7 @@ export class Observer {
           .catch(unasked(record));
         if (observation.status !== "gone") {
           const seen = asObserved(secrets, record, observation.object ?? record.object);
-          return { gone: false, record: seen, presence: observation };
+          return { gone: false, record: seen, presence: observation, holdsData: type.holdsData };
         }
         if (record.options.runsOnce && record.status === "ready") return { gone: false, record };
         const lagging = record.status === "departing" ? 0 : (record.visibleBy ?? 0) - asked;

@@ -9,7 +9,7 @@ import { replacedRecord, type Schedule, usedBy } from "./schedule.ts";
 
 /**
  * Decides which replacements create first. An old object that lingers needs what it uses to linger too, so the order
- * spreads to dependencies: from `createBeforeDelete`, and from the records of a deferred scope.
+ * spreads to dependencies: from `createBeforeDelete`, and from the records of whatever is deferred.
  */
 export function orderReplacements(run: Run, matcher: Matcher, schedule: Schedule): void {
   const { catalog, claims } = run;
@@ -21,6 +21,9 @@ export function orderReplacements(run: Run, matcher: Matcher, schedule: Schedule
   }
   for (const [uid, orphan] of schedule.orphans)
     if (orphan.kind === "deferred") lingering.set(uid, orphan.scope.address);
+  for (const [{ address }, { deferred, prior }] of schedule.planned) {
+    if (deferred && prior) lingering.set(prior.record.uid, address);
+  }
 
   // A map's iterator also meets what is added meanwhile.
   for (const [node, cause] of lingering) {

@@ -28,6 +28,8 @@ export interface Schedule {
   readonly orphans: Map<Uid, Orphan>;
   /** The records that go while their objects stay, each with the reason. */
   readonly spared: Map<Uid, string>;
+  /** The records whose types said, as they were observed, that they hold data. */
+  readonly holdingData: ReadonlySet<Uid>;
   /** Those whose replacement is created before the old one is deleted, each with what made it so. */
   readonly createFirst: Map<ResourceDeclaration, Address>;
   /** Those that should have created first, for that reason, and cannot. */
@@ -35,7 +37,8 @@ export interface Schedule {
 }
 
 export function emptySchedule({ ledger }: Run, command: Schedule["command"], observer: Observer): Schedule {
-  const gone = [...observer.observations.started].flatMap(([uid, { value }]) => (value?.gone ? uid : []));
+  const observed = [...observer.observations.started];
+  const gone = observed.flatMap(([uid, { value }]) => (value?.gone ? uid : []));
   return {
     command,
     edges: new StoredEdges(ledger.resources, gone),
@@ -43,6 +46,7 @@ export function emptySchedule({ ledger }: Run, command: Schedule["command"], obs
     holds: new Map(),
     orphans: new Map(),
     spared: new Map(),
+    holdingData: new Set(observed.flatMap(([uid, { value }]) => (value && !value.gone && value.holdsData ? uid : []))),
     createFirst: new Map(),
     overruled: new Map(),
   };

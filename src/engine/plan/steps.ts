@@ -211,7 +211,7 @@ export function recordStep(
   const after = orphan.kind === "delete" || orphan.kind === "evict" ? order?.beforeDelete(record.uid) : undefined;
   const spared = schedule?.spared.get(record.uid);
   const step = (action: Action, more: Partial<PlanStep>): PlanStep => {
-    const destroysData = (action === "delete" || action === "replace") && !spared && holdsData(run, record);
+    const destroysData = (action === "delete" || action === "replace") && !spared && holdsData(run, schedule, record);
     const known = { ...more, ...(after?.length && { after }), ...(destroysData && { destroysData }) };
     return masked(run, extend(storedStep(run, record, action), known));
   };
@@ -237,8 +237,8 @@ export function recordStep(
 }
 
 /** The program's word comes first, since a record may be older than its type's trait. */
-function holdsData({ claims }: Run, { uid, options }: ResourceRecord): boolean {
-  return claims.ownerOf(uid)?.traits.holdsData ?? options.holdsData ?? false;
+function holdsData({ claims }: Run, schedule: Schedule | undefined, { uid, options }: ResourceRecord): boolean {
+  return claims.ownerOf(uid)?.traits.holdsData ?? Boolean(options.holdsData || schedule?.holdingData.has(uid));
 }
 
 function causesOf(run: Run, scope: ScopeDeclaration): Address[] {

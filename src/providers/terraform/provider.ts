@@ -110,8 +110,9 @@ export class HostedProvider implements Provider {
     const planner = new Planner(instances, (text) => context.addSecret(text));
     const search = TagSearcher.of(instances, tables?.tagging?.searchFor?.(type), (call) => this.ruleContext(call));
     const naming = namingOf(schema, tables?.importId?.(type));
+    const keyed = naming ?? namingOf(schema, tables?.key?.(type) ?? null);
     const logical = shippedRules(this.source)?.logical ?? false;
-    const parts = Promise.resolve(naming && this.namingDefaults()).then((defaults = {}) => ({
+    const parts = Promise.resolve(keyed && this.namingDefaults()).then((defaults = {}) => ({
       instances,
       planner,
       prober,
@@ -121,6 +122,7 @@ export class HostedProvider implements Provider {
       isAbsent: async (values: Attributes, call: CallContext) =>
         (await tables?.isAbsent?.(type, values, this.ruleContext(call))) ?? false,
       naming,
+      keyOf: keyed && ((values: Attributes) => keyed.importId(values, defaults)),
       nameOf: naming && ((values: Attributes) => naming.importId(values, defaults)),
     }));
     this.types.set(type, parts);

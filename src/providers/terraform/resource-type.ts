@@ -48,12 +48,15 @@ export interface TypeParts {
   readonly naming?: Naming;
   /** True only if nothing has the name in these inputs or outputs. False says nothing. */
   isAbsent(values: Attributes, context: CallContext): Promise<boolean>;
+  /** A name by which to tell a rename. For most types that is `nameOf`. */
+  readonly keyOf?: (values: Attributes) => string | undefined;
   /** The import id that follows from inputs or planned attributes. */
   readonly nameOf?: (values: Attributes) => string | undefined;
 }
 
 /** One resource type of a Terraform provider, under one rule. */
 export class HostedType implements ResourceType {
+  readonly holdsData: boolean;
   readonly vetoDelete: ResourceType["vetoDelete"];
   readonly deriveKey: ResourceType["deriveKey"];
   readonly look: ResourceType["look"];
@@ -71,9 +74,10 @@ export class HostedType implements ResourceType {
     this.planner = parts.planner;
     this.finder = new Finder(parts, rule);
     this.observer = new Observer(parts, rule);
+    this.holdsData = rule.holdsData;
     this.vetoDelete = rule.vetoDelete;
     if (rule.repeatable) return;
-    if (!rule.standsAlone) this.deriveKey = parts.nameOf;
+    if (!rule.standsAlone) this.deriveKey = parts.keyOf;
     this.look = (plan, context) => this.finder.look(plan, context);
     this.find = (inputs, context) => this.finder.find(inputs, context);
   }

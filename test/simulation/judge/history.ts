@@ -20,6 +20,13 @@ export class History {
     return this.entries.get(uid) ?? BLANK;
   }
 
+  /** With what it needs through records that have since been forgotten. */
+  through(uid, isForgotten) {
+    const needs = new Set(this.of(uid).needs);
+    for (const each of needs) if (isForgotten(each)) for (const next of this.of(each).needs) needs.add(next);
+    return { ...this.of(uid), reaches: [...needs] };
+  }
+
   amend(uid, change) {
     this.entries.set(uid, { ...this.of(uid), ...change });
   }

@@ -140,7 +140,7 @@ export const refersTo = (user, entry) =>
 export function mayUse(user, entry) {
   if (user === entry) return false;
   const isInAwaitedGroup = user.past.awaits.some((group) => entry.past.addresses.some((each) => each.includes(group)));
-  return refersTo(user, entry) || user.past.needs.includes(entry.uid) || isInAwaitedGroup;
+  return refersTo(user, entry) || user.past.reaches.includes(entry.uid) || isInAwaitedGroup;
 }
 
 /** Whether the plan removes or replaces it for certain. */

@@ -43,7 +43,7 @@ export class Trial {
       old,
       object,
       realm: world.realmOf(record),
-      past: world.history.of(record.uid),
+      past: world.history.through(record.uid, (uid) => !world.records.has(uid)),
     };
     // What a repeatable create made before it was cut off cannot be found again.
     const wasLive = cloud.exists(object?.ref) && !(record.type === "sim.Token" && record.object.id === "");

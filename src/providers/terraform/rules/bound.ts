@@ -32,6 +32,10 @@ export class BoundRule {
     return this.rule.repeatable ?? false;
   }
 
+  get holdsData(): boolean {
+    return this.rule.holdsData ?? false;
+  }
+
   get checksGone(): boolean {
     return this.rule.gone !== undefined;
   }

@@ -9,6 +9,8 @@ export interface Tables {
    * says that the type has no name, though it has an identity: several objects share that, or it cannot be imported.
    */
   importId?(type: string): string | null | undefined;
+  /** The template of a name that no import takes. It only makes a rename a move. */
+  key?(type: string): string | undefined;
   /** Whether a failed import's message means that there is no such object. Some importers say it by an error. */
   meansAbsent?(message: string): boolean;
   /** A quick way to learn that there is no such object, for a type whose read is slow to say so. False: read it. */

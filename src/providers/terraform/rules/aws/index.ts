@@ -41,7 +41,6 @@ const RULES: Readonly<Record<string, Rule>> = {
   aws_ecr_repository: regional("name"),
   aws_eks_cluster: regional("name"),
   aws_lambda_function: regional("function_name"),
-  aws_secretsmanager_secret: regional("name"),
   aws_sns_topic: regional("name"),
   aws_sqs_queue: regional("name"),
   aws_ssm_parameter: regional("name"),

@@ -14,6 +14,7 @@ export const awsTables: Tables = {
   ruleFor: (type) => ({ ...ruleOf(SIGNALS[type]), retryCreate: (message) => NOT_SPREAD.test(message) }),
   // From version 6 a resource may name a region other than its provider's. A global type has no such attribute.
   importId: (type) => importIds[type] && `${importIds[type]}[@{region}]`,
+  key: (type) => (type === "aws_secretsmanager_secret" ? "{name}[@{region}]" : undefined),
   meansAbsent: isNotFound,
   isAbsent,
   defaults,
