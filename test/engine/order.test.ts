@@ -201,3 +201,34 @@ test("a chain of 3,000 is made, replaced and destroyed without overflowing the s
   assert.equal((await rig.up(program(2))).counts.replace, 3000);
   assert.equal((await rig.run("destroy", program(2))).counts.delete, 3000);
 });
+
+test("what a retained object uses stays until its dependents have moved to its replacement", async () => {
+  const rig = new Rig();
+  const Thing = rig.type("Thing", { startup: 5000 });
+  const program = (withCluster) => () => {
+    const on = withCluster ? new Thing("cluster", {}).id : undefined;
+    new Thing("app", { uses: new Thing("volume", { on }, { retainOnDelete: true }).id });
+  };
+  await rig.up(program(true));
+  await rig.up(program(false));
+  assert.deepEqual(rig.only("update", "delete"), ["update app", "delete cluster"]);
+});
+
+test("what a retained object uses stays until the declaration that imports it again has let go", async () => {
+  const rig = new Rig();
+  const Thing = rig.type("Thing", { startup: 5000 });
+  await rig.up(() => void new Thing("old", { uses: new Thing("first", {}).id }, { retainOnDelete: true }));
+  const { id } = rig.records.find(({ address }) => address.endsWith(":old")).object;
+  await rig.up(() => void new Thing("new", { uses: new Thing("second", {}).id }, { import: id }));
+  assert.deepEqual(rig.only("update", "delete"), ["update new", "delete first"]);
+});
+
+test("a create from a deferred scope does not race the delete of its object, even with createBeforeDelete", async () => {
+  const rig = new Rig();
+  const table = new Map();
+  const [Thing, Entry] = [rig.type("Thing"), rig.slotted("Entry", table, ({ name }) => name)];
+  const entry = () => void new Entry("entry", { name: "a" }, { createBeforeDelete: true });
+  await rig.up(entry);
+  await rig.up(() => void expand("late", new Thing("thing", {}).id, entry));
+  assert.deepEqual(rig.only("create", "delete"), ["create thing", "delete entry", "create entry"]);
+});

@@ -67,6 +67,10 @@ class Operator {
       const errors = errorsIn(result.diagnostics);
       check(tries < MOST_TRIES, "convergence", () => `${command} keeps failing: ${errors[0]?.summary}`);
       const targets = errors.flatMap((error) => this.#cure(error, result, command) ?? []);
+      // A targeted step may be held for the sake of another, which the run names.
+      for (const { detail } of options.targets ? result.trial.events : []) {
+        targets.push(...(/^(\S+) is not targeted$/.exec(detail)?.slice(1) ?? []));
+      }
       options = targets.length > 0 ? { targets: [...new Set([...(options.targets ?? []), ...targets])] } : {};
     }
   }

@@ -2,7 +2,7 @@ import { SettleError } from "../../model/diagnostic.ts";
 import type { FirstLook, ResourceType, TypePlan } from "../../model/provider.ts";
 import { shellWord } from "../../model/shell-word.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
-import type { Value } from "../../model/value.ts";
+import { equal, type Value } from "../../model/value.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { locality } from "../observe/locality.ts";
 import type { Observer } from "../observe/observer.ts";
@@ -91,7 +91,7 @@ export class Strangers {
       if (name !== undefined && name === keyOf(record, type) && locality(provider, view) === "here") return true;
       const request = { prior: object, inputs: record.object.inputs, ignoreChanges: [] };
       const forcingInputsDiffer = async (): Promise<boolean | undefined> => {
-        if (!beforeCall) return undefined;
+        if (!beforeCall || equal(object.outputs, record.object.outputs)) return undefined;
         const planning = ask(this.run, `${declaration.address} (aside)`, (context) =>
           type.plan(request, { ...context, warn() {} }),
         );

@@ -40,7 +40,9 @@ export class CreateOrder {
     const owners = holders
       .flatMap(({ uid }) => claims.ownerOf(uid) ?? [])
       .filter((owner) => owner !== resolved.declaration);
-    const conflicts = resolved.declaration.createBeforeDelete ? [] : this.#conflictsOf(resolved);
+    // A delete waits only for the creates that the plan knew of. One from a deferred scope has to take its turn after.
+    const goesFirst = resolved.declaration.createBeforeDelete && this.schedule.planned.has(resolved.declaration);
+    const conflicts = goesFirst ? [] : this.#conflictsOf(resolved);
     return [
       owners.map(({ address }) => ({ on: { kind: "apply", name: address }, reason: "former-holder" })),
       holders

@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
 import { asUid, type Edge, type ResourceRecord, type Uid } from "../../model/state.ts";
+import { nameOf } from "../identity/identity.ts";
 import type { Run } from "../runtime/context.ts";
 import { claimantsOf, lateClaims, lateKeys } from "./claimants.ts";
 import type { CreateOrder } from "./create-order.ts";
@@ -119,8 +120,24 @@ function dependentsOf(facts: Facts, record: ResourceRecord): Wait[] {
   const groups = (record.groups ?? []).filter((group) => schedule.edges.dependentsOf(group).length > 0);
   return [
     ...release(facts, record.uid, replaced),
+    ...(replaced ? [] : pastSpared(facts, record)),
     ...groups.map((name): Wait => ({ on: { kind: replaced ? "vacate" : "release", name }, reason: "dependent" })),
   ];
+}
+
+/**
+ * The object of a dependent whose record is only forgotten lives on, and still uses this one until:
+ * - the declaration that imports it again has been applied;
+ * - or, if it is replaced, its own dependents have moved to the new one.
+ */
+function pastSpared({ run, schedule }: Facts, { uid }: ResourceRecord): Wait[] {
+  const spared = schedule.edges.dependentsOf(uid).filter((dependent) => schedule.spared.has(dependent.uid));
+  return spared.flatMap((dependent): Wait[] => {
+    if (ownerOf(run, schedule, dependent.uid))
+      return [{ on: { kind: "release", name: dependent.uid }, reason: "dependent" }];
+    const importers = schedule.importers.get(`${dependent.type} ${nameOf(dependent)}`);
+    return importers.map((name) => ({ on: { kind: "apply", name }, reason: "former-dependent" }));
+  });
 }
 
 /** `replaced` is set when what `edge` names is deleted before its replacement is made: the address of the two. */
@@ -156,7 +173,7 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
   const circular = replaced !== undefined && planned?.resolved.trace.changing.has(replaced) === true;
   const applied = { on: { kind: "apply", name: owner.address }, about: uid, circular } as const;
   const stays: Wait =
-    replaced !== undefined && planned && isShown(facts, replaced)
+    replaced !== undefined && planned && !planned.deferred && isShown(facts, replaced)
       ? { ...applied, reason: "outlives", otherwise: { on: { kind: "clear", name: uid }, reason: "indirect" } }
       : { ...applied, reason: "former-dependent" };
   const ownTurn = (otherwise: Wait): Wait => ({ ...applied, reason: "own-turn", enough: "gone", otherwise });

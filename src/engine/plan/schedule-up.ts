@@ -1,4 +1,5 @@
 import { reviewPlan } from "../gate/review.ts";
+import { nameOf } from "../identity/identity.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { spreadHolds } from "./holds.ts";
@@ -18,6 +19,8 @@ export async function scheduleUp(run: Run, planner: Planner, selection: Selectio
   const { planned, holds, orphans } = schedule;
   for (const [declaration, { value, error }] of planner.plans.started) {
     if (value) planned.set(declaration, value);
+    const imported = value?.importId === undefined ? undefined : value.prior?.record;
+    if (imported) schedule.importers.add(`${imported.type} ${nameOf(imported)}`, declaration.address);
     if (error instanceof Blocked) holds.set(declaration, error);
   }
   for (const [node, { error }] of planner.pass.opened.started) {

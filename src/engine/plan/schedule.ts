@@ -4,6 +4,7 @@ import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Observer } from "../observe/observer.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
+import { MultiMap } from "../runtime/multimap.ts";
 import { StoredEdges } from "../runtime/stored-edges.ts";
 import type { Planned } from "./planner.ts";
 
@@ -28,6 +29,8 @@ export interface Schedule {
   readonly orphans: Map<Uid, Orphan>;
   /** The records that go while their objects stay, each with the reason. */
   readonly spared: Map<Uid, string>;
+  /** The declarations that import an object, by its type and id. */
+  readonly importers: MultiMap<string, Address>;
   /** The records whose types said, as they were observed, that they hold data. */
   readonly holdingData: ReadonlySet<Uid>;
   /** Those whose replacement is created before the old one is deleted, each with what made it so. */
@@ -47,6 +50,7 @@ export function emptySchedule({ ledger }: Run, command: Schedule["command"], obs
     orphans: new Map(),
     spared: new Map(),
     holdingData: new Set(observed.flatMap(([uid, { value }]) => (value && !value.gone && value.holdsData ? uid : []))),
+    importers: new MultiMap(),
     createFirst: new Map(),
     overruled: new Map(),
   };

@@ -73,7 +73,9 @@ function distantUsers(trial, entry, object) {
 /** The old half of a replacement that creates first stays until the new half is ready. */
 function successor(trial, entry) {
   const { world, cloud } = trial;
-  const step = trial.stepsOf(entry).find((each) => each.createBeforeDelete);
+  // Where two records have one address, it is not certain which replacement is this one's.
+  const replacements = trial.stepsOf(entry).filter(({ action }) => action === "replace");
+  const step = replacements.every((each) => each.createBeforeDelete) ? replacements[0] : undefined;
   const node = trial.nodeAt(step?.address ?? entry.record.address);
   if (trial.step.command !== "up" || !trial.declared.has(node) || trial.isAffected(node)) return [];
   const wasProven = trial.old.some(

@@ -22,9 +22,17 @@ export class History {
 
   /** With what it needs through records that have since been forgotten. */
   through(uid, isForgotten) {
-    const needs = new Set(this.of(uid).needs);
-    for (const each of needs) if (isForgotten(each)) for (const next of this.of(each).needs) needs.add(next);
-    return { ...this.of(uid), reaches: [...needs] };
+    const [reached, awaits] = [new Set([uid]), new Set<string>()];
+    for (const each of reached) {
+      if (each !== uid && !isForgotten(each)) continue;
+      for (const next of this.of(each).needs) reached.add(next);
+      for (const group of this.of(each).awaits) {
+        awaits.add(group);
+        for (const [member, { addresses }] of this.entries)
+          if (isForgotten(member) && addresses.some((address) => address.includes(group))) reached.add(member);
+      }
+    }
+    return { ...this.of(uid), reaches: [...reached], awaits: [...awaits] };
   }
 
   amend(uid, change) {

@@ -78,8 +78,10 @@ function guardAfter(trial, entry, record, guard, cutShort) {
   const before = entry.past[guard];
   const owners = trial.ownersOf(entry);
   // A move by key cannot be seen while the inputs that make the key cannot be evaluated.
+  const hasOutage = trial.plan.some(({ hold }) => hold === "could-not-ask");
+  const isBlocked = (hold) => hold === "dependency" || (hold === "not-targeted" && hasOutage);
   const isUnmatched = (node) =>
-    trial.isKeyed(node) && node.address !== record.address && trial.stepAt(node)?.hold === "dependency";
+    trial.isKeyed(node) && node.address !== record.address && isBlocked(trial.stepAt(node)?.hold);
   const isOn = owners.every((node) => node[guard] && trial.declared.has(node) && !isUnmatched(node));
   if (isOn && !cutShort && !record.deposed) return "sure";
   // A guard that the program turns off may or may not have been dropped.

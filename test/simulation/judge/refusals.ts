@@ -21,11 +21,13 @@ function entriesWithin(trial, address) {
   return [...own, ...[...trial.entries.values()].filter(isInside)];
 }
 
-/** Whether a look finds an object with this node's name that no record of the run stands for. */
+/** Whether a look finds an object with this node's name that no record stands for: a stranger's, or a retained one. */
 function strangerAt(trial, node) {
   if (!trial.cloud.hosted || !looksFirst(node.kind)) return false;
   const holders = [...trial.cloud.objects.values()].filter(({ slot }) => slot === slotOf(node.kind, node));
-  return holders.some((holder) => holder.unmanaged && trial.entriesOf(holder).length === 0);
+  return holders.some(
+    (holder) => holder.unmanaged && !trial.entriesOf(holder).some((entry) => trial.isRecorded(entry)),
+  );
 }
 
 const JUSTIFIED = {

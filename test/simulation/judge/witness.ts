@@ -69,6 +69,8 @@ export class Witness {
 
   importing(object) {
     this.trial.imported.add(object);
+    // A secret that an earlier program left in the object comes back as plain text, and nothing says that it is one.
+    if (object.inputs.password) this.trial.cloud.hasImportedSecret = true;
   }
 
   vanishing(object, how) {
@@ -193,7 +195,8 @@ export class Witness {
     trial.check(result !== "stalled", "deadlock", () => "the run never ended");
     trial.check(command !== "preview" || writes === 0, "read-only", () => "a preview wrote state");
     const isSecretInPlay =
-      trial.laid.some((node) => node.secret) || trial.old.some(({ record }) => record.object.inputs.password);
+      trial.laid.some((node) => node.secret) ||
+      (!trial.cloud.hasImportedSecret && trial.old.some(({ record }) => record.object.inputs.password));
     trial.check(!isSecretInPlay || !JSON.stringify(trial.events).includes(CANARY), "secret", () => "an event shows it");
     checkJournal(trial);
     checkDataNamed(trial);
