@@ -216,7 +216,8 @@ test("what a retained object uses stays until its dependents have moved to its r
 
 test("what a retained object uses stays until the declaration that imports it again has let go", async () => {
   const rig = new Rig();
-  const Thing = rig.type("Thing", { startup: 5000 });
+  // Any other type would be refused as already managed.
+  const Thing = rig.type("Thing", { startup: 5000, repeatable: true, update: (plain) => void plain() });
   await rig.up(() => void new Thing("old", { uses: new Thing("first", {}).id }, { retainOnDelete: true }));
   const { id } = rig.records.find(({ address }) => address.endsWith(":old")).object;
   await rig.up(() => void new Thing("new", { uses: new Thing("second", {}).id }, { import: id }));

@@ -71,7 +71,9 @@ class Operator {
       for (const { detail } of options.targets ? result.trial.events : []) {
         targets.push(...(/^(\S+) is not targeted$/.exec(detail)?.slice(1) ?? []));
       }
-      options = targets.length > 0 ? { targets: [...new Set([...(options.targets ?? []), ...targets])] } : {};
+      const exists = (target) => [...result.laid, ...this.world.resources()].some(({ address }) => address === target);
+      const earlier = options.targets?.filter(exists) ?? [];
+      options = targets.length > 0 ? { targets: [...new Set([...earlier, ...targets])] } : {};
     }
   }
 
