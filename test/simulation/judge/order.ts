@@ -139,7 +139,9 @@ export const refersTo = (user, entry) =>
 /** Also true if an earlier program only ordered one after the other. */
 export function mayUse(user, entry) {
   if (user === entry) return false;
-  const isInAwaitedGroup = user.past.awaits.some((group) => entry.past.addresses.some((each) => each.includes(group)));
+  // What is being imported has no past, and is in the groups of its address.
+  const addresses = entry.old ? entry.past.addresses : [entry.record.address];
+  const isInAwaitedGroup = user.past.awaits.some((group) => addresses.some((each) => each.includes(group)));
   return refersTo(user, entry) || user.past.reaches.includes(entry.uid) || isInAwaitedGroup;
 }
 
