@@ -178,8 +178,8 @@ export const MUTATIONS = [
     "a create is sent whoever has its name",
     "stranger",
     "engine/identity/strangers",
-    "if (existing && ",
-    "if (false && ",
+    "const existing = seen?.existing;",
+    "const existing = undefined;",
   ),
   mutation(
     "a derived key moves nothing",
