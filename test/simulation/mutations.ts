@@ -162,7 +162,7 @@ export const MUTATIONS = [
   ),
   mutation(
     "an accepted delete counts as gone",
-    "deleted",
+    "orphan",
     "engine/execute/waiting",
     'return containerGone() ? { evidence: "verified" } : undefined;',
     'return { evidence: "verified" };',
