@@ -1,12 +1,14 @@
 // Runs scenarios by seed, and shrinks one that fails.
 import fc from "fast-check";
 import { Violation } from "./judge/violation.ts";
-import { scenarios } from "./scenario.ts";
+import { chains, scenarios } from "./scenario.ts";
 import { shrink } from "./shrink.ts";
 import { simulate } from "./simulate.ts";
 
+const CHAIN_ONE_IN = 25;
+
 export function scenarioOf(seed) {
-  return fc.sample(scenarios, { seed, numRuns: 1, unbiased: true })[0];
+  return fc.sample(seed % CHAIN_ONE_IN === 0 ? chains : scenarios, { seed, numRuns: 1, unbiased: true })[0];
 }
 
 /** Undefined if the scenario holds; otherwise what it broke. */

@@ -157,3 +157,13 @@ export const scenarios = fc.oneof(
     { weight: theme.weight, arbitrary: sized(theme, SIZE, 5) },
   ]),
 );
+
+/** Each node starts out using the one before it. Left to chance, a chain of three is seldom edited at both ends. */
+export const chains = sized({ kinds: ["Plain"], tangled: true }, 5, 2).map(({ nodes, steps, ...scenario }) => ({
+  ...scenario,
+  deployed: true,
+  nodes: nodes.map(({ kind, size, zone, name, label }, who) => {
+    return { kind, size, zone, name, label, rank: 0, uses: who > 0 ? who - 1 : undefined };
+  }),
+  steps: steps.map((step) => ({ ...step, faults: { ...step.faults, lingering: true } })),
+}));
