@@ -141,3 +141,15 @@ describe("a replacement whose delete is refused while its dependent waits for it
     assert.deepEqual((await rig.up(program(1))).actions, ["same machine", "same wall"]);
   });
 });
+
+test("a removed resource that reaches a replacement indirectly, and cannot go first, is warned of at plan", async () => {
+  const rig = new Rig();
+  const Thing = rig.type("Thing");
+  const program = (zone) => () => {
+    const base = new Thing("base", { zone });
+    const middle = new Thing("middle", { uses: base.id });
+    new Thing("top", { uses: zone === 1 ? new Thing("removed", { uses: middle.id }).id : base.id });
+  };
+  await rig.up(program(1));
+  assert.deepEqual((await rig.run("preview", program(2))).codes, ["deleted-before-user"]);
+});

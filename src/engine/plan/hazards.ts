@@ -12,6 +12,8 @@ import type { Reason } from "./waits.ts";
  */
 export function reportHazard(run: Run, schedule: Schedule, { from, wait }: Link): void {
   const address = addressOf(run, schedule, from.name);
+  // A chain of indirect waits is reported once, at the delete that it starts from.
+  if (from.kind === "clear") return;
   const hazard = hazardOf(wait.reason, address, addressOf(run, schedule, wait.about ?? wait.on.name));
   // A record that is only forgotten leaves its object to whatever still needs it.
   if (!hazard || schedule.spared.has(asUid(from.name))) return;
@@ -40,6 +42,13 @@ function hazardOf(reason: Reason, address: Address, other: Address): Problem | u
         next: {
           text: `Take ${other} off it in a run of its own first, or give what is replaced \`createBeforeDelete\`.`,
         },
+      };
+    case "indirect":
+      return {
+        code: "deleted-before-user",
+        summary: `Deleted before a removed resource that reaches it through ${other}`,
+        detail: "That resource cannot be deleted until something that waits for this delete is done.",
+        next: { text: "Remove it in a run of its own first, or give this one `createBeforeDelete`." },
       };
     case "successor":
       return {
