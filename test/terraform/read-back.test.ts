@@ -34,6 +34,16 @@ describe("reading back", { concurrency: 2 }, () => {
     assert.deepEqual((await stack.run("preview")).actions, { a: "update" });
   });
 
+  test("a difference that the provider cannot be asked about is not called read back either", async () => {
+    const { fake, stack } = named({}, one);
+    await stack.run("up");
+    fake.on.apply = (request) => {
+      fake.on.plan = () => error("no plan now");
+      return answerOnly(request);
+    };
+    assert.deepEqual(resultsOf(await stack.edit({ size: 2 }).run("up")), { a: "provider's word" });
+  });
+
   test("a create that reads as absent fails, and keeps its record", async () => {
     const { fake, stack } = named({}, one);
     fake.on.read = () => ({ new_state: null });

@@ -109,9 +109,11 @@ export class Observer {
     const differing = plan.changes.filter(
       ({ path, after }) => isKnown(after) && !equivalent(valueAt(plan.attributes, path), valueAt(seen.outputs, path)),
     );
-    const unmet = (await this.wouldChange(seen, differing, context)) ?? [];
+    const unmet = await this.wouldChange(seen, differing, context);
     // What the change returned is kept, as Terraform keeps it. A read may spell the same values another way.
-    if (unmet.length === 0) return presence ? extend(presence, { object: seen }) : { status: "ready", ...READ_BACK };
+    if (!unmet?.length) {
+      return presence ? extend(presence, { object: seen }) : { status: "ready", ...(unmet ? READ_BACK : ON_ITS_WORD) };
+    }
 
     const names = unmet.map(({ path }) => formatPath(path)).join(", ");
     const isUpdate = plan.action === "update";
