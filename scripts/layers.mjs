@@ -3,18 +3,19 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 
 const PROVIDER = ["model", "support", "program", "providers/kit"];
-const BELOW_MIGRATE = ["model", "support", "cty", "program", "secrets", "state", "providers/*"];
+const BELOW_MIGRATE = ["model", "support", "cty", "hcl", "program", "secrets", "state", "providers/*"];
 
 const MAY_IMPORT = {
   model: [],
   support: ["model"],
   cty: ["model"],
+  hcl: ["model", "support", "cty"],
   engine: ["model"],
   program: ["model", "support"],
   secrets: ["model", "support"],
   state: ["model", "support", "secrets"],
   "providers/*": PROVIDER,
-  "providers/terraform": [...PROVIDER, "cty", "providers/kubernetes"],
+  "providers/terraform": [...PROVIDER, "cty", "hcl", "providers/kubernetes"],
   "providers/helm": [...PROVIDER, "providers/kubernetes"],
   migrate: BELOW_MIGRATE,
   stack: [...BELOW_MIGRATE, "engine", "migrate"],

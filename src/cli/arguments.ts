@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { SettleError } from "../model/diagnostic.ts";
 import { nearest } from "../model/suggest.ts";
+import type { StackOptions } from "../stack/types.ts";
 import { FLAGS, type FlagName, type Flags, flagNamed, GLOBAL_FLAGS, isFlagName } from "./flags.ts";
 import { COMMANDS, type CommandSpec, commandOf, commandsIn, usagesOf } from "./table.ts";
 
@@ -132,6 +133,18 @@ export function checkedFlags(line: CommandLine, command: CommandSpec, argv: read
     throw refuse(`Wrong arguments for "settle ${command.name}"`, `Usage: ${usagesOf(command).join("\n   or: ")}`);
   }
   return flags as Flags;
+}
+
+/** `--var` and `--var-file`, in the order given. */
+export function variablesIn({ given }: CommandLine, command: CommandSpec): NonNullable<StackOptions["variables"]> {
+  return given
+    .filter(({ name }) => name === "var" || name === "var-file")
+    .map(({ name: flag, value: text = "" }) => {
+      if (flag === "var-file") return { file: text };
+      const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+      if (name === undefined) throw usageError(command.name, "--var needs a name and a value: --var NAME=VALUE");
+      return { name, value };
+    });
 }
 
 /** A form that starts with a flag is the only one that fits when that flag is given. */

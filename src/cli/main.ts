@@ -1,7 +1,8 @@
 import { messageOf } from "../model/diagnostic.ts";
 import { DEFAULT_STACK } from "../stack/project/stack-name.ts";
+import { defaultStack } from "../stack/project/terraform-folder.ts";
 import { withholdKeys } from "../support/child-env.ts";
-import { checkedFlags, has, split, unknownCommand, usageError } from "./arguments.ts";
+import { checkedFlags, has, split, unknownCommand, usageError, variablesIn } from "./arguments.ts";
 import { runToExit } from "./lifetime.ts";
 import { Session } from "./session.ts";
 import { commandsIn } from "./table.ts";
@@ -32,6 +33,10 @@ async function dispatch(session: Session, argv: readonly string[]): Promise<numb
   const flags = checkedFlags(line, command, argv);
   if (flags.cwd !== undefined) enter(flags.cwd);
   session.cwd = flags.cwd;
+  session.variables = variablesIn(line, command);
+  // A program is about to be written, so the folder will not be a Terraform folder for long.
+  if (flags.from === undefined && command.name !== "init") session.defaultStack = await defaultStack({});
+  session.stack = flags.stack ?? session.defaultStack;
   withholdKeys();
   return (await command.load())(session, line.operands, flags);
 }

@@ -27,6 +27,9 @@ export interface RunInFlight {
 /** One use of the command: where its words go, and how it is stopped. */
 export class Session {
   stack = DEFAULT_STACK;
+  /** What a command with no `--stack` means in this folder. */
+  defaultStack = DEFAULT_STACK;
+  variables: Target["variables"];
   /** `--cwd` as it was typed. */
   cwd: string | undefined;
   run: RunInFlight | undefined;
@@ -53,6 +56,7 @@ export class Session {
     return {
       cwd: this.directory,
       name: this.stack,
+      variables: this.variables,
       mustExist: true,
       signal: this.signal,
       onWarning: (warning) => this.report(warning),
@@ -104,7 +108,7 @@ export class Session {
   command(text: string): string {
     if (!text.startsWith("settle ") || text.endsWith(" --help")) return text;
     const flags = [
-      this.stack !== DEFAULT_STACK && !/ --stack\b|^settle stack /.test(text)
+      this.stack !== this.defaultStack && !/ --stack\b|^settle stack /.test(text)
         ? ` --stack ${shellWord(this.stack)}`
         : "",
       this.cwd !== undefined && !/ --cwd\b/.test(text) ? ` --cwd ${shellWord(this.cwd)}` : "",

@@ -20,7 +20,8 @@ export interface CommandSpec {
   readonly load: () => Promise<Handler>;
 }
 
-const RUN_FLAGS = ["target", "exclude", "rebind", "parallel", "report", "json"] as const;
+const VARIABLES = ["var", "var-file"] as const;
+const RUN_FLAGS = ["target", "exclude", "rebind", ...VARIABLES, "parallel", "report", "json"] as const;
 const PLAN_FLAGS = ["replace", "keep", "no-refresh", ...RUN_FLAGS] as const;
 
 const run = () => import("./commands/run.ts");
@@ -39,10 +40,18 @@ export const COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: "add",
-    summary: "Install and lock Terraform providers, with typed classes",
+    summary: "Install and lock providers and modules, with typed classes",
     forms: ["[SOURCE[@VERSION]...]"],
-    flags: ["upgrade"],
+    flags: ["upgrade", "name", ...VARIABLES],
     load: async () => (await import("./commands/add.ts")).add,
+  },
+  {
+    name: "adopt",
+    summary: "Take over the state of this Terraform folder",
+    forms: ["[FILE]"],
+    flags: ["empty", ...VARIABLES, "json"],
+    streams: true,
+    load: async () => (await import("./commands/adopt.ts")).adopt,
   },
   {
     name: "preview",
@@ -78,7 +87,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "why",
     summary: "Explain why a resource is changing, deferred or held",
     forms: ["ADDRESS"],
-    flags: ["destroy", "no-refresh"],
+    flags: ["destroy", "no-refresh", ...VARIABLES],
     flagHelp: { destroy: "Explain its part in a destroy" },
     pipes: true,
     load: async () => (await import("./commands/why.ts")).why,
@@ -95,7 +104,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "import",
     summary: "Adopt an existing object, or a whole Terraform state",
     forms: ["TYPE NAME ID", "ADDRESS ID", "--from terraform FILE"],
-    flags: ["provider", "from", "out", "json"],
+    flags: ["provider", "from", "out", ...VARIABLES, "json"],
     flagHelp: { provider: "The provider that owns it, where several could", out: "With --from: the program to write" },
     streams: true,
     load: async () => (await import("./commands/import.ts")).importCommand,

@@ -1,5 +1,14 @@
-import { UNKNOWN } from "../model/value.ts";
+import { UNKNOWN, Unknown } from "../model/value.ts";
 import { canonicalNumber, fromInteger } from "./number.ts";
+
+const REFINED = 12;
+
+/** An unknown of which something is certain. */
+export class RefinedUnknown extends Unknown {
+  constructor(readonly refinements: { notNull?: boolean; prefix?: string; least?: number; most?: number }) {
+    super();
+  }
+}
 
 /** Plain msgpack, before a type gives it meaning. Binary reads as text, and every extension as unknown. */
 export function parseMsgpack(bytes: Uint8Array): unknown {
@@ -42,10 +51,12 @@ class Reader {
     return canonicalNumber(value) ?? value;
   }
 
-  /** Refinements of an unknown, such as "not null", are always safe to ignore. */
+  /** A refinement is always safe to ignore, and those of numbers are. */
   private extension(length: number): unknown {
-    this.take(1 + length);
-    return UNKNOWN;
+    const start = this.take(1 + length);
+    if (this.bytes[start] !== REFINED || length <= 1) return UNKNOWN;
+    const given = parseMsgpack(this.bytes.subarray(start + 1, this.at)) as Record<number, never>;
+    return new RefinedUnknown({ notNull: given[1] === false, prefix: given[2], least: given[5], most: given[6] });
   }
 
   private array(length: number): unknown[] {

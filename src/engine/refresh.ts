@@ -34,6 +34,7 @@ export async function proposeRefresh(run: Run): Promise<Proposal> {
   );
   const outputs = {
     value: { ...stored.value, ...fresh.value },
+    ...((stored.about ?? fresh.about) && { about: { ...stored.about, ...fresh.about } }),
     secretPaths: [
       ...stored.secretPaths.filter(([name]) => !Object.hasOwn(fresh.value, name ?? "")),
       ...fresh.secretPaths,

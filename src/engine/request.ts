@@ -26,6 +26,8 @@ export interface RunOptions {
   readonly previewOf?: "up" | "refresh" | "destroy";
   /** Give unchanged steps their position too. */
   readonly positions?: boolean;
+  /** Give each resource's step its whole object. */
+  readonly objects?: boolean;
   /** For `up`: do nothing but adopt the object with this import id. Settles a create that is in doubt. */
   readonly adopt?: { readonly address: Address; readonly id: string };
 }
@@ -54,7 +56,7 @@ export interface RunRequest {
   readonly secrets: SecretRegistry;
   /** Aborting lets calls in flight finish, and stops everything else. */
   readonly signal?: AbortSignal;
-  /** Scope memos from a saved plan. They win over the stored ones. */
+  /** From a saved plan: its pinned values and answers, and scope memos, which win over the stored ones. */
   readonly memos?: ReadonlyMap<Address, Value>;
   /** Gets every event but `start` and `summary`, which are the caller's to send. */
   emit(event: RunEvent): void;

@@ -3,6 +3,7 @@ import type { Program } from "../model/declaration.ts";
 import { forgetIdleProviders } from "../model/records.ts";
 import type { Attributes, Value } from "../model/value.ts";
 import type { Proposal, Totals } from "./command.ts";
+import { withoutEphemerals } from "./evaluate/ephemeral.ts";
 import { evaluateOutputs, saveOutputs, storedOutputs } from "./evaluate/outputs.ts";
 import { saveObservations } from "./execute/bookkeeping.ts";
 import { Effects } from "./execute/effects.ts";
@@ -92,8 +93,10 @@ function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): Pla
   const providerVersions = new Map<Address, string>();
   const providerIdentities = new Map<Address, string>();
   const providerLocations = new Map<Address, Attributes>();
-  const memos = new Map<Address, Value>();
-  for (const [{ address }, { plan, resolved }] of planned) inputs.set(address, plan?.inputs ?? resolved.inputs.value);
+  const memos = new Map<Address, Value>(catalog.pins);
+  for (const [{ address }, { plan, resolved }] of planned) {
+    inputs.set(address, plan?.inputs ?? withoutEphemerals(resolved.inputs).value);
+  }
   for (const [{ address }, { value }] of planner.pass.providers.started) {
     const version = value?.connection?.provider.version;
     if (version !== undefined) providerVersions.set(address, version);
@@ -104,6 +107,8 @@ function basisOf({ catalog }: Run, planner: Planner, { planned }: Schedule): Pla
   for (const [node, { expansion }] of catalog.expansions) {
     if (node.kind === "scope" && expansion.memo !== undefined) memos.set(node.address, expansion.memo);
   }
+  for (const [{ address, pinned }, answer] of catalog.answers)
+    if (pinned) memos.set(address, answer as unknown as Value);
   const guards = new Map<Address, string>();
   for (const resource of catalog.resources.values()) {
     const set = (["protect", "retainOnDelete"] as const).filter((option) => resource[option]);

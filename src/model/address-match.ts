@@ -1,8 +1,9 @@
 import { type Address, encodeName, parseAddress } from "./address.ts";
 import { SettleError } from "./diagnostic.ts";
 import { nearest } from "./suggest.ts";
+import { fromTerraformSpelling } from "./terraform-address.ts";
 
-/** Finds the one address that a user means by a full address, `scope/name`, `type:name` or a bare name. */
+/** Finds the one address that a user means by a full address, `scope/name`, `type:name`, a bare name or Terraform's spelling. */
 export function matchAddress(text: string, known: Iterable<Address>): Address {
   const addresses = [...new Set(known)];
   if (addresses.includes(text)) return text;
@@ -10,6 +11,8 @@ export function matchAddress(text: string, known: Iterable<Address>): Address {
     shortForms(address).some((form) => [text, encodeName(text)].includes(form)),
   );
   if (matches.length === 1 && matches[0] !== undefined) return matches[0];
+  const spelt = fromTerraformSpelling(text).find((address) => addresses.includes(address));
+  if (spelt !== undefined) return spelt;
   if (matches.length > 1) {
     throw new SettleError({
       code: "ambiguous-address",

@@ -30,6 +30,15 @@ export function childPrefix(address: Address): string {
   return `${prefix}${name}/`;
 }
 
+/**
+ * An address and its prefixes, each without the key of its last part: `net@eu/aws_subnet:a.0` gives `net/` and
+ * `net@eu/aws_subnet:a`.
+ */
+export function stemsOf(address: Address): string[] {
+  const prefixes = prefixesOf(address).map((prefix) => prefix.replace(/[.@][^/]*\/$/, "/"));
+  return [...prefixes, address.replace(/(?<=:[^/.@]*)[.@][^/]*$/, "")];
+}
+
 /** Every prefix that an address lies under, outermost first. */
 export function prefixesOf(address: Address): string[] {
   return [...address.matchAll(/\//g)].map((slash) => address.slice(0, slash.index + 1));

@@ -1,7 +1,8 @@
 import type { Address } from "./address.ts";
 import type { Diagnostic, Position, Site } from "./diagnostic.ts";
+import type { Formula, FormulaContext } from "./formula.ts";
 import type { Path } from "./path.ts";
-import type { Marked, Provider, ProviderPackage, Traits } from "./provider.ts";
+import type { CallContext, LiveObject, Marked, Provider, ProviderPackage, Traits } from "./provider.ts";
 import type { Attributes, Value } from "./value.ts";
 
 /** What an `Output`, or an input that holds some, stands for. The engine evaluates it, once to plan and once to act. */
@@ -16,7 +17,8 @@ export type Expression =
   | ResourceDeclaration
   | CallbackDeclaration
   | LookupDeclaration
-  | ScopeDeclaration;
+  | ScopeDeclaration
+  | Formula;
 
 /** An entry that comes to `absent` (JavaScript's `undefined`) is left out. */
 export type Entries = readonly (readonly [name: string, value: Expression])[];
@@ -37,7 +39,9 @@ export type Declaration =
   | ScopeDeclaration
   | LookupDeclaration
   | CallbackDeclaration
-  | EffectDeclaration;
+  | EffectDeclaration
+  | RecordRules
+  | Formula<unknown>;
 
 /** A component or scope stands for everything in it; any other expression for the resources that it reads. */
 export type Dependency = ComponentDeclaration | Expression;
@@ -77,11 +81,34 @@ export interface ResourceDeclaration extends Member {
   readonly createBeforeDelete: boolean;
   readonly ignoreChanges: readonly Path[];
   readonly replaceOnChanges: readonly Path[];
+  /** It is replaced when one of these changes. */
+  readonly triggers?: Formula<readonly Trigger[]>;
+  /** Runs once after its create. Until that has succeeded, the object counts as half made. */
+  setUp?(object: LiveObject, formulas: FormulaContext, context: CallContext): Promise<void>;
+  /** Some `RecordRules` has a `tearDown` for it, so it is not deleted while the program cannot be run. */
+  readonly tearsDown?: boolean;
   readonly importId?: string;
   /** Stands for an object that `settle import` adopts and the program lacks. Its inputs mean nothing. */
   readonly asFound?: boolean;
   readonly timeouts: Timeouts;
   readonly rule?: unknown;
+}
+
+/** A resource, or with a `path` one part of it. */
+export interface Trigger {
+  readonly resource: ResourceDeclaration;
+  readonly path: Path;
+}
+
+/** What a program says of records by their addresses, whether or not it declares them. */
+export interface RecordRules {
+  readonly kind: "records";
+  /** Where the record that is stored at this address belongs now, if that is elsewhere. */
+  moveOf(address: Address, isStored: (address: Address) => boolean): Address | undefined;
+  /** Whether the object stays when the record, which nothing declares, goes. */
+  forgets(address: Address): boolean;
+  /** Runs before the object is deleted. A throw keeps it. */
+  tearDown?(address: Address, object: LiveObject, context: CallContext): Promise<void>;
 }
 
 export interface ProviderDeclaration extends Named {
@@ -106,6 +133,11 @@ export interface ScopeDeclaration extends Member {
   readonly provider?: ProviderDeclaration;
   /** A provider's own scope holds no user code and marks its own secrets. Destroy and refresh do not expand it. */
   readonly builtIn?: boolean;
+  /**
+   * Makes it a keyed scope: its members lie beside it, at this address with a key added, as `stemsOf` has it. It is
+   * built in, but stands for the user's own resources, so every command expands it and it may claim any record.
+   */
+  readonly stem?: string;
   readonly dependsOn?: readonly Dependency[];
   /** While `context.early`, it may answer undefined, to be asked again once `dependsOn` are ready. */
   expand(input: Value | undefined, context: ScopeContext): Promise<Expansion | undefined>;
@@ -133,6 +165,14 @@ export interface LookupDeclaration extends Named {
   readonly provider: ProviderDeclaration;
   readonly args: Entries;
   readonly dependsOn: readonly Dependency[];
+  /** It only computes, so it need not wait for what its arguments come from. */
+  readonly pure?: boolean;
+  /** Its answer is secret, is asked for in each pass, and is never stored. */
+  readonly ephemeral?: boolean;
+  /** Its failure is only a warning, and leaves its answer unknown. */
+  readonly advisory?: boolean;
+  /** A saved plan keeps its answer. */
+  readonly pinned?: boolean;
 }
 
 /** An `apply`, or a promise among inputs. */

@@ -10,6 +10,9 @@ export interface Position {
 /** Where in the user's code something was written. Resolved only when it has to be shown. */
 export type Site = () => Position | undefined;
 
+/** One that can also say where an input was written. */
+export type InputSite = (path?: Path) => Position | undefined;
+
 export interface Diagnostic {
   readonly severity: "error" | "warning";
   /** Stable and kebab-case, for programs to match on. */

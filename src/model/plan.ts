@@ -78,6 +78,8 @@ export interface PlanStep {
   readonly position?: Position;
   /** Given when the run was asked for `positions`. */
   readonly assurances?: Assurances;
+  /** Given when the run was asked for `objects`: its provider's package, and all its attributes. */
+  readonly object?: { readonly package: string; readonly before?: Shown; readonly after?: Shown };
 }
 
 /** Of resources; `deferred` also counts lookups and scopes. */

@@ -61,6 +61,8 @@ export interface Provider {
 export interface Marked<T extends Value = Value> {
   readonly value: T;
   readonly secretPaths: readonly Path[];
+  /** What a plain value cannot say of itself, such as its types. The engine only passes it on. */
+  readonly about?: Value;
 }
 
 /** An object in the world, as last seen. Programs read `attributesOf` it. */
@@ -158,6 +160,8 @@ export interface PlanRequest {
   readonly prior?: LiveObject;
   /** May hold unknowns at any depth. */
   readonly inputs: Attributes;
+  /** By input: what the formula that made it said about it. */
+  readonly about?: Attributes;
   readonly ignoreChanges: readonly Path[];
   /** An update of `prior` was started and its result never came, so its stored inputs cannot be trusted. */
   readonly interrupted?: boolean;
@@ -170,6 +174,8 @@ export interface TypePlan {
   readonly changes: readonly Change[];
   /** What programs will read afterwards. `new Unknown(certain)` stands for an object that may gain properties. */
   readonly attributes: Value;
+  /** What formulas are told about `attributes`. Of an object that exists, they are given its `private`. */
+  readonly about?: Value;
   /** The inputs to journal: after `ignoreChanges`, and without values that must never be stored. */
   readonly inputs: Attributes;
   readonly secretPaths?: readonly Path[];
@@ -192,6 +198,13 @@ export interface ResourceType {
   /** Resolves once the delete is accepted. Deleting what is already gone, or going, succeeds. */
   delete(object: LiveObject, context: CallContext): Promise<void>;
   observe(object: LiveObject, context: ObserveContext): Promise<Observation>;
+  /**
+   * For a type whose calls keep time limits of their own, which the engine's default must not cut short. That starts
+   * again when the call returns, and lasts at least as long as this says.
+   */
+  patience?(operation: "create" | "update" | "delete", inputs: Attributes): number | undefined;
+  /** For a move between types of one provider: an object of the type `from`, as one of this type. */
+  convert?(from: string, object: LiveObject, context: CallContext): Promise<LiveObject>;
   /** Where the input at `path` lies in plans and outputs, for a type that reshapes its inputs. Secrecy follows it. */
   locateInput?(path: Path): Path;
   /** Calls `changed` when `observe` may have news, until `signal` aborts. The engine also polls. */

@@ -60,6 +60,8 @@ export interface ResourceRecord {
   readonly key?: string;
   /** Until this time, "gone" may only mean that reads lag behind its create. */
   readonly visibleBy?: number;
+  /** By input: what the formula that made it said about it. */
+  readonly about?: Attributes;
   readonly options: StoredOptions;
 }
 
@@ -72,6 +74,10 @@ export interface StoredOptions {
   readonly holdsData?: boolean;
   readonly readLag?: number;
   readonly timeouts?: Timeouts;
+  readonly setsUp?: boolean;
+  readonly tearsDown?: boolean;
+  /** It was carried over from another tool, and its inputs were read off its object. The first plan's replace them. */
+  readonly inputsInferred?: boolean;
 }
 
 /** A provider as resources were made through it. While a cluster is being replaced, one address has two. */
@@ -85,6 +91,8 @@ export interface ProviderRecord {
   /** Absent on records that were carried over from another tool: the program's is taken on trust. */
   readonly config?: Attributes;
   readonly secretPaths: readonly Path[];
+  /** The settings that `config` leaves out, and that only the program can give. */
+  readonly ephemeral?: readonly string[];
   readonly identity?: string;
   /** The resources that it points into. One may have left the state since. */
   readonly hosts: readonly Uid[];
@@ -105,6 +113,8 @@ export interface OutputsRecord {
   readonly kind: "outputs";
   readonly uid: Uid;
   readonly values: Attributes;
+  /** By output: what the formula that made it said about it. */
+  readonly about?: Attributes;
   readonly secretPaths: readonly Path[];
 }
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { RunOptions } from "../engine/request.ts";
 import { SettleError } from "../model/diagnostic.ts";
-import { DEFAULT_STACK } from "./project/stack-name.ts";
+import { defaultStack } from "./project/terraform-folder.ts";
 import { runCommand } from "./run/command.ts";
 import { approvalOf, engineOptions } from "./run/command-options.ts";
 import { plainOutputs } from "./state/outputs.ts";
@@ -34,13 +34,13 @@ export class Stack {
   readonly name: string;
   readonly #options: StackOptions;
 
-  private constructor(options: StackOptions) {
-    this.name = options.name ?? DEFAULT_STACK;
-    this.#options = { ...options, cwd: resolve(options.cwd ?? "") };
+  private constructor(options: StackOptions, name: string) {
+    this.name = name;
+    this.#options = { ...options, name, cwd: resolve(options.cwd ?? "") };
   }
 
   static async open(options: StackOptions = {}): Promise<Stack> {
-    return new Stack(options);
+    return new Stack(options, options.name ?? (await defaultStack(options)));
   }
 
   /** Plans, and changes nothing. Takes no lock, and needs only read access to the state. */

@@ -5,15 +5,17 @@ import type { Plan, PlanStep } from "../model/plan.ts";
 export interface StackOptions {
   /** The project folder. Default: the process's working directory. */
   readonly cwd?: string;
-  /** Default: `dev`. */
+  /** Default: `dev`, or in a Terraform folder the selected workspace. */
   readonly name?: string;
   /**
    * A file, relative to `cwd`, or a function that declares resources and returns the outputs.
-   * Default: the one that `settle.yaml` names, or `infra.ts`.
+   * Default: the one that `settle.yaml` names, or `infra.ts`, or else `"."`: the folder's Terraform files.
    */
   readonly program?: string | (() => unknown);
   /** Laid over `settle.<name>.yaml`, which is not changed. */
   readonly config?: Readonly<Record<string, string | { readonly secret: string }>>;
+  /** For a Terraform folder: `--var` and `--var-file`. The last to set a variable wins. */
+  readonly variables?: readonly ({ readonly name: string; readonly value: string } | { readonly file: string })[];
   /** Laid over the process's environment; `undefined` removes a variable. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
@@ -32,6 +34,8 @@ export interface CommandOptions {
   readonly parallel?: number;
   /** Give unchanged steps their place in the program too. */
   readonly positions?: boolean;
+  /** Give each resource's step its whole `object`. */
+  readonly objects?: boolean;
 }
 
 export interface PlanOptions extends CommandOptions {

@@ -9,6 +9,7 @@ export interface TextFileOptions {
   readonly shownAs?: string;
   /** Left out: 16 MiB. */
   readonly maxBytes?: number;
+  readonly keepLineEnds?: boolean;
 }
 
 /** A file that a user wrote, as text with `\n` line ends and no byte order mark. */
@@ -31,7 +32,7 @@ export function readOptionalTextFile(path: string, options: TextFileOptions = {}
     const detail = code === "EISDIR" ? "It is a folder." : code === "EACCES" ? "Permission denied." : messageOf(error);
     throw new SettleError({ code: "unreadable-file", summary: `Cannot read ${file}`, detail });
   }
-  if (bytes) return decodeText(bytes, file);
+  if (bytes) return decodeText(bytes, file, options.keepLineEnds);
   const limit = maxBytes >= MEBIBYTE ? `${Math.round(maxBytes / MEBIBYTE)} MiB` : `${maxBytes} bytes`;
   throw new SettleError({ code: "file-too-large", summary: `${file} is larger than the limit of ${limit}` });
 }
@@ -57,7 +58,7 @@ function readUpTo(path: string, maxBytes: number): Buffer | undefined {
 }
 
 /** Decodes UTF-8, or UTF-16 with a byte order mark. Any other encoding is refused rather than guessed. */
-export function decodeText(bytes: Uint8Array, file: string): string {
+export function decodeText(bytes: Uint8Array, file: string, keepLineEnds = false): string {
   const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
   const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
   let text: string;
@@ -68,7 +69,7 @@ export function decodeText(bytes: Uint8Array, file: string): string {
     throw notText(file, lossy.slice(0, lossy.indexOf("\uFFFD")));
   }
   if (text.includes("\0")) throw notText(file, text.slice(0, text.indexOf("\0")));
-  return text.replace(/\r\n?/g, "\n");
+  return keepLineEnds ? text : text.replace(/\r\n?/g, "\n");
 }
 
 function notText(file: string, readable: string): SettleError {

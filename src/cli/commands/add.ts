@@ -1,29 +1,46 @@
-import { type AddedProvider, addProviders } from "../../stack/project/add-provider.ts";
+import { type Added, add as addToProject } from "../../stack/project/add.ts";
 import { InstallProgress } from "../progress/install.ts";
 import { type Line, plural, toned } from "../render/text.ts";
 import type { Handler } from "../table.ts";
 
-export const add: Handler = async ({ terminal, target, signal }, sources, flags) => {
-  const added = await addProviders(target, {
-    sources: [...sources],
-    upgrade: flags.upgrade,
-    signal,
-    onProgress: new InstallProgress(terminal).show,
-  });
+export const add: Handler = async ({ terminal, target, signal }, sources, { upgrade, name }) => {
+  const onProgress = new InstallProgress(terminal).show;
+  const { providers, modules, classes } = await addToProject(target, { sources, upgrade, name, signal, onProgress });
+  const lines = [
+    ...providers.flatMap(providerLines),
+    ...modules
+      .filter(({ key }) => !classes.some((each) => each.name === key))
+      .map((module) => [...headline(module), ` for ${module.key}`]),
+    ...classes.flatMap((each) => classLines(each, modules.find(({ key }) => key === each.name)?.previousVersion)),
+  ];
   const nothing = ["The project names no provider yet. Add one by its source: settle add hashicorp/random"];
-  terminal.print(added.length > 0 ? added.flatMap(addedLines) : [nothing]);
+  terminal.print(lines.length > 0 ? lines : [nothing]);
 };
 
-function addedLines(added: AddedProvider): Line[] {
-  const { source, version, previousVersion, from, signedBy, resources, dataSources, importLine } = added;
+function headline({ source, version, previousVersion }: Omit<Added["modules"][number], "key">): Line {
   const was = previousVersion && previousVersion !== version ? ` (was ${previousVersion})` : "";
+  return [toned("create", ["Added", source, version].filter(Boolean).join(" ")), was];
+}
+
+function providerLines(added: Added["providers"][number]): Line[] {
+  const { from, signedBy } = added;
+  const first = [
+    ...headline(added),
+    from ? ` from the ${from}` : ", as .terraform.lock.hcl has it",
+    signedBy ? `, signed by ${signedBy}` : "",
+  ];
+  if (!("importLine" in added)) return [first];
   return [
-    [
-      toned("create", `Added ${source} ${version}`),
-      `${was} from the ${from}`,
-      signedBy ? `, signed by ${signedBy}` : "",
-    ],
-    [`  ${plural(resources, "resource type")} and ${plural(dataSources, "data source")}:`],
-    ["  ", toned("strong", importLine)],
+    first,
+    [`  ${plural(added.resources, "resource type")} and ${plural(added.dataSources, "data source")}:`],
+    ["  ", toned("strong", added.importLine)],
+  ];
+}
+
+function classLines(added: Added["classes"][number], previousVersion: string | undefined): Line[] {
+  return [
+    headline({ ...added, previousVersion }),
+    [`  ${plural(added.inputs, "input")} and ${plural(added.outputs, "output")}:`],
+    ["  ", toned("strong", added.importLine)],
   ];
 }

@@ -1,4 +1,3 @@
-import { DEFAULT_STACK } from "../../stack/project/stack-name.ts";
 import { type CommandLine, operandsOf, split, usageError } from "../arguments.ts";
 import { flagNamed, GLOBAL_FLAGS, isFlagName } from "../flags.ts";
 import type { Session } from "../session.ts";
@@ -76,7 +75,7 @@ async function candidates(line: CommandLine, current: string): Promise<readonly 
   const { command, words, operands } = line;
   const last = line.given.at(-1);
   const awaited = last && isFlagName(last.name) && last.value === undefined ? flagNamed(last.name).value : undefined;
-  if (awaited) return valuesFor(awaited === "NAME" ? "STACK" : awaited, line);
+  if (awaited) return valuesFor(awaited === "NAME" && last?.name !== "name" ? "STACK" : awaited, line);
   if (current.startsWith("-")) return [...(command?.flags ?? []), ...GLOBAL_FLAGS].map((name) => `--${name}`);
   if (!command) {
     const level = words.length === 0 ? COMMANDS : commandsIn(words.join(" "));
@@ -89,7 +88,7 @@ async function candidates(line: CommandLine, current: string): Promise<readonly 
 
 async function valuesFor(placeholder: string, { given, command }: CommandLine): Promise<readonly string[]> {
   const flag = (name: string): string | undefined => given.find((each) => each.name === name)?.value;
-  const target = { cwd: flag("cwd"), name: flag("stack") ?? DEFAULT_STACK };
+  const target = { cwd: flag("cwd"), name: flag("stack") };
   const operations = () => import("../../stack/operations.ts");
   switch (placeholder) {
     case "ADDRESS":

@@ -89,6 +89,7 @@ async function begin(
     excludes: flags.exclude,
     replace: flags.replace,
     keep: flags.keep,
+    objects: flags.report?.some((file) => /\.json$/i.test(file)),
     rebind: flags.rebind,
     parallel: flags.parallel === undefined ? undefined : Number(flags.parallel),
     refresh: flags["no-refresh"] ? false : undefined,

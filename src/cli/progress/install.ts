@@ -1,4 +1,4 @@
-import type { AddProgress } from "../../stack/project/add-provider.ts";
+import type { AddProgress } from "../../stack/project/install-context.ts";
 import { type Line, toned } from "../render/text.ts";
 import type { Terminal } from "../terminal.ts";
 import { bar, fit } from "./fit.ts";

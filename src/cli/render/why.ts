@@ -57,7 +57,10 @@ export function whyLines(address: Address, plan: Plan, errors: readonly Diagnost
 export function groupLines(prefix: string, members: readonly PlanStep[], directory: string): Line[] {
   const changing = members.filter(isNotable);
   return [
-    [toned("strong", prefix), ` is a component. Of the ${members.length} things in it, ${changing.length} change.`],
+    [
+      toned("strong", prefix),
+      ` is a ${prefix.endsWith("/") ? "component" : "block"}. Of the ${members.length} things in it, ${changing.length} change.`,
+    ],
     ...capped(
       changing.map((step) => stepHeading(step, directory)),
       MOST_LISTED,

@@ -6,6 +6,7 @@ import type { RunRecord } from "./record.ts";
 const FORMATS = new Map<string, () => Promise<(run: RunRecord) => string>>([
   [".md", async () => (await import("./markdown.ts")).markdownReport],
   [".html", async () => (await import("./html.ts")).htmlReport],
+  [".json", async () => (await import("./terraform-json.ts")).terraformReport],
 ]);
 
 /** Refuses a report that could not be written, before a long run rather than after it. */
@@ -40,7 +41,8 @@ function formatOf(file: string): () => Promise<(run: RunRecord) => string> {
   throw new SettleError({
     code: "usage",
     summary: `Cannot tell what kind of report "${file}" is`,
-    detail: "End its name in .md for a pull-request comment, or in .html for a page.",
+    detail:
+      "End its name in .md for a pull-request comment, in .html for a page, or in .json for a plan as Terraform writes one.",
   });
 }
 

@@ -8,6 +8,7 @@ import type {
   ResourceDeclaration,
 } from "../../model/declaration.ts";
 import { SettleError, type Site } from "../../model/diagnostic.ts";
+import type { Evaluated, Formula } from "../../model/formula.ts";
 import { child, formatPath, type Path, relativeTo } from "../../model/path.ts";
 import type { Marked } from "../../model/provider.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
@@ -15,9 +16,9 @@ import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, isAttributes, isKnown, isList, stringsIn, UNKNOWN, type Value } from "../../model/value.ts";
 import type { Opener } from "../runtime/catalog.ts";
 
-export interface Evaluated {
-  readonly value: Value | undefined;
-  readonly secretPaths: readonly Path[];
+/** An object, with what formulas said about its entries. */
+export interface Assembled extends Marked<Attributes> {
+  readonly about?: Attributes;
 }
 
 /** What an evaluation depended on. */
@@ -29,9 +30,14 @@ export class Trace {
   readonly sources = new Set<Address>();
   /** Whether this run creates or replaces something that it uses. */
   fromNew = false;
+  /** Whether an ephemeral value reaches it. */
+  ephemeral = false;
+  /** What a formula only comes after. It stays out of `uses` for as long as that must say where a value came from. */
+  predecessors: Set<ResourceDeclaration | Group> | undefined;
 
   add(other: Trace): void {
     this.addOrder(other);
+    this.ephemeral ||= other.ephemeral;
     for (const address of other.sources) this.sources.add(address);
   }
 
@@ -39,7 +45,24 @@ export class Trace {
   addOrder(other: Trace): void {
     for (const used of other.uses) this.uses.add(used);
     for (const address of other.changing) this.changing.add(address);
+    for (const earlier of other.predecessors ?? []) this.#follow(earlier);
     this.fromNew ||= other.fromNew;
+  }
+
+  addPredecessors(other: Trace): void {
+    for (const earlier of [...other.uses, ...(other.predecessors ?? [])]) this.#follow(earlier);
+    for (const address of other.changing) this.changing.add(address);
+  }
+
+  /** For the trace of a whole declaration, which depends on both alike. */
+  usePredecessors(): void {
+    for (const earlier of this.predecessors ?? []) this.uses.add(earlier);
+    this.predecessors = undefined;
+  }
+
+  #follow(earlier: ResourceDeclaration | Group): void {
+    this.predecessors ??= new Set();
+    this.predecessors.add(earlier);
   }
 }
 
@@ -48,6 +71,7 @@ export interface Leaves {
   readonly secrets: SecretRegistry;
   resource(resource: ResourceDeclaration, trace: Trace, path: Path): Promise<Evaluated>;
   computed(node: Opener | LookupDeclaration, trace: Trace): Promise<Evaluated>;
+  formula(formula: Formula, trace: Trace, path?: Path): Promise<Evaluated>;
 }
 
 export const WHOLE: readonly Path[] = [[]];
@@ -69,6 +93,8 @@ export async function evaluate(expression: Expression, leaves: Leaves, trace: Tr
     case "lookup":
     case "scope":
       return leaves.computed(expression, trace);
+    case "formula":
+      return leaves.formula(expression, trace);
     case "secret": {
       const { value } = await part(expression.of);
       for (const text of stringsIn(value)) leaves.secrets.add(text);
@@ -94,7 +120,9 @@ export async function evaluate(expression: Expression, leaves: Leaves, trace: Tr
     }
     case "property": {
       const { of, path, fallback } = expression;
-      const whole = await (of.kind === "resource" ? leaves.resource(of, trace, path) : part(of));
+      let whole: Evaluated;
+      if (of.kind === "resource") whole = await leaves.resource(of, trace, path);
+      else whole = await (of.kind === "formula" ? leaves.formula(of, trace, path) : part(of));
       const value = readProperty(whole, expression);
       if (fallback && (value === undefined || value === null)) return part(fallback);
       return { value, secretPaths: relativeTo(whole.secretPaths, path) };
@@ -106,17 +134,19 @@ export async function evaluate(expression: Expression, leaves: Leaves, trace: Tr
 export async function assemble(
   entries: Entries,
   part: (name: string, expression: Expression) => Promise<Evaluated>,
-): Promise<Marked<Attributes>> {
+): Promise<Assembled> {
+  let about: Record<string, Value> | undefined;
   const present: [string, Value][] = [];
   const secretPaths: Path[] = [];
   for (const [name, expression] of entries) {
-    const entry =
+    const entry: Evaluated =
       expression.kind === "literal" ? { value: expression.value, secretPaths: NONE } : await part(name, expression);
+    if (expression.kind === "formula" && entry.about !== undefined) about = { ...about, [name]: entry.about };
     if (entry.value === undefined) continue;
     present.push([name, entry.value]);
     for (const path of entry.secretPaths) secretPaths.push([name, ...path]);
   }
-  return { value: Object.fromEntries(present), secretPaths };
+  return { value: Object.fromEntries(present), secretPaths, about };
 }
 
 /**

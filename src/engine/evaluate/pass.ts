@@ -8,23 +8,26 @@ import type {
   Group,
   LookupDeclaration,
   ProviderDeclaration,
+  RecordRules,
   ResourceDeclaration,
   ScopeDeclaration,
 } from "../../model/declaration.ts";
-import { DeferredError } from "../../model/errors.ts";
+import type { Evaluated, Formula } from "../../model/formula.ts";
 import { type Path, valueAt } from "../../model/path.ts";
 import type { Marked } from "../../model/provider.ts";
 import type { Uid } from "../../model/state.ts";
-import { type Attributes, equal, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
+import { equal, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
 import type { ProviderView } from "../observe/locality.ts";
-import { ask } from "../runtime/attempt.ts";
 import { INTERRUPTED } from "../runtime/blocked.ts";
 import type { Opener } from "../runtime/catalog.ts";
 import type { Run } from "../runtime/context.ts";
-import { learnSecrets, withEchoes } from "../runtime/secrecy.ts";
+import { learnSecrets } from "../runtime/secrecy.ts";
 import type { Task, TaskTable } from "../runtime/tasks.ts";
-import { assemble, type Evaluated, evaluate, type Leaves, Trace, WHOLE } from "./expressions.ts";
+import { ephemeralWouldBeKept } from "./ephemeral.ts";
+import { type Assembled, assemble, evaluate, type Leaves, Trace, WHOLE } from "./expressions.ts";
 import { scopeMoved } from "./faults.ts";
+import { FormulaAccess } from "./formulas.ts";
+import { lookUp } from "./lookups.ts";
 
 /** A resource as those who depend on it see it. */
 export interface Reading extends Marked {
@@ -58,7 +61,7 @@ export interface Computed extends Evaluated {
 }
 
 /** An object, with the trace of each entry that is not a literal. */
-export interface Traced extends Marked<Attributes> {
+export interface Traced extends Assembled {
   readonly traces: ReadonlyMap<string, Trace>;
 }
 
@@ -67,7 +70,8 @@ export class Pass {
   readonly opened: TaskTable<Opener, Opened>;
   readonly computed: TaskTable<Opener | LookupDeclaration, Computed>;
   readonly providers: TaskTable<ProviderDeclaration, ProviderView>;
-  readonly #groups: TaskTable<Group, Reading["change"]>;
+  readonly formulas: TaskTable<Formula<unknown>, unknown>;
+  readonly groups: TaskTable<Group, Reading["change"]>;
 
   constructor(
     private readonly run: Run,
@@ -77,16 +81,18 @@ export class Pass {
   ) {
     this.opened = run.table((node: Opener, task) => this.#open(node, task));
     this.computed = run.table((node: Opener | LookupDeclaration, task) =>
-      node.kind === "lookup" ? this.#lookUp(node, task) : this.#result(node, task),
+      node.kind === "lookup" ? lookUp(run, this, node, task, stage.final) : this.#result(node, task),
     );
     this.providers = run.table((provider: ProviderDeclaration, task) => this.#configure(provider, task));
-    this.#groups = run.table((group: Group, task) => this.#awaitMembers(group, task));
+    this.formulas = run.table((formula: Formula<unknown>, task) => formula.compute(this.access(task)));
+    this.groups = run.table((group: Group, task) => this.#awaitMembers(group, task));
   }
 
   evaluate(expression: Expression, task: Task, trace: Trace): Promise<Evaluated> {
     const leaves: Leaves = {
       secrets: this.run.secrets,
-      resource: (resource, into, path) => this.#readValue(resource, task, into, path),
+      resource: (resource, into, path) => this.readValue(resource, task, into, path),
+      formula: (formula, into, path) => this.access(task).derive(formula, into, path),
       computed: async (node, into) => {
         const computed = await task.need(this.computed.of(node));
         into.add(computed.trace);
@@ -94,6 +100,10 @@ export class Pass {
       },
     };
     return evaluate(expression, leaves, trace);
+  }
+
+  access(task: Task): FormulaAccess {
+    return new FormulaAccess(this.run, this, task, this.stage.final);
   }
 
   async evaluateEntries(entries: Entries, task: Task, trace: Trace): Promise<Traced> {
@@ -105,6 +115,7 @@ export class Pass {
         return await this.evaluate(expression, task, own);
       } finally {
         trace.add(own);
+        trace.usePredecessors();
       }
     });
     return { traces, ...marked };
@@ -113,13 +124,14 @@ export class Pass {
   /** Waits until everything named is ready as a whole, and not merely usable. */
   async awaitReady(dependencies: Iterable<Dependency>, task: Task, trace: Trace): Promise<void> {
     for (const dependency of dependencies) {
-      if (dependency.kind === "resource") await this.#read(dependency, task, trace);
+      if (dependency.kind === "resource") await this.read(dependency, task, trace);
       else if (dependency.kind === "component" || dependency.kind === "scope") {
         trace.uses.add(dependency);
-        note(trace, dependency.address, await task.need(this.#groups.of(dependency)));
+        note(trace, dependency.address, await task.need(this.groups.of(dependency)));
       } else {
         const behind = new Trace();
         await this.evaluate(dependency, task, behind);
+        behind.usePredecessors();
         trace.addOrder(behind);
         await this.awaitReady(behind.uses, task, trace);
       }
@@ -135,21 +147,22 @@ export class Pass {
   }
 
   /** Notes the secrets that `holder` is about to be given, so that its errors cannot quote them. */
-  entrust(holder: Declaration, input: Evaluated): void {
+  entrust(holder: Exclude<Declaration, RecordRules>, input: Evaluated): void {
     this.run.entrusted.note(holder, input, this.run.catalog.origins.get(holder));
   }
 
-  async #read(resource: ResourceDeclaration, task: Task, trace: Trace, property?: string): Promise<Reading> {
+  async read(resource: ResourceDeclaration, task: Task, trace: Trace, property?: string): Promise<Reading> {
     trace.uses.add(resource);
     const reading = await this.stage.read(resource, task, property);
     note(trace, resource.address, reading.change);
     return reading;
   }
 
-  async #readValue(resource: ResourceDeclaration, task: Task, trace: Trace, path: Path): Promise<Reading> {
+  /** `path` is the only part of the resource that will be read. */
+  async readValue(resource: ResourceDeclaration, task: Task, trace: Trace, path: Path): Promise<Reading> {
     const [{ attributesRead }, name] = [this.run.catalog, path[0]?.toString()];
     attributesRead.set(resource, (attributesRead.get(resource) ?? new Set()).add(name));
-    const reading = await this.#read(resource, task, trace, name);
+    const reading = await this.read(resource, task, trace, name);
     const { change, value, before } = reading;
     if (change !== "none" && !equal(valueAt(value, path), valueAt(before, path))) trace.sources.add(resource.address);
     return reading;
@@ -161,7 +174,7 @@ export class Pass {
       !(await task.need(this.opened.of(scope))).expansion;
     if (group.kind === "scope" && (await isClosed(group))) return "update";
     for (const member of this.run.catalog.members.get(group)) {
-      if (member.kind === "resource") await this.#read(member, task, trace);
+      if (member.kind === "resource") await this.read(member, task, trace);
       else if (await isClosed(member)) trace.changing.add(member.address);
     }
     if (trace.fromNew) return "new";
@@ -174,6 +187,8 @@ export class Pass {
     const trace = new Trace();
     const input = await this.evaluate(node.input, task, trace);
     this.entrust(node, input);
+    if (scope) trace.usePredecessors();
+    if (scope && trace.ephemeral) throw ephemeralWouldBeKept("What this scope declares");
     // A name may be known before its object exists, and user code given the name will go looking for the object.
     const premature = trace.fromNew && !this.stage.final && !scope?.builtIn;
     const outer = await this.inherit(node, task, trace);
@@ -229,40 +244,6 @@ export class Pass {
     return { value: result.value, secretPaths: secret ? WHOLE : result.secretPaths, trace, deferred: !expansion };
   }
 
-  async #lookUp(lookup: LookupDeclaration, task: Task): Promise<Computed> {
-    const { catalog, secrets } = this.run;
-    const trace = new Trace();
-    await this.inherit(lookup, task, trace);
-    const args = await this.evaluateEntries(lookup.args, task, trace);
-    this.entrust(lookup, args);
-    await this.awaitReady([...trace.uses, ...lookup.dependsOn], task, trace);
-    const sourcesChange = trace.changing.size > 0;
-    const view = await task.need(this.providers.of(lookup.provider));
-    trace.add(view.trace);
-    const provider = view.connection?.provider;
-    if (!provider || !isKnown(args.value) || (sourcesChange && !this.stage.final)) {
-      return { value: UNKNOWN, secretPaths: [], trace, deferred: true };
-    }
-
-    const earlier = catalog.answers.get(lookup);
-    const answer =
-      earlier && !sourcesChange && equal(earlier.args, args.value)
-        ? earlier.answer
-        : await ask(this.run, lookup.address, (context) => provider.lookup(lookup.type, args.value, context)).catch(
-            (error: unknown) =>
-              error instanceof DeferredError && !this.stage.final ? undefined : Promise.reject(error),
-          );
-    if (!answer) return { value: UNKNOWN, secretPaths: [], trace, deferred: true };
-    catalog.answers.set(lookup, { args: args.value, answer });
-    const secretPaths = withEchoes(secrets, answer.value, answer.secretPaths, args);
-    return {
-      value: answer.value,
-      secretPaths: args.secretPaths.length > 0 ? WHOLE : secretPaths,
-      trace,
-      deferred: false,
-    };
-  }
-
   async #configure(declaration: ProviderDeclaration, task: Task): Promise<ProviderView> {
     const { catalog, claims, connections } = this.run;
     const trace = new Trace();
@@ -275,6 +256,8 @@ export class Pass {
     const config = await this.evaluateEntries(declaration.config, task, trace);
     this.entrust(declaration, config);
     await this.awaitReady(declaration.dependsOn, task, trace);
+    // What is made through a provider is not made from its credentials.
+    trace.ephemeral = false;
 
     const locating = declaration.package.locatedBy?.(config.value) ?? [];
     const hosts: (Uid | undefined)[] = [];

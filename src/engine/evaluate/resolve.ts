@@ -13,6 +13,7 @@ import {
   type Value,
 } from "../../model/value.ts";
 import type { ProviderView } from "../observe/locality.ts";
+import type { TriggerReading } from "../plan/triggers.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { Trace } from "./expressions.ts";
@@ -29,6 +30,7 @@ export interface Resolved {
   readonly key: string | undefined;
   readonly keyUnknown: boolean;
   readonly containers: ReadonlyMap<ResourceDeclaration, Reading | undefined>;
+  readonly triggers: readonly TriggerReading[];
 }
 
 export async function resolve(
@@ -42,8 +44,10 @@ export async function resolve(
   const evaluated = await pass.evaluateEntries(declaration.inputs, task, trace);
   pass.entrust(declaration, evaluated);
   await pass.awaitReady(declaration.dependsOn, task, trace);
+  const triggers = declaration.triggers ? await readTriggers(declaration, pass, task, trace) : [];
   const view = await task.need(pass.providers.of(declaration.provider));
   trace.add(view.trace);
+  trace.usePredecessors();
 
   // A scope's code gets its secret in the clear, and could have put it anywhere.
   const inputs = scope?.secret
@@ -57,7 +61,20 @@ export async function resolve(
     for (const source of referredBy(inputs, [name])) sources.push([source, await containerNow(source)]);
     for (const [source, reading] of namedBy(attribute(inputs.value, name), sources)) containers.set(source, reading);
   }
-  return { declaration, inputs, view, trace, containers, ...keyOf(declaration, inputs.value) };
+  return { declaration, inputs, view, trace, containers, triggers, ...keyOf(declaration, inputs.value) };
+}
+
+export async function readTriggers(
+  { triggers }: ResourceDeclaration,
+  pass: Pass,
+  task: Task,
+  trace: Trace,
+): Promise<TriggerReading[]> {
+  const readings: TriggerReading[] = [];
+  for (const trigger of (await triggers?.compute(pass.access(task))) ?? []) {
+    readings.push({ ...trigger, reading: await pass.read(trigger.resource, task, trace) });
+  }
+  return readings;
 }
 
 type Source = readonly [ResourceDeclaration, Reading | undefined];

@@ -1,6 +1,7 @@
 import type { ResourceDeclaration, ScopeDeclaration } from "../../model/declaration.ts";
 import { type Description, unlessEmpty } from "../../model/records.ts";
 import { isUid, type ProviderRecord, type ResourceRecord, type StoredOptions, type Uid } from "../../model/state.ts";
+import { ephemeralNames, withoutEphemerals } from "../evaluate/ephemeral.ts";
 import { dependenciesOf, type Resolved, referredBy } from "../evaluate/resolve.ts";
 import { isSameInstance, type ProviderView } from "../observe/locality.ts";
 import type { Observer } from "../observe/observer.ts";
@@ -24,6 +25,7 @@ export function describe(run: Run, resolved: Resolved, provider: Uid, inside: re
     key,
     deposed: undefined,
     secretPaths: inputs.secretPaths,
+    about: inputs.about,
     dependencies: plusInside(dependenciesOf(run, trace.uses)),
     containers: unlessEmpty(plusInside(containers)),
     attachedTo: unlessEmpty(dependenciesOf(run, referredBy(inputs, traits.attachedTo)).filter(isUid)),
@@ -32,7 +34,8 @@ export function describe(run: Run, resolved: Resolved, provider: Uid, inside: re
   };
 }
 
-function optionsOf({ protect, retainOnDelete, traits, timeouts }: ResourceDeclaration): StoredOptions {
+function optionsOf(declaration: ResourceDeclaration): StoredOptions {
+  const { protect, retainOnDelete, traits, timeouts, tearsDown } = declaration;
   return {
     protect: protect || undefined,
     retainOnDelete: retainOnDelete || undefined,
@@ -41,12 +44,15 @@ function optionsOf({ protect, retainOnDelete, traits, timeouts }: ResourceDeclar
     holdsData: traits.holdsData || undefined,
     readLag: traits.readLag || undefined,
     timeouts: timeouts.delete === undefined ? undefined : { delete: timeouts.delete },
+    setsUp: declaration.setUp && true,
+    tearsDown: tearsDown || undefined,
   };
 }
 
 /** Stores a provider as it is now, and returns the uid for resources to name it by. */
 export async function bindProvider(run: Run, routes: Routes, view: ProviderView): Promise<Uid> {
-  const { declaration, config, connection, hosts } = view;
+  const { declaration, connection, hosts } = view;
+  const config = withoutEphemerals(view.config);
   const instances = [...run.ledger.providers.values()].filter((record) => isSameInstance(record, declaration));
   const current = instances.find((record) => routes.locality(record, view) === "here");
   const record: ProviderRecord = {
@@ -56,6 +62,7 @@ export async function bindProvider(run: Run, routes: Routes, view: ProviderView)
     package: declaration.package.name,
     config: config.value,
     secretPaths: config.secretPaths,
+    ephemeral: unlessEmpty(ephemeralNames(view.config)),
     identity: connection?.identity ?? current?.identity,
     hosts: hosts.filter((uid) => uid !== undefined).sort(),
     // State goes on saying where the resources were made until the move is accepted.

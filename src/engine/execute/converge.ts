@@ -5,7 +5,7 @@ import type { ResourceType, TypePlan } from "../../model/provider.ts";
 import { type Description, inFlux, openCreate, transition, withGuards } from "../../model/records.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { equal } from "../../model/value.ts";
-import type { Reading } from "../evaluate/pass.ts";
+import type { Pass, Reading } from "../evaluate/pass.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { guardsOf } from "../gate/guards.ts";
 import { nameStillHeld } from "../gate/refusals.ts";
@@ -20,17 +20,16 @@ import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { describe } from "./bookkeeping.ts";
-import { create } from "./create.ts";
+import { create, setUp } from "./create.ts";
 import type { ExecutionContext } from "./executor.ts";
-import { update, whileSaving } from "./operations.ts";
+import { limitOf, update, whileSaving } from "./operations.ts";
 import { findPrior } from "./prior.ts";
 import type { Removals } from "./removals.ts";
 import type { UsableOutputs } from "./usable.ts";
 import { untilReady } from "./waiting.ts";
 
-const CHANGE_TIMEOUT = 30 * 60_000;
-
 export interface ConvergeParts extends ExecutionContext {
+  readonly pass: Pass;
   readonly removals: Removals;
   readonly usable: UsableOutputs;
 }
@@ -87,7 +86,10 @@ export class Convergence {
     if (prior.record.containers && !leavesContainers(this.resolved, decision)) this.#inside = prior.record.containers;
     if (decision.action !== "same") return this.#change(prior.record, decision, task);
     this.wasReady = prior.presence?.status === "ready";
-    const record = this.#asReady(prior.record);
+    const inputs = prior.record.options.inputsInferred && decision.plan?.inputs;
+    const record = this.#asReady(
+      inputs ? { ...prior.record, object: { ...prior.record.object, inputs } } : prior.record,
+    );
     await this.#run.ledger.write({ put: [record] });
     if (planned && planned.action !== "same") {
       outcomes.done(address, planned.action === "resume" ? "resume" : "update", "unneeded");
@@ -142,10 +144,11 @@ export class Convergence {
       });
     run.claims.confirm(declaration, intent.uid);
     this.createdAfter = removals.ended.length;
-    const reading = await this.#attempt("create", async (attempt) => {
+    const reading = await this.#attempt("create", plan, async (attempt) => {
       const call = { run, attempt, type: this.type };
       const { record, lostReply } = await create(call, intent, plan, this.resolved.trace.changing.size > 0);
-      return this.#awaitReady(attempt, lostReply ? await this.#finish(call, record, lostReply, task) : record, "new");
+      const made = lostReply ? await this.#finish(call, record, lostReply, task) : record;
+      return this.#awaitReady(attempt, await setUp(call, declaration, made, this.parts.pass.access(task)), "new");
     });
     if (reading) return reading;
     await run.ledger.forget([intent], "gone");
@@ -167,7 +170,7 @@ export class Convergence {
   async #change(record: ResourceRecord, decision: Decision, task: Task): Promise<Reading> {
     const operation = decision.action === "update" ? "update" : "resume";
     const next = inFlux(record, this.#describe());
-    const reading = await this.#attempt(operation, async (attempt) => {
+    const reading = await this.#attempt(operation, decision.plan, async (attempt) => {
       if (operation === "resume") {
         // An input that changes nothing in the object may still end the wait, as an opt-out does.
         const object = { ...next.object, inputs: decision.plan?.inputs ?? next.object.inputs };
@@ -197,9 +200,13 @@ export class Convergence {
     return this.#create(planOf(await inspection.decider.decide(this.resolved, undefined, task)), task);
   }
 
-  #attempt<T>(operation: "create" | "update" | "resume", work: (attempt: Attempt) => Promise<T>): Promise<T> {
+  #attempt<T>(
+    operation: "create" | "update" | "resume",
+    plan: TypePlan | undefined,
+    work: (attempt: Attempt) => Promise<T>,
+  ): Promise<T> {
     const { address, timeouts } = this.#declaration;
-    const timeout = (operation === "update" ? timeouts.update : timeouts.create) ?? CHANGE_TIMEOUT;
+    const timeout = limitOf(operation === "update" ? operation : "create", timeouts, this.type, plan?.inputs ?? {});
     this.operation = operation;
     return attempting(new Attempt(this.#run, address, timeout, operation), work);
   }

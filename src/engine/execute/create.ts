@@ -1,6 +1,9 @@
+import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { CannotTellError } from "../../model/errors.ts";
+import type { FormulaContext } from "../../model/formula.ts";
 import type { LiveObject, TypePlan } from "../../model/provider.ts";
+import { transition } from "../../model/records.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { type Call, inDoubt, made, sayAdopted, search } from "../observe/recovery.ts";
 import { INTERRUPTED } from "../runtime/blocked.ts";
@@ -62,6 +65,21 @@ export async function create(
   }
   await run.ledger.forget([intent], "gone");
   throw error;
+}
+
+/** Runs a declaration's set-up on the object that its create made, which is stored as half made meanwhile. */
+export async function setUp(
+  { run, attempt }: Call,
+  declaration: ResourceDeclaration,
+  made: ResourceRecord,
+  formulas: FormulaContext,
+): Promise<ResourceRecord> {
+  if (!declaration.setUp) return made;
+  await run.ledger.write({ put: [made] });
+  if (run.stopped) throw INTERRUPTED;
+  await declaration.setUp(made.object, formulas, attempt.context({}));
+  attempt.renew();
+  return transition(made, "changed");
 }
 
 /** If this cannot be asked either, it throws the create's error, and the intent stays open for the next run. */

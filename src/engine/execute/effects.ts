@@ -29,6 +29,7 @@ export class Effects {
       await pass.inherit(effect, task, trace);
       const { value, secretPaths } = await pass.evaluate(effect.input, task, trace);
       pass.entrust(effect, { value, secretPaths });
+      trace.usePredecessors();
       await pass.awaitReady([...trace.uses], task, trace);
       if (!isKnown(value)) throw stillUnknown();
       if (this.ranWith.has(effect) && equal(this.ranWith.get(effect), value)) return;

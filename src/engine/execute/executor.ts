@@ -89,7 +89,7 @@ export class Executor implements Stage, ProgramSide {
     });
     const route = (record: ResourceRecord): Promise<Route> => this.#route(record);
     this.removals = new Removals({ ...context, observer: inspection.observer, program: this, route });
-    this.#parts = { ...context, removals: this.removals, usable: this.#usable };
+    this.#parts = { ...context, pass: this.pass, removals: this.removals, usable: this.#usable };
   }
 
   async execute(declarations: readonly Declaration[]): Promise<void> {
@@ -97,12 +97,15 @@ export class Executor implements Stage, ProgramSide {
     const { sweeps, deletes } = this.removals;
     await this.enter(declarations);
     for (const [uid, { kind }] of schedule.orphans) if (kind !== "gone" && kind !== "held") sweeps.queue(uid);
-    await drain(this.resources, this.#effects, this.pass.computed, sweeps, deletes);
+    await drain(this.resources, this.#effects, this.pass.computed, this.pass.formulas, sweeps, deletes);
     // A sweep that could not wait for a guessed claim has ended, and the claim may have been given up since.
     for (const [uid, { error }] of sweeps.started) if (!error && !run.claims.ownerOf(uid)) deletes.of(uid);
     await drain(deletes);
     await this.removals.finish();
 
+    for (const { error } of this.pass.formulas.started.values()) {
+      if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);
+    }
     for (const [node, { error, value }] of this.pass.computed.started) {
       if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);
       if (node.kind === "lookup" && value && inspection.pass.computed.started.get(node)?.value?.deferred) {
@@ -120,6 +123,8 @@ export class Executor implements Stage, ProgramSide {
     for (const declaration of declarations) {
       if (declaration.kind === "effect") {
         if (!outcomes.repairing || effects.ranWith.has(declaration)) this.#effects.of(declaration);
+      } else if (declaration.kind === "formula") {
+        this.pass.formulas.of(declaration);
       } else if (declaration.kind === "scope" || declaration.kind === "callback" || declaration.kind === "lookup") {
         if (!outcomes.repairing || inspection.pass.computed.started.get(declaration)?.value)
           this.pass.computed.of(declaration);

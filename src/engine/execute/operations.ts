@@ -1,11 +1,13 @@
+import type { Timeouts } from "../../model/declaration.ts";
 import type { SettleError } from "../../model/diagnostic.ts";
 import { InUseError, RetryableError } from "../../model/errors.ts";
 import { extend } from "../../model/extend.ts";
-import type { LiveObject, Observation, TypePlan } from "../../model/provider.ts";
+import type { LiveObject, Observation, ResourceType, TypePlan } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
 import type { ResourceRecord } from "../../model/state.ts";
+import type { Attributes } from "../../model/value.ts";
 import type { Call } from "../observe/recovery.ts";
-import type { Attempt } from "../runtime/attempt.ts";
+import type { Attempt, Limit } from "../runtime/attempt.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { isLostReply } from "./failures.ts";
@@ -15,6 +17,16 @@ import { type Gone, untilGone } from "./waiting.ts";
  * The calls that change things. Each writes its intent, calls, and writes the result, so that the journal is true
  * wherever the run is cut off.
  */
+
+const DEFAULT_TIMEOUT = 30 * 60_000;
+
+/** The program's own limit is final. The engine's default gives way to a type that keeps time itself. */
+export function limitOf(operation: keyof Timeouts, given: Timeouts, type: ResourceType, inputs: Attributes): Limit {
+  const own = given[operation];
+  if (own !== undefined) return { ms: own };
+  const ms = Math.max(DEFAULT_TIMEOUT, type.patience?.(operation, inputs) ?? 0);
+  return { ms, renewable: type.patience !== undefined };
+}
 
 /**
  * Takes a slot, and returns what `call` returned or threw. A refusal that may pass is tried again, outside the slot,
@@ -39,6 +51,7 @@ export async function send<T>(
         attempt.progress("working");
         return call();
       });
+      attempt.renew();
       return { value };
     } catch (error) {
       if (error === INTERRUPTED) return { error, sent };
@@ -86,6 +99,13 @@ export async function remove(call: Call, record: ResourceRecord, hooks: DeleteHo
   // Another record may take its address meanwhile. Writing a stale copy would take the address back.
   const untouched = (): ResourceRecord => extend(record, { deposed: run.ledger.resources.get(record.uid)?.deposed });
   const context = attempt.context({});
+  // What never worked, and the old half of a replacement, have nothing to tear down.
+  if (!record.deposed && record.status !== "tainted" && record.status !== "departing" && !hooks.containerGone()) {
+    const address = run.catalog.addressOf(record);
+    attempt.begin();
+    for (const rules of run.catalog.recordRules) await rules.tearDown?.(address, record.object, context);
+    attempt.renew();
+  }
   let refusedInUse = false;
   const reply = await send(
     call,

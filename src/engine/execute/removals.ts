@@ -15,11 +15,9 @@ import type { Run } from "../runtime/context.ts";
 import { Latches, latch, type Task, TaskTable } from "../runtime/tasks.ts";
 import { InUseDeadlock, OVERTAKEN } from "./in-use-deadlock.ts";
 import { LiveView } from "./live-view.ts";
-import { remove } from "./operations.ts";
+import { limitOf, remove } from "./operations.ts";
 import type { Outcomes, Result } from "./outcomes.ts";
 import { Sequencer } from "./sequencer.ts";
-
-const DELETE_TIMEOUT = 30 * 60_000;
 
 /** The program's side of a run, as deletes need it. A destroy has none. */
 export interface ProgramSide {
@@ -221,7 +219,8 @@ export class Removals {
       patient: timeout !== undefined,
       dependentsWent: () => schedule.edges.dependentsOf(uid).some((dependent) => this.#gone.has(dependent.uid)),
     });
-    const result = await attempting(new Attempt(run, address, timeout ?? DELETE_TIMEOUT, "delete"), (attempt) => {
+    const limit = limitOf("delete", { delete: timeout }, type, record.object.inputs);
+    const result = await attempting(new Attempt(run, address, limit, "delete"), (attempt) => {
       this.#underWay.set(attempt, record);
       return remove({ run, attempt, type }, record, {
         accepted: () => this.#reached.accepted.of(uid).resolve(),

@@ -20,6 +20,7 @@ import {
   protectedFromReplace,
   protectedVanished,
   retainedMayGo,
+  tearDownNeedsProgram,
   wouldCascade,
 } from "./refusals.ts";
 
@@ -63,6 +64,7 @@ export class Gate {
     // The plan binds: what it showed as staying is never deleted.
     if (schedule.spared.has(record.uid)) return schedule.spared.get(record.uid);
 
+    if (record.options.tearsDown && !run.program) throw tearDownNeedsProgram(record);
     const moved = await stack.relocationOf(record);
     if (moved) throw refusedSinceMoved(moved, `${record.address} would be deleted there`);
     const type = await stack.typeOf(record);

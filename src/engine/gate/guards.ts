@@ -7,8 +7,13 @@ import type { Run } from "../runtime/context.ts";
  * The options that stand between a record and its delete. The declaration that claims it decides. A record that is not
  * claimed, or that arrives from another address, also keeps those that it was stored with.
  */
-export function guardsOf({ catalog, claims }: Run, { uid, address, deposed, options }: ResourceRecord): Guards {
+export function guardsOf({ catalog, claims }: Run, record: ResourceRecord): Guards {
+  const { uid, address, deposed, options } = record;
   const owner = claims.ownerOf(uid);
+  // To let go of an object is no loss, so `protect` does not stand in the way.
+  if (!owner && catalog.recordRules.some((rules) => rules.forgets(catalog.addressOf(record)))) {
+    return { protect: false, retainOnDelete: true };
+  }
   if (owner?.address === address) return { protect: owner.protect, retainOnDelete: owner.retainOnDelete };
   const declared = owner ?? catalog.resources.get(address);
   const retainOnDelete = options.retainOnDelete === true || declared?.retainOnDelete === true;

@@ -1,6 +1,7 @@
 import type { Address } from "../../model/address.ts";
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
+import { GATE } from "../../model/formula.ts";
 import { formatPath } from "../../model/path.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { type Decision, doubtOf, reasonOf } from "../plan/decide.ts";
@@ -9,24 +10,39 @@ import { type Decision, doubtOf, reasonOf } from "../plan/decide.ts";
 
 const MOST_NAMED = 5;
 
-export function protectedFromReplace({ address }: ResourceDeclaration, decision: Decision): SettleError {
+export function protectedFromReplace({ address, inputs }: ResourceDeclaration, decision: Decision): SettleError {
   const paths = decision.changes.filter((change) => change.forcesReplacement).map(({ path }) => formatPath(path));
   return new SettleError({
     code: "protected",
     summary: `${address} is protected, and ${doubtOf(decision) ? "may have to" : "would"} be replaced`,
     detail: `Cause: ${reasonOf(decision) ?? `a change to ${paths.join(", ") || "its inputs"}`}.`,
     next: {
-      text: "Undo the change, or set `protect: false`. If only its name in the program should change, use `aliases`.",
+      text:
+        inputs[0]?.[0] === GATE
+          ? "Undo the change, or take `prevent_destroy` off its block (or `protect` off its module)."
+          : "Undo the change, or set `protect: false`. If only its name in the program should change, use `aliases`.",
     },
   });
 }
 
-export function protectedFromDelete({ address }: ResourceRecord, successor?: Address): SettleError {
+export function protectedFromDelete({ address, about }: ResourceRecord, successor?: Address): SettleError {
   const rename = `If it was renamed${successor ? ` to ${successor}` : ""}, give the new name \`aliases: ["${address}"]\`.`;
   return new SettleError({
     code: "protected",
     summary: `${address} is protected, and would be deleted`,
-    next: { text: `${rename} To delete it, declare it with \`protect: false\` and run \`settle up\` first.` },
+    next: {
+      text: about?.[GATE]
+        ? "If it was renamed, add a `moved` block, and to let go of it, a `removed` block. To delete it, run `settle up` with its block in place and no `prevent_destroy` or `protect`, and then remove it."
+        : `${rename} To delete it, declare it with \`protect: false\` and run \`settle up\` first.`,
+    },
+  });
+}
+
+export function tearDownNeedsProgram({ address }: ResourceRecord): SettleError {
+  return new SettleError({
+    code: "tear-down-needs-program",
+    summary: `${address} has a command to run before it is deleted, and the program that holds it could not be run`,
+    next: { text: "Mend the program, and run again." },
   });
 }
 

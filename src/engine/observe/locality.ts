@@ -44,7 +44,9 @@ export function locality(stored: ProviderRecord, view: ProviderView): Locality {
   }
   const before = stored.config;
   if (!before) return "here";
-  const sameLocation = view.locating.every((key) => equal(attribute(before, key), attribute(config.value, key)));
+  const sameLocation = view.locating.every(
+    (key) => stored.ephemeral?.includes(key) || equal(attribute(before, key), attribute(config.value, key)),
+  );
   // An unchanged config is not enough for a provider that has an identity: a replaced cluster may be reached through
   // the same kubeconfig path.
   if (own && (!hostSwapped || (sameLocation && stored.identity === undefined))) return "here";

@@ -1,8 +1,9 @@
+import { parseAddress } from "../../model/address.ts";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { CannotTellError } from "../../model/errors.ts";
 import type { Presence, ResourceType } from "../../model/provider.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
-import { reading } from "../runtime/attempt.ts";
+import { ask, reading } from "../runtime/attempt.ts";
 import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { asObserved } from "../runtime/secrecy.ts";
@@ -97,7 +98,7 @@ export class Observer {
 
   async #observe(record: ResourceRecord, task: Task): Promise<ObservedRecord> {
     const settled = record.status === "ready" || record.status === "tainted";
-    if (settled && this.believesState) return { gone: false, record };
+    if (settled && this.believesState && this.#typeNow(record) === record.type) return { gone: false, record };
     const takenAlong = (by: string): GoneRecord => ({
       gone: true,
       record,
@@ -108,8 +109,11 @@ export class Observer {
       (await this.#observeAll(record.containers ?? [], task)).find((container) => container?.gone);
     try {
       const route = await task.need(this.routes.to(record.provider));
-      const type = await this.typeOf(record, route);
-      const own = await (record.status === "creating" ? this.#settleCreate(record, type) : this.observe(record, type));
+      const current = await this.#converted(record, route);
+      const type = await this.typeOf(current, route);
+      const own = await (record.status === "creating"
+        ? this.#settleCreate(current, type)
+        : this.observe(current, type));
       // Absent from the new place is no news of the old one.
       if (own.gone && route.moved) throw refusedSinceMoved(route.moved, `${record.address} is not there`);
       // An object whose container is gone went with it, unless it reads as ready: then it was never really inside.
@@ -130,6 +134,23 @@ export class Observer {
       }
       throw withWayOut(this.run, blocked, record, this.routes.recordOf(record.provider));
     }
+  }
+
+  /** A program may move a record to another type. */
+  #typeNow({ uid, type }: ResourceRecord): string {
+    const moved = this.run.catalog.moves.get(uid);
+    return moved === undefined ? type : parseAddress(moved).type;
+  }
+
+  async #converted(record: ResourceRecord, route: Route): Promise<ResourceRecord> {
+    const moved = { ...record, type: this.#typeNow(record), key: undefined };
+    if (moved.type === record.type) return record;
+    const type = await this.typeOf(moved, route);
+    const object =
+      record.status !== "creating" &&
+      (await ask(this.run, record.address, async (context) => type.convert?.(record.type, record.object, context)));
+    if (object) return { ...moved, object };
+    throw new SettleError({ code: "move-failed", summary: `It cannot be moved to the type ${moved.type}` });
   }
 
   /** Gives undefined for a record that could not be observed. */

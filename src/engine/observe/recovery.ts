@@ -21,7 +21,7 @@ export interface Call {
 export function made({ clock }: Run, intent: ResourceRecord, object: LiveObject, tainted?: boolean): ResourceRecord {
   const lag = intent.options.readLag ?? 0;
   const visibleBy = lag > 0 ? clock.now() + lag : undefined;
-  return transition(intent, tainted ? "halfMade" : "created", { object, visibleBy });
+  return transition(intent, tainted || intent.options.setsUp ? "halfMade" : "created", { object, visibleBy });
 }
 
 /** Looks for what an open create made, until reads can no longer be lagging behind it. */

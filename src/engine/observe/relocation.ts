@@ -5,6 +5,7 @@ import type { Marked, ProviderPackage } from "../../model/provider.ts";
 import type { ProviderRecord } from "../../model/state.ts";
 import { type Attributes, isKnown, type Value } from "../../model/value.ts";
 import { encode } from "../../model/value-codec.ts";
+import { withoutEphemerals } from "../evaluate/ephemeral.ts";
 import type { Connection } from "../runtime/connections.ts";
 import type { ProviderView } from "./locality.ts";
 
@@ -33,7 +34,7 @@ export interface Relocation {
 
 export function settingsOf({ declaration, config, connection }: ProviderView): Settings {
   const isHosted = (name: string): boolean => Boolean(config.traces.get(name)?.uses.size);
-  return { package: declaration.package, config, connection, isHosted };
+  return { package: declaration.package, config: withoutEphemerals(config), connection, isHosted };
 }
 
 /** The values of the settings that locate it, by path. */

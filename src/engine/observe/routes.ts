@@ -1,5 +1,7 @@
 import { matchAddress } from "../../model/address-match.ts";
+import type { Marked } from "../../model/provider.ts";
 import type { ProviderRecord, Uid } from "../../model/state.ts";
+import { type Attributes, attribute, isKnown } from "../../model/value.ts";
 import { LOST_PACKAGE } from "../../model/verify-state.ts";
 import type { Pass } from "../evaluate/pass.ts";
 import { Blocked, couldNotAsk } from "../runtime/blocked.ts";
@@ -101,7 +103,7 @@ export class Routes {
       value: { ...stored.config, ...fresh?.value },
       secretPaths: [...stored.secretPaths, ...(fresh?.secretPaths ?? [])],
     };
-    const connection = await connections.open(stored.address, source, config);
+    const connection = await connections.open(stored.address, source, withEphemerals(stored, config, view));
     const { identity } = connection;
     if (stored.identity !== undefined && identity !== undefined && identity !== stored.identity) {
       if (stored.superseded || view?.connection)
@@ -122,4 +124,21 @@ export class Routes {
       throw error;
     }
   }
+}
+
+/** Without them a provider would fall back on whatever credentials it finds, which may lead anywhere. */
+function withEphemerals(
+  stored: ProviderRecord,
+  config: Marked<Attributes>,
+  view: ProviderView | undefined,
+): Marked<Attributes> {
+  return (stored.ephemeral ?? []).reduce((whole, name) => {
+    const value = attribute(config.value, name) ?? (view && attribute(view.config.value, name));
+    if (value === undefined || !isKnown(value)) {
+      throw couldNotAsk(stored, `its setting ${name} is ephemeral, and the program cannot give it now`, {
+        text: "Keep the provider in the program until its resources are gone, and remove them before replacing what it points at.",
+      });
+    }
+    return { value: { ...whole.value, [name]: value }, secretPaths: [...whole.secretPaths, [name]] };
+  }, config);
 }

@@ -7,6 +7,7 @@ import { keyOf } from "../evaluate/resolve.ts";
 import { spelledAlike } from "../identity/identity.ts";
 import { DerivedKeys } from "../plan/derived-keys.ts";
 import { Blocked } from "../runtime/blocked.ts";
+import { isUsersOwn } from "../runtime/catalog.ts";
 import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
 import { drain, type Task } from "../runtime/tasks.ts";
@@ -99,7 +100,7 @@ export class Survey implements Stage {
 
   enter(declarations: readonly Declaration[]): void {
     for (const declaration of declarations) {
-      if (declaration.kind === "scope" && !declaration.builtIn) this.pass.opened.of(declaration);
+      if (declaration.kind === "scope" && isUsersOwn(declaration)) this.pass.opened.of(declaration);
     }
   }
 

@@ -1,5 +1,6 @@
 import type { ResourceDeclaration, ScopeDeclaration } from "../../model/declaration.ts";
 import type { ResourceRecord } from "../../model/state.ts";
+import { isUsersOwn } from "../runtime/catalog.ts";
 import type { Facts } from "./order.ts";
 import type { Wait } from "./waits.ts";
 
@@ -34,11 +35,7 @@ export function lateClaims(facts: Facts): Wait[] {
     (resource) =>
       resource.importId !== undefined && !run.claims.recordOf(resource) && !schedule.planned.get(resource)?.prior,
   );
-  return waitsFor(
-    facts,
-    run.catalog.closedScopes().filter(({ builtIn }) => !builtIn),
-    importing,
-  );
+  return waitsFor(facts, run.catalog.closedScopes().filter(isUsersOwn), importing);
 }
 
 export function lateKeys(facts: Facts, type: string): Wait[] {

@@ -7,9 +7,10 @@ import { attributesOf, type PlanRequest, type ResourceType, type TypePlan } from
 import { openCreate } from "../../model/records.ts";
 import { asUid, type Uid } from "../../model/state.ts";
 import { type Attributes, isKnown, UNKNOWN, type Value } from "../../model/value.ts";
+import { refuseStoringEphemerals, withoutEphemerals } from "../evaluate/ephemeral.ts";
 import { expressionAt, Trace } from "../evaluate/expressions.ts";
 import type { Pass } from "../evaluate/pass.ts";
-import { dependenciesOf, type Resolved } from "../evaluate/resolve.ts";
+import { dependenciesOf, type Resolved, readTriggers } from "../evaluate/resolve.ts";
 import { Adopter } from "../observe/adopt.ts";
 import { locality } from "../observe/locality.ts";
 import type { Observer, PresentRecord } from "../observe/observer.ts";
@@ -18,6 +19,7 @@ import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { type Classification, classify, type Doubt, type ReplaceReason } from "./classify.ts";
+import { triggeredBy } from "./triggers.ts";
 
 /** What to do about one resource. */
 export type Decision = Forecast &
@@ -62,7 +64,7 @@ export class Decider {
     private readonly run: Run,
     private readonly pass: Pass,
     private readonly routes: Routes,
-    observer: Observer,
+    private readonly observer: Observer,
     private readonly overrides: Overrides,
   ) {
     this.#adopter = new Adopter(run, observer);
@@ -72,10 +74,13 @@ export class Decider {
     const { declaration, view, inputs } = resolved;
     const own = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     const provisional = !own;
-    const planWith = (type: ResourceType, request: Partial<PlanRequest>): Promise<TypePlan> =>
-      ask(this.run, declaration.address, (context) =>
-        type.plan({ inputs: inputs.value, ignoreChanges: [], ...request }, context),
+    const planWith = async (type: ResourceType, request: Partial<PlanRequest>): Promise<TypePlan> => {
+      const plan = await ask(this.run, declaration.address, (context) =>
+        type.plan({ inputs: inputs.value, about: inputs.about, ignoreChanges: [], ...request }, context),
       );
+      if (resolved.trace.ephemeral) refuseStoringEphemerals(inputs, plan.inputs);
+      return plan;
+    };
     if (!prior) {
       const plan = own && (await planWith(own, {}));
       const changes = plan?.changes ?? diff({}, inputs.value);
@@ -99,6 +104,10 @@ export class Decider {
       return withForcing(declaration, (await proposed.catch(() => undefined))?.changes ?? changes);
     };
     const reasons = [displaced, this.#unfitness(prior, declaration.address), lostContainer(resolved, prior)];
+    // An object that this run made is newer than any change that could set it off.
+    if (resolved.triggers.length > 0 && this.run.ledger.wasStored(record.uid)) {
+      reasons.push(...triggeredBy(this.run, this.observer, resolved.triggers));
+    }
     const found = classify({
       status: record.status,
       presence,
@@ -138,7 +147,8 @@ export class Decider {
     const inputs = { ...resolved.inputs, value: value as Attributes };
     const inDoubt = prior && this.#displacement(resolved, prior)?.doubt;
     const view = inDoubt ? await task.need(final.providers.of(resolved.declaration.provider)) : resolved.view;
-    const decision = await this.decide({ ...resolved, inputs, view }, prior, task);
+    const triggers = await readTriggers(resolved.declaration, final, task, new Trace());
+    const decision = await this.decide({ ...resolved, inputs, view, triggers }, prior, task);
     return decision.action === "replace" && !decision.doubt;
   }
 
@@ -162,7 +172,9 @@ export class Decider {
       dependencies: dependenciesOf(this.run, resolved.trace.uses),
       options: { repeatable: declaration.traits.repeatable },
     } as const;
-    const known = Object.fromEntries(Object.entries(inputs.value).filter(([, value]) => isKnown(value)));
+    const known = Object.fromEntries(
+      Object.entries(withoutEphemerals(inputs).value).filter(([, value]) => isKnown(value)),
+    );
     return this.#adopter.adopt(type, openCreate(uid, description, { inputs: known }), id);
   }
 

@@ -2,6 +2,7 @@ import type { ResourceRecord, Uid } from "../../model/state.ts";
 import { spelledAlike } from "../identity/identity.ts";
 import { isSameInstance } from "../observe/locality.ts";
 import type { Blocked } from "../runtime/blocked.ts";
+import { isUsersOwn } from "../runtime/catalog.ts";
 import type { Run } from "../runtime/context.ts";
 import { notTargeted } from "./holds.ts";
 import type { Inspection } from "./inspection.ts";
@@ -13,9 +14,10 @@ export function planOrphans(run: Run, inspection: Inspection, schedule: Schedule
   const heldClaimant = heldClaimants(run, schedule, selection);
   const holdOn = (record: ResourceRecord, orphan: Orphan): Blocked | undefined => {
     const { address, deposed } = record;
+    const addresses = [address, run.catalog.addressOf(record)];
     // A record under a scope that is to be expanded is targeted through it.
-    const targeted = "scope" in orphan || selection.targets(address);
-    if (!targeted || selection.excludes(address)) return notTargeted(address);
+    const targeted = "scope" in orphan || addresses.some((each) => selection.targets(each));
+    if (!targeted || addresses.some((each) => selection.excludes(each))) return notTargeted(address);
     if (orphan.kind !== "delete") return undefined;
     if (!deposed) return heldClaimant(record);
     const successor = unprovenSuccessor(run, record);
@@ -41,7 +43,7 @@ function heldClaimants(
   for (const [node, blocked] of schedule.holds) {
     if (node.kind === "scope") {
       // Whoever targets a record has said that it is to go.
-      if (!narrowed && !node.builtIn && !run.catalog.expansions.has(node)) byScope ??= blocked;
+      if (!narrowed && isUsersOwn(node) && !run.catalog.expansions.has(node)) byScope ??= blocked;
       continue;
     }
     const planned = schedule.planned.get(node);

@@ -44,6 +44,7 @@ export class Planner implements Stage {
       const trace = new Trace();
       await this.pass.inherit(effect, task, trace);
       await this.pass.evaluate(effect.input, task, trace);
+      trace.usePredecessors();
       return trace;
     });
     this.#resolved = run.table(async (resource: ResourceDeclaration, task) => {
@@ -62,7 +63,7 @@ export class Planner implements Stage {
 
   async planAll(program: Program): Promise<void> {
     this.enter(program.declarations);
-    await drain(this.plans, this.effects, this.pass.computed);
+    await drain(this.plans, this.effects, this.pass.computed, this.pass.formulas);
     for (const uid of this.run.ledger.resources.keys()) this.inspection.observer.observations.queue(uid);
     await drain(this.inspection.observer.observations);
   }
@@ -79,6 +80,9 @@ export class Planner implements Stage {
         }
         case "effect":
           this.effects.of(declaration);
+          break;
+        case "formula":
+          this.pass.formulas.of(declaration);
           break;
         case "callback":
         case "lookup":
@@ -144,6 +148,7 @@ export function readingOf(run: Run, { inputs }: Resolved, decision: Decision): R
       [...inputs.secretPaths, ...(plan?.secretPaths ?? []), ...kept],
       inputs,
     ),
+    about: action === "same" ? prior.record.object.private : plan?.about,
     change: CHANGE[action],
     before: prior && action !== "same" ? attributesOf(prior.record.object) : undefined,
     replaces: action === "replace" && prior ? { uid: prior.record.uid, certain: !doubtOf(decision) } : undefined,

@@ -34,7 +34,7 @@ export async function scheduleUp(run: Run, planner: Planner, selection: Selectio
 
   for (const blocked of holds.values()) run.fail(blocked);
   for (const orphan of orphans.values()) if (orphan.kind === "held") run.fail(orphan.blocked);
-  for (const table of [planner.pass.computed, planner.effects]) {
+  for (const table of [planner.pass.computed, planner.pass.formulas, planner.effects]) {
     for (const { error } of table.started.values()) {
       if (error instanceof Blocked && selection.answersFor(error)) run.fail(error);
     }

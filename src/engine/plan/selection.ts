@@ -1,5 +1,6 @@
-import { type Address, childPrefix, parseAddress, prefixesOf } from "../../model/address.ts";
+import { type Address, childPrefix, parseAddress, prefixesOf, stemsOf } from "../../model/address.ts";
 import { matchAddress } from "../../model/address-match.ts";
+import { blockStem, fromTerraformSpelling } from "../../model/terraform-address.ts";
 import type { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Overrides } from "./decide.ts";
@@ -59,7 +60,7 @@ export class Selection implements Overrides {
   #covers(flag: Flag, address: Address): boolean {
     if (this.#texts[flag].length === 0) return false;
     const named = this.#resolve(flag);
-    return named.has(address) || prefixesOf(address).some((prefix) => named.has(prefix));
+    return named.has(address) || [...prefixesOf(address), ...stemsOf(address).map(keyed)].some((key) => named.has(key));
   }
 
   #resolve(flag: Flag): ReadonlySet<string> {
@@ -74,8 +75,17 @@ export class Selection implements Overrides {
     const resources = new Set([...catalog.resources.keys(), ...records.map((record) => record.address)]);
     const groups = new Set([...catalog.groups.keys(), ...records.flatMap((record) => record.groups ?? [])]);
     // A scope that is not expanded yet may still declare it.
-    const declaredLater = parseAddress(text).type !== "" && catalog.closedScopeOver({ address: text });
-    const address = declaredLater ? text : matchAddress(text, [...resources, ...groups]);
-    return groups.has(address) ? [address, childPrefix(address)] : [address];
+    const [spelt = text] = fromTerraformSpelling(text).filter((each) => !groups.has(each));
+    const named = fromTerraformSpelling(text).some((each) => groups.has(each) || resources.has(each));
+    const declaredLater = !named && parseAddress(spelt).type !== "" && catalog.closedScopeOver({ address: spelt });
+    const address = declaredLater ? spelt : matchAddress(text, [...resources, ...groups]);
+    const group = catalog.groups.get(address);
+    const stem = group ? group.kind === "scope" && group.stem : blockStem(address);
+    return groups.has(address) ? [address, stem ? keyed(stem) : childPrefix(address)] : [address];
   }
+}
+
+/** Like a prefix, it ends in a slash, and so is no single address. */
+function keyed(stem: string): string {
+  return `${stem}*/`;
 }

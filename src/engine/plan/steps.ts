@@ -14,6 +14,7 @@ import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { besides, inputsOf, secretPathsOf } from "../runtime/secrecy.ts";
 import { type Decision, doubtOf, reasonOf } from "./decide.ts";
+import { plannedObject, storedObject } from "./objects.ts";
 import type { OrderReview } from "./order-review.ts";
 import type { Planned, Planner } from "./planner.ts";
 import { type Orphan, replacedRecord, type Schedule } from "./schedule.ts";
@@ -99,6 +100,7 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
       ...(planned.importId !== undefined && { importId: run.secrets.mask(planned.importId) }),
       ...(planned.prior?.adopted && { adopted: run.secrets.mask(planned.prior.record.object.id) }),
       ...(planned.deferred && { action: "deferred" as const, reason: planned.deferred.message }),
+      ...(run.options.objects && { object: plannedObject(run, planned) }),
       ...(planned.assurances && { assurances: planned.assurances }),
       ...(others.length > 0 && { after: others }),
       ...(notes.length > 0 && { notes: notes.map((note) => run.secrets.mask(note)) }),
@@ -193,11 +195,19 @@ export function showAll(
   return changes.map((change) => showChange(change, secretPaths, echoes));
 }
 
-export function storedStep({ ledger }: Run, record: ResourceRecord, action: Action): PlanStep {
+export function storedStep(run: Run, record: ResourceRecord, action: Action): PlanStep {
+  const { ledger, options } = run;
   const dependencies = record.dependencies.flatMap((edge) =>
     isUid(edge) ? (ledger.resources.get(edge)?.address ?? []) : edge,
   );
-  return { address: record.address, kind: "resource", action, dependencies, ...(record.deposed && { deposed: true }) };
+  return {
+    address: record.address,
+    kind: "resource",
+    action,
+    dependencies,
+    ...(record.deposed && { deposed: true }),
+    ...(options.objects && { object: storedObject(run, record) }),
+  };
 }
 
 /** `schedule` is left out by a refresh, which deletes nothing. */

@@ -13,6 +13,12 @@ const READ_TIMEOUT = 300_000;
 const LAST_READ_TIMEOUT = 2000;
 const READ_RETRIES = 8;
 
+export interface Limit {
+  readonly ms: number;
+  /** It starts again once the call that changes something has returned. */
+  readonly renewable?: boolean;
+}
+
 /** One operation on one address: its deadline, its pauses, and the context that its provider calls get. */
 export class Attempt {
   timedOut = false;
@@ -28,7 +34,7 @@ export class Attempt {
   constructor(
     private readonly run: Run,
     readonly address: Address,
-    private readonly timeout: number,
+    private readonly limit: Limit,
     private readonly operation?: Operation,
   ) {}
 
@@ -60,10 +66,19 @@ export class Attempt {
   /** Starts the clock. Time spent in the queue for a slot does not count. */
   begin(): void {
     this.run.attempts.add(this);
-    this.#cancelDeadline ??= this.run.clock.after(this.timeout, () => {
+    this.#cancelDeadline ??= this.run.clock.after(this.limit.ms, () => {
       this.timedOut = true;
       this.stop();
     });
+  }
+
+  renew(): void {
+    if (!this.limit.renewable || this.run.stopped) return;
+    this.close();
+    if (this.timedOut) this.#controller = undefined;
+    this.timedOut = false;
+    this.#cancelDeadline = undefined;
+    this.begin();
   }
 
   stop(): void {
@@ -115,7 +130,7 @@ export class Attempt {
       if (this.run.stopped) throw INTERRUPTED;
       this.begin();
       return new Promise<T>((resolve, reject) => {
-        const silence = (): void => reject(new UnreachableError(`no answer within ${formatDuration(this.timeout)}`));
+        const silence = (): void => reject(new UnreachableError(`no answer within ${formatDuration(this.limit.ms)}`));
         // One more read is made after the deadline, and needs a limit of its own.
         const cancel = this.timedOut ? this.run.clock.after(LONGEST_PAUSE, silence) : undefined;
         this.#abandon = () => (this.run.stopped ? reject(INTERRUPTED) : silence());
@@ -159,7 +174,7 @@ export class Attempt {
   timeoutError(goal: string, detail: string | undefined, next: Problem["next"]): SettleError {
     return new SettleError({
       code: "timeout",
-      summary: `Not ${goal} after ${formatDuration(this.timeout)}${detail ? `: ${detail}` : ""}`,
+      summary: `Not ${goal} after ${formatDuration(this.limit.ms)}${detail ? `: ${detail}` : ""}`,
       next,
     });
   }
@@ -174,7 +189,7 @@ export async function attempting<T>(attempt: Attempt, work: (attempt: Attempt) =
 }
 
 export function reading<T>(run: Run, address: Address, work: (attempt: Attempt) => Promise<T>): Promise<T> {
-  return attempting(new Attempt(run, address, READ_TIMEOUT), work);
+  return attempting(new Attempt(run, address, { ms: READ_TIMEOUT }), work);
 }
 
 /** One question to a provider, repeated while it says to try again. */

@@ -1,5 +1,5 @@
 import type { Address } from "../../model/address.ts";
-import { type Diagnostic, messageOf, SettleError, type Site } from "../../model/diagnostic.ts";
+import { type Diagnostic, type InputSite, messageOf, SettleError, type Site } from "../../model/diagnostic.ts";
 import { DeferredError, UnreachableError } from "../../model/errors.ts";
 
 export type Cause = "error" | "could-not-ask" | "in-doubt" | "not-targeted" | "interrupted";
@@ -30,7 +30,7 @@ export const INTERRUPTED: Blocked = new Blocked("interrupted", undefined);
 
 export interface Subject {
   readonly address?: Address;
-  readonly site?: Site;
+  readonly site?: InputSite;
 }
 
 /** Pins anything thrown on the declaration or record that was being worked on. */
@@ -45,7 +45,11 @@ export function blame({ address, site }: Subject, error: unknown, thrownAt?: Sit
   return new Blocked(
     "error",
     address,
-    diagnostics.map((each) => ({ ...each, address: each.address ?? address, position: each.position ?? site?.() })),
+    diagnostics.map((each) => ({
+      ...each,
+      address: each.address ?? address,
+      position: each.position ?? site?.(each.path),
+    })),
   );
 }
 

@@ -1,4 +1,4 @@
-import { type Address, childPrefix, prefixesOf } from "../../model/address.ts";
+import { type Address, childPrefix, prefixesOf, stemsOf } from "../../model/address.ts";
 import type {
   CallbackDeclaration,
   Declaration,
@@ -6,17 +6,30 @@ import type {
   Group,
   LookupDeclaration,
   ProviderDeclaration,
+  RecordRules,
   ResourceDeclaration,
   ScopeDeclaration,
 } from "../../model/declaration.ts";
 import type { Marked } from "../../model/provider.ts";
-import type { ResourceRecord } from "../../model/state.ts";
+import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Value } from "../../model/value.ts";
 import type { Trace } from "../evaluate/expressions.ts";
 import { MultiMap } from "./multimap.ts";
 
+/** Whether it may declare the user's own resources, which can claim any record by an alias or an import. */
+export function isUsersOwn({ builtIn, stem }: ScopeDeclaration): boolean {
+  return !builtIn || stem !== undefined;
+}
+
 /** User code that runs on a value, and may declare more. */
 export type Opener = CallbackDeclaration | ScopeDeclaration;
+
+type Placed = Pick<ResourceRecord, "address" | "groups"> & { readonly uid?: Uid };
+
+export type Answer = {
+  readonly args: Value;
+  readonly answer: Marked;
+};
 
 /** Everything that the program has declared so far, and what its code returned, so that none of it runs twice. */
 export class Catalog {
@@ -32,11 +45,17 @@ export class Catalog {
   readonly deferrals = new Map<ScopeDeclaration, Trace>();
   /** The attributes of each resource that the program has read; undefined stands for all of them. */
   readonly attributesRead = new Map<ResourceDeclaration, Set<string | undefined>>();
-  readonly answers = new Map<LookupDeclaration, { args: Value; answer: Marked }>();
+  readonly answers = new Map<LookupDeclaration, Answer>();
+  /** The values that formulas have pinned, by name. */
+  readonly pins = new Map<string, Value>();
+  readonly recordRules: RecordRules[] = [];
+  /** Where those rules have moved records to. State says so once each has been brought into line. */
+  readonly moves = new Map<Uid, Address>();
   readonly providers = new Map<Address, ProviderDeclaration>();
   readonly #ofType = new MultiMap<string, ResourceDeclaration>();
   readonly #suppliers = new MultiMap<string, ResourceDeclaration>();
   readonly #scopesOver = new MultiMap<string, ScopeDeclaration>();
+  readonly #keyedScopes = new Map<string, ScopeDeclaration>();
 
   add(declarations: readonly Declaration[], origin?: Opener): void {
     for (const declaration of declarations) {
@@ -62,7 +81,11 @@ export class Catalog {
             this.#scopesOver.add(address, declaration);
             this.#scopesOver.add(childPrefix(address), declaration);
           }
+          if (declaration.stem) this.#keyedScopes.set(declaration.stem, declaration);
           this.groups.set(declaration.address, declaration);
+          break;
+        case "records":
+          this.recordRules.push(declaration);
           break;
         case "component":
           this.groups.set(declaration.address, declaration);
@@ -83,10 +106,18 @@ export class Catalog {
   }
 
   /** A scope that has not been expanded, and that could still declare this record. */
-  closedScopeOver(record: Pick<ResourceRecord, "address" | "groups">): ScopeDeclaration | undefined {
-    return [...prefixesOf(record.address), ...(record.groups ?? [])]
-      .flatMap((key) => this.#scopesOver.get(key))
-      .find((scope) => !this.expansions.has(scope));
+  closedScopeOver(record: Placed): ScopeDeclaration | undefined {
+    const address = this.addressOf(record);
+    const stems = this.#keyedScopes.size > 0 ? stemsOf(address) : [];
+    return [
+      ...[...prefixesOf(address), ...(record.groups ?? [])].flatMap((key) => this.#scopesOver.get(key)),
+      ...stems.flatMap((stem) => this.#keyedScopes.get(stem) ?? []),
+    ].find((scope) => !this.expansions.has(scope));
+  }
+
+  /** After any move. */
+  addressOf({ uid, address }: Placed): Address {
+    return (uid && this.moves.get(uid)) ?? address;
   }
 
   closedScopes(): ScopeDeclaration[] {

@@ -2,6 +2,7 @@ import type { Declaration, ResourceDeclaration } from "../../model/declaration.t
 import { SettleError } from "../../model/diagnostic.ts";
 import type { ResourceRecord, Uid } from "../../model/state.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Moves } from "./moves.ts";
 import { MultiMap } from "./multimap.ts";
 
 /** Which record stands for which declaration. A record that none claims has left the program. */
@@ -12,7 +13,10 @@ export class Claims {
   readonly #keyHolders = new MultiMap<string, Uid>();
   readonly #keyWanters = new Map<string, ResourceDeclaration>();
 
-  constructor(private readonly ledger: Ledger) {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly moves: Moves,
+  ) {
     for (const { type, key, uid } of ledger.resources.values()) {
       if (key !== undefined) this.#keyHolders.add(`${type} ${key}`, uid);
     }
@@ -33,10 +37,12 @@ export class Claims {
 
   /** First guesses, by address and then by alias. A key may still overrule them. */
   byAddress(declarations: readonly Declaration[]): void {
+    for (const declaration of declarations) if (declaration.kind === "records") this.moves.follow(declaration);
     const resources = declarations.filter((declaration) => declaration.kind === "resource");
     const claim = (resource: ResourceDeclaration, address: string): void => {
-      const record = this.ledger.at(address);
-      if (record?.type === resource.type && !this.#owners.has(record.uid) && !this.#records.has(resource)) {
+      const record = this.moves.recordAt(address);
+      const fits = record && (record.type === resource.type || record.address !== address);
+      if (fits && !this.#owners.has(record.uid) && !this.#records.has(resource)) {
         this.#assign(resource, record.uid);
       }
     };

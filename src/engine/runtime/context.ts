@@ -11,6 +11,7 @@ import { Claims } from "./claims.ts";
 import { Connections } from "./connections.ts";
 import { Entrusted } from "./entrusted.ts";
 import { Ledger } from "./ledger.ts";
+import { Moves } from "./moves.ts";
 import { Pacer } from "./pacer.ts";
 import { Reporter } from "./reporter.ts";
 import { learnSecrets, secretPathsOf } from "./secrecy.ts";
@@ -51,7 +52,7 @@ export class Run {
     this.entrusted = new Entrusted(this.secrets);
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));
     if (this.ledger.repairs.length > 0) this.reporter.warn(describeRepairs(this.ledger.repairs));
-    this.claims = new Claims(this.ledger);
+    this.claims = new Claims(this.ledger, new Moves(this));
     const { parallel = DEFAULT_PARALLEL } = this.options;
     this.changes = new Slots(parallel);
     this.reads = new Slots(parallel);

@@ -9,6 +9,7 @@ export class Ledger extends RecordSet {
   readonly repairs: readonly Repair[];
   /** Repaired records that the store has yet to see. They go with the first write. */
   #unsaved: readonly Uid[];
+  #opening: ReadonlySet<Uid> | undefined;
   readonly #watchers: ((record: ResourceRecord) => void)[] = [];
 
   constructor(
@@ -20,6 +21,12 @@ export class Ledger extends RecordSet {
     super(records);
     this.repairs = repairs;
     this.#unsaved = repairs.map(({ record }) => record.uid);
+  }
+
+  /** Whether the record was there before this run. */
+  wasStored(uid: Uid): boolean {
+    this.#opening ??= new Set(this.store.records.map((record) => record.uid));
+    return this.#opening.has(uid);
   }
 
   write(change: StateWrite): Promise<void> {

@@ -101,5 +101,6 @@ export function secretPathsOf(record: ResourceRecord): readonly Path[] {
 /** A record as programs read it. */
 export function readRecord(secrets: SecretRegistry, record: ResourceRecord): Marked {
   const value = attributesOf(record.object);
-  return { value, secretPaths: withEchoes(secrets, value, secretPathsOf(record), inputsOf(record)) };
+  const secretPaths = withEchoes(secrets, value, secretPathsOf(record), inputsOf(record));
+  return { value, secretPaths, about: record.object.private };
 }

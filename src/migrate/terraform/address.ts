@@ -1,5 +1,4 @@
-/** An instance's key: a number under `count`, a string under `for_each`. */
-export type InstanceKey = number | string | undefined;
+import { type InstanceKey, MODULE, parseKey, type Step } from "../../model/terraform-address.ts";
 
 export interface ModuleStep {
   readonly name: string;
@@ -41,14 +40,12 @@ export function parseProviderAddress(text: string): ProviderAddress | undefined 
   return source === undefined ? undefined : { module: module.slice(0, -1), source, alias, key: parseKey(key) };
 }
 
-function parseKey(text: string | undefined): InstanceKey {
-  if (text === undefined) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    // HCL has escapes that JSON lacks. The key only serves to make a name.
-    return text.slice(1, -1);
-  }
+export function moduleSteps(module: string): Step[] {
+  return (parseModule(module) ?? []).map((step) => ({ type: MODULE, ...step }));
+}
+
+export function stepsOfInstance({ module, type, name, key }: InstanceAddress): Step[] {
+  return [...moduleSteps(module), { type, name, key }];
 }
 
 export function formatInstance({ module, type, name, key }: InstanceAddress): string {

@@ -1,3 +1,5 @@
+import type { Body } from "../../hcl/syntax/ast.ts";
+import { type Content, contentOf, generatedType } from "../../hcl/syntax/body.ts";
 import { type Path, valueAt } from "../../model/path.ts";
 import {
   type Attributes,
@@ -10,7 +12,6 @@ import {
 } from "../../model/value.ts";
 import { membersOf } from "../../providers/terraform/schema/members.ts";
 import type { Block, Field } from "../../providers/terraform/schema/types.ts";
-import type { HclBlock } from "./hcl.ts";
 
 /** The legacy SDK calls these optional, though they are not the user's to choose. */
 const NEVER_CHOSEN = new Set(["id", "tags_all"]);
@@ -36,7 +37,7 @@ export class Arguments {
   constructor(
     private readonly block: Block,
     readonly attributes: Attributes,
-    source?: HclBlock,
+    source?: Body,
   ) {
     this.collect(block.fields, attributes, [], "", source && [source]);
   }
@@ -46,15 +47,16 @@ export class Arguments {
     object: Value,
     path: Path,
     prefix: string,
-    sources: readonly HclBlock[] | undefined,
+    sources: readonly Body[] | undefined,
   ): void {
+    const contents = sources?.map((source) => contentOf(source, (type) => (type === "dynamic" ? 1 : undefined)));
     for (const field of fields.values()) {
       const { name } = field;
       const value = isAttributes(object) ? (attribute(object, name) ?? null) : null;
       const settable = field.required || field.optional || field.isBlock;
       if (!settable || value === null || (field.computed && NEVER_CHOSEN.has(prefix + name))) continue;
-      const blocks = sources?.flatMap((source) => blocksNamed(source, name));
-      const assigned = sources?.some((source) => source.arguments.has(name));
+      const blocks = contents?.flatMap((content) => bodiesNamed(content, name));
+      const assigned = contents?.some(({ attributes }) => attributes.has(name));
       const written = blocks && (assigned || blocks.length > 0);
       const slot = this.slots.get(prefix + name) ?? { key: prefix + name, field, paths: [], written };
       slot.paths.push([...path, name]);
@@ -121,11 +123,12 @@ export class Arguments {
   }
 }
 
-function blocksNamed(source: HclBlock, name: string): HclBlock[] {
-  return source.blocks.flatMap((block) => {
-    if (block.type !== "dynamic") return block.type === name ? [block] : [];
-    return block.labels[0] === name ? block.blocks.filter(({ type }) => type === "content") : [];
-  });
+function bodiesNamed({ blocks }: Content, name: string): Body[] {
+  const inside = (body: Body): Body[] =>
+    contentOf(body, (type) => (type === "content" ? 0 : undefined)).blocks.map((content) => content.body);
+  return blocks
+    .filter((block) => generatedType(block) === name)
+    .flatMap(({ type, body }) => (type === "dynamic" ? inside(body) : body));
 }
 
 function rank(field: Field): number {

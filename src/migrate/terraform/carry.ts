@@ -1,14 +1,15 @@
 import { randomUUID } from "node:crypto";
+import type { ResourceBlock } from "../../hcl/config/module.ts";
 import { type Address, childPrefix, formatAddress } from "../../model/address.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Path } from "../../model/path.ts";
 import { asUid, type Uid } from "../../model/state.ts";
+import type { InstanceKey } from "../../model/terraform-address.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import { fromTerraformInstance } from "../../providers/terraform/stored.ts";
-import { blockAddress, formatInstance, type InstanceKey, parseModule } from "./address.ts";
+import { blockAddress, formatInstance, parseModule } from "./address.ts";
 import type { Configuration } from "./configuration.ts";
 import { type Examined, Examiner } from "./examiner.ts";
-import type { HclBlock } from "./hcl.ts";
 import { BlockGraph } from "./order.ts";
 import type { CarriedProvider } from "./providers.ts";
 import { type Instance, sensitivePathsOf } from "./read.ts";
@@ -33,7 +34,7 @@ export interface Carried extends Referent {
   readonly instance: Instance;
   readonly parent?: CarriedModule;
   readonly provider: CarriedProvider;
-  readonly source?: HclBlock;
+  readonly source?: ResourceBlock;
   readonly examined: Examined;
   /** By its schema, or because the Terraform configuration marked them. */
   readonly secretPaths: readonly Path[];

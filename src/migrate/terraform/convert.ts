@@ -9,11 +9,12 @@ import { type Carried, type CarriedModule, carryInstances } from "./carry.ts";
 import type { Configuration } from "./configuration.ts";
 import { ConfigKeys } from "./drafting.ts";
 import { lifecycleOf } from "./lifecycle.ts";
-import { notesOn } from "./notes.ts";
-import { originsRecord } from "./origins.ts";
+import { notesOn, notesOnGuesses } from "./notes.ts";
+import { originOf, originsRecord } from "./origins.ts";
 import { type Import, ProgramWriter, type Uses } from "./program.ts";
 import { type CarriedProvider, carryProviders, DEFAULT, isBuiltIn } from "./providers.ts";
 import type { TerraformState } from "./read.ts";
+import { Tracer } from "./tracing.ts";
 
 export interface ConversionRequest {
   readonly state: TerraformState;
@@ -64,7 +65,9 @@ export async function convertState(request: ConversionRequest, context: InstallC
 
   const providers = [...named.values()];
   const inProgram = providers.filter((provider) => placeOfSettings(provider) === "program");
-  const writer = new ProgramWriter({ carried, graph, providers: inProgram, outputs, imports, keys, secrets });
+  const schemas = new Map(providers.map((provider) => [provider.source.address, provider.schemas]));
+  const tracer = new Tracer(configuration, carried, state.dataSources, schemas);
+  const writer = new ProgramWriter({ carried, graph, tracer, providers: inProgram, outputs, imports, keys, secrets });
   const program = writer.write(request.header);
 
   const records: StateRecord[] = [
@@ -89,11 +92,7 @@ export async function convertState(request: ConversionRequest, context: InstallC
       lineage: state.lineage,
       serial: state.serial,
       writtenBy: state.writtenBy,
-      objects: carried.map(({ uid, address, instance: { object, tainted, skipDestroy, ...origin } }) => ({
-        ...origin,
-        uid,
-        address,
-      })),
+      objects: carried.map(({ instance, uid, address }) => originOf(instance, uid, address)),
       providers: Object.fromEntries([...named].map(([written, { address }]) => [address, written])),
       outputs: state.outputs,
       builtIn: state.instances.filter(isBuiltIn),
@@ -115,7 +114,7 @@ export async function convertState(request: ConversionRequest, context: InstallC
     providers,
     config,
     missing: keys.missing,
-    notes: notesOn(state, configuration, carried, providers),
+    notes: [...notesOn(state, configuration, carried, providers), ...notesOnGuesses(writer.references.guesses)],
   };
 }
 

@@ -9,7 +9,6 @@ import { Code, construction, type DraftObject, quote } from "./code.ts";
 import { ConfigKeys, draftInputs } from "./drafting.ts";
 import { Examiner } from "./examiner.ts";
 import { DEFAULT } from "./providers.ts";
-import { References } from "./references.ts";
 
 export interface Adopted {
   readonly record: ResourceRecord;
@@ -32,8 +31,8 @@ export async function declarationOf(
   const keys = new ConfigKeys(configured);
   const inputs = draftInputs(
     examined,
-    { name: address, module: "", key: undefined, order: 0, secretPaths },
-    { references: new References(), keys, secrets: { appearsIn: () => false }, variableOf: () => "" },
+    { name: address, secretPaths, sources: { split: (text) => [text], originOfNumber: () => undefined } },
+    { keys, secrets: { appearsIn: () => false }, variableOf: () => "" },
   );
   const instance = decodeURIComponent(parseAddress(provider.address).name);
   const options: DraftObject =

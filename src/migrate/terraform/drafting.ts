@@ -4,7 +4,7 @@ import { isAttributes, isList, mapAttributes, type Value } from "../../model/val
 import type { Block } from "../../providers/terraform/schema/types.ts";
 import { access, Call, Code, type Draft, type DraftObject, quote, templateText } from "./code.ts";
 import type { Examined } from "./examiner.ts";
-import type { Reader, Reference, References, Referent } from "./references.ts";
+import type { Reference, Referent, Sources } from "./references.ts";
 
 /** A shorter JSON text reads well enough as it is. */
 const MIN_JSON = 30;
@@ -54,7 +54,6 @@ export class ConfigKeys {
 }
 
 export interface Drafting<T extends Referent> {
-  readonly references: References<T>;
   readonly keys: ConfigKeys;
   /** Every secret of the state, wherever it was marked. */
   readonly secrets: Pick<SecretRegistry, "appearsIn">;
@@ -62,7 +61,8 @@ export interface Drafting<T extends Referent> {
   variableOf(referent: T): string;
 }
 
-export interface Owner extends Omit<Reader, "argument"> {
+export interface Owner<T> {
+  readonly sources: Sources<T>;
   /** What its config keys start with. */
   readonly name: string;
   readonly secretPaths: readonly Path[];
@@ -71,8 +71,8 @@ export interface Owner extends Omit<Reader, "argument"> {
 /** Turns a value into code: references where it came from another object, and config where it is secret. */
 export function draftValue<T extends Referent>(
   root: Value,
-  owner: Owner,
-  { references, keys, secrets, variableOf }: Drafting<T>,
+  owner: Owner<T>,
+  { keys, secrets, variableOf }: Drafting<T>,
   onReference: (reference: Reference<T>, path: Path) => void = () => {},
 ): Draft {
   let outputs = 0;
@@ -84,13 +84,9 @@ export function draftValue<T extends Referent>(
     onReference(reference, path);
     return access(variableOf(reference.to), [reference.attribute]);
   };
-  const readerAt = (path: Path): Reader => ({
-    ...owner,
-    argument: path.findLast((step) => typeof step === "string") ?? owner.name.replace(/.*\./, ""),
-  });
 
   const text = (value: string, path: Path, marked: boolean): Draft => {
-    const parts = references.split(value, readerAt(path));
+    const parts = owner.sources.split(value, path);
     const [first] = parts;
     if (parts.length === 1 && typeof first === "object") return code(refer(first, path));
     // A secret document is opened only to keep its references. Its other values stay secret, one by one.
@@ -121,7 +117,7 @@ export function draftValue<T extends Referent>(
     if (isAttributes(value)) return mapAttributes(value, (item, name) => visit(item, [...path, name]));
     const marked = owner.secretPaths.some((secret) => startsWith(path, secret));
     if (typeof value === "string") return text(value, path, marked);
-    const origin = typeof value === "number" && references.originOfNumber(value, readerAt(path));
+    const origin = typeof value === "number" && owner.sources.originOfNumber(value, path);
     if (origin) return code(refer(origin, path));
     return marked && value !== null
       ? code(`${keys.secret([owner.name, ...path], String(value))}.apply(JSON.parse)`)
@@ -133,7 +129,7 @@ export function draftValue<T extends Referent>(
 /** An object's inputs as code. A block of which there can be only one is written as an object, not as a list. */
 export function draftInputs<T extends Referent>(
   { inputs, block, writeOnly }: Examined,
-  owner: Owner,
+  owner: Owner<T>,
   drafting: Drafting<T>,
   onReference?: (reference: Reference<T>, path: Path) => void,
 ): DraftObject {

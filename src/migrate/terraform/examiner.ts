@@ -1,3 +1,4 @@
+import type { ResourceBlock } from "../../hcl/config/module.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { CallContext, LiveObject } from "../../model/provider.ts";
 import { type Attributes, isKnown } from "../../model/value.ts";
@@ -7,18 +8,18 @@ import { locateProvider } from "../../providers/terraform/install/locate.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import type { ProviderSource } from "../../providers/terraform/install/source.ts";
 import { Instances } from "../../providers/terraform/instances.ts";
+import { namesSetBy } from "../../providers/terraform/module/arguments.ts";
 import { Planner } from "../../providers/terraform/planner.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
 import { Arguments, type Slot } from "./arguments.ts";
 import { isAws, offlineAws } from "./aws.ts";
 import { type Choice, chooseArguments, type Judge } from "./choose.ts";
-import type { HclBlock } from "./hcl.ts";
 
 export interface Subject {
   readonly type: string;
   readonly object: LiveObject;
   /** Its `resource` block. */
-  readonly source?: HclBlock;
+  readonly source?: ResourceBlock;
   /** The types of the objects that depend on it. */
   readonly dependents?: ReadonlySet<string>;
 }
@@ -83,10 +84,10 @@ export class Examiner {
     const writeOnly = [...block.fields.values()]
       .filter((field) => field.writeOnly)
       .map(({ name }) => name)
-      .filter((name) => source?.arguments.has(name) ?? Boolean(object.outputs[`${name}_version`]));
+      .filter((name) => (source && namesSetBy(source).has(name)) ?? Boolean(object.outputs[`${name}_version`]));
     const standIns = Object.fromEntries(writeOnly.map((name) => [name, "a stand-in"]));
 
-    const all = new Arguments(block, object.outputs, source);
+    const all = new Arguments(block, object.outputs, source?.body);
     const isNoise = ({ key, field }: Slot): boolean =>
       (field.computed && (key === "arn" || key === "etag")) ||
       (field.computed && typeof this.settings[key] === "string" && this.settings[key] === object.outputs[key]) ||

@@ -7,6 +7,7 @@ import type { Configuration } from "./configuration.ts";
 import { featuresLeftBehind } from "./lifecycle.ts";
 import { type CarriedProvider, DEFAULT, isBuiltIn } from "./providers.ts";
 import type { TerraformState } from "./read.ts";
+import type { Guess } from "./references.ts";
 
 const MOST_NAMED = 5;
 
@@ -36,6 +37,10 @@ export function notesOn(
       : [
           "No Terraform files lie beside the state, so the arguments were worked out from the state alone, and no prevent_destroy or ignore_changes was carried over.",
         ]),
+    ...note(
+      [...new Set(configuration.faults)],
+      "These could not be read, so nothing was taken from them, not even prevent_destroy",
+    ),
     ...note(
       configuration.found
         ? withBasis("guessed").filter((address) => !address.endsWith(`:${DEFAULT}`))
@@ -85,10 +90,27 @@ export function notesOn(
       state.outputs.filter(({ name }) => name === "default").map(({ name }) => name),
       "A program cannot export an output named",
     ),
-    ...(state.dataSources > 0
+    ...(state.dataSources.length > 0
       ? [
           "What came from data sources is written as fixed values. Use a provider's get… functions for those that should follow the world.",
         ]
       : []),
+  ];
+}
+
+/** Every one of them: a wrong reference can replace an object later. */
+export function notesOnGuesses(guesses: readonly Guess<Carried>[]): string[] {
+  const note = (text: string, isWired: boolean, verb: string): string[] => {
+    const lines = guesses
+      .filter(({ candidates }) => (candidates.length === 1) === isWired)
+      .map(({ name, path, candidates }) => {
+        const sources = candidates.slice(0, MOST_NAMED).map(({ to, attribute }) => `${attribute} of ${to.address}`);
+        return `  ${path.length > 0 ? `${formatPath(path)} of ` : ""}${name} ${verb} ${sources.join(" or ")}${candidates.length > MOST_NAMED ? " or others" : ""}`;
+      });
+    return lines.length > 0 ? [[text, ...new Set(lines)].join("\n")] : [];
+  };
+  return [
+    ...note("These references were guessed from equal values. Check each:", true, "refers to"),
+    ...note("These stay fixed values, since each has several possible sources:", false, "could come from"),
   ];
 }

@@ -1,6 +1,6 @@
 import type { Address } from "../../model/address.ts";
 import { asUid, type MemoRecord, type StateRecord, type Uid } from "../../model/state.ts";
-import type { Value } from "../../model/value.ts";
+import type { Attributes, Value } from "../../model/value.ts";
 import type { Instance, StateOutput } from "./read.ts";
 
 const UID = asUid("terraform-origins");
@@ -23,6 +23,13 @@ export interface Origins {
   readonly outputs: readonly StateOutput[];
   /** Instances of types that are built into Terraform, which are only kept to be given back. */
   readonly builtIn: readonly Instance[];
+  /** As written, from a folder that was adopted. They hold for as long as the objects are the same. */
+  readonly dataSources?: readonly Attributes[];
+  readonly checkResults?: Value;
+}
+
+export function originOf({ object, tainted, skipDestroy, ...origin }: Instance, uid: Uid, address: Address): Origin {
+  return { ...origin, uid, address };
 }
 
 export function originsRecord(origins: Origins): MemoRecord {

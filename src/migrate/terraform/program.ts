@@ -7,7 +7,8 @@ import { lifecycleOf } from "./lifecycle.ts";
 import type { BlockGraph } from "./order.ts";
 import { type CarriedProvider, DEFAULT } from "./providers.ts";
 import type { StateOutput } from "./read.ts";
-import { References } from "./references.ts";
+import { type Part, References, type Sources } from "./references.ts";
+import type { Tracer } from "./tracing.ts";
 
 const SDK = {
   all: /\ball\(/,
@@ -28,6 +29,7 @@ export interface Import {
 export interface ProgramParts {
   readonly carried: readonly Carried[];
   readonly graph: BlockGraph;
+  readonly tracer: Tracer;
   /** Those that the program must configure. */
   readonly providers: readonly CarriedProvider[];
   readonly outputs: readonly StateOutput[];
@@ -43,6 +45,7 @@ export type Uses = readonly { readonly to: Carried; readonly argument?: string }
 /** Writes the program that declares what was carried over. */
 export class ProgramWriter {
   readonly uses: Map<Carried, Uses> = new Map();
+  readonly references: References<Carried> = new References();
   private readonly names: Names;
   private readonly namespaces = new Map<string, string>();
   private readonly variables = new Map<Carried | CarriedModule | CarriedProvider | string, string>();
@@ -55,17 +58,15 @@ export class ProgramWriter {
   constructor(private readonly parts: ProgramParts) {
     this.names = new Names(Object.keys(SDK));
     for (const [source, { namespace }] of parts.imports) this.namespaces.set(source, this.names.take(namespace));
-    const references = new References<Carried>();
     for (const object of parts.carried.filter(({ instance }) => !instance.deposed)) {
       const { block, object: live, inputs } = object.examined;
-      references.add(object, block, live.outputs, inputs);
+      this.references.add(object, block, live.outputs, inputs);
       this.byBlock
         .set(object.block, this.byBlock.get(object.block) ?? [])
         .get(object.block)
         ?.push(object);
     }
     this.drafting = {
-      references,
       keys: parts.keys,
       secrets: parts.secrets,
       variableOf: (object) => this.variableOf(object),
@@ -109,7 +110,9 @@ export class ProgramWriter {
   private declareResource(object: Carried): void {
     const { examined, instance, provider, parent, name, address } = object;
     const uses: Uses[number][] = [];
-    const owner = { ...object, name: address, dependencies: new Set(instance.dependencies) };
+    const onlooker = { name: address, order: object.order, dependencies: new Set(instance.dependencies) };
+    const sources = this.parts.tracer.sourcesOf(object) ?? this.references.sourcesFor(onlooker);
+    const owner = { name: address, secretPaths: object.secretPaths, sources: declaredBefore(object, sources) };
     const inputs = draftInputs(examined, owner, this.drafting, ({ to }, [argument]) =>
       uses.push({ to, argument: String(argument) }),
     );
@@ -196,13 +199,23 @@ export class ProgramWriter {
   }
 
   private exportOf({ name, value, sensitive }: StateOutput, variable: string): string {
-    const owner = { name: `output.${name}`, module: "", key: undefined, order: Number.POSITIVE_INFINITY };
-    const draft = draftValue(value, { ...owner, secretPaths: sensitive ? [[]] : [] }, this.drafting);
+    const owner = { name: `output.${name}`, order: Number.POSITIVE_INFINITY };
+    const sources = this.parts.tracer.sourcesOfOutput(name) ?? this.references.sourcesFor(owner);
+    const draft = draftValue(value, { ...owner, sources, secretPaths: sensitive ? [[]] : [] }, this.drafting);
     const whole: Draft = sensitive ? new Call("secret(", draft, ")") : draft;
     const opening = `${variable === name ? "export " : ""}const ${variable} = `;
     const statement = `${opening}${print(whole, opening.length)};`;
     return variable === name ? statement : `${statement}\nexport { ${variable} as ${quote(name)} };`;
   }
+}
+
+/** The files may have gained a reference since the state was written, to what the program declares further down. */
+function declaredBefore({ order }: Carried, sources: Sources<Carried>): Sources<Carried> {
+  const isUsable = (part: Part<Carried> | undefined): boolean => typeof part !== "object" || part.to.order < order;
+  return {
+    split: (text, path) => [sources.split(text, path)].find((parts) => parts.every(isUsable)) ?? [text],
+    originOfNumber: (value, path) => [sources.originOfNumber(value, path)].find(isUsable),
+  };
 }
 
 /** `main` and `aws_vpc` make `main_vpc`; `logs_bucket` and `aws_s3_bucket` stay `logs_bucket`. */

@@ -1,17 +1,23 @@
 import { type CtyType, memberType } from "../../cty/type.ts";
+import type { ProviderBlock } from "../../hcl/config/module.ts";
+import type { Body } from "../../hcl/syntax/ast.ts";
+import { contentOf, expressionOf, generatedType } from "../../hcl/syntax/body.ts";
+import { textOf } from "../../hcl/syntax/source.ts";
+import { has, SENSITIVE } from "../../hcl/values/marks.ts";
+import { allMarks, DYNAMIC, isWhollyKnown } from "../../hcl/values/value.ts";
 import type { Path } from "../../model/path.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
+import { plain } from "../../providers/terraform/module/lower.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
-import type { ProviderAddress } from "./address.ts";
+import { moduleSteps, type ProviderAddress } from "./address.ts";
 import { Code, type Draft, type DraftObject } from "./code.ts";
 import type { Configuration } from "./configuration.ts";
 import { type ConfigKeys, looksSecret } from "./drafting.ts";
-import { evaluateHcl, type HclBlock } from "./hcl.ts";
+import { Replay } from "./replay.ts";
 
 /** Providers do not mark all of their credentials sensitive: aws marks none. */
 const CREDENTIAL =
   /(?:secret|secret_id|password|passphrase|token|credentials|(?:access|api|client|consumer|private|secret)_?key)$/;
-const META_ARGUMENTS = new Set(["alias", "version", "for_each"]);
 
 export interface ProviderSettings {
   readonly draft: DraftObject;
@@ -21,11 +27,11 @@ export interface ProviderSettings {
 }
 
 /**
- * What a `provider` block says. A setting that needs Terraform to evaluate it becomes a required config key, and is
+ * What a `provider` block says. A setting that cannot be worked out from the files becomes a required config key, and is
  * never left out: without its role or its profile, a provider would look in the wrong account.
  */
 export function readProviderBlock(
-  hcl: HclBlock,
+  hcl: ProviderBlock,
   schema: Block,
   { address, name }: { address: ProviderAddress; name: string },
   configuration: Configuration,
@@ -59,40 +65,49 @@ export function readProviderBlock(
     });
   };
 
-  const read = (block: HclBlock, fields: Block | undefined, path: Path): { draft: DraftObject; known: Attributes } => {
+  const replay = Replay.ofRoot(configuration, {
+    instances: () => undefined,
+    keyOf: (text) => text,
+    variable({ name: variable }, given) {
+      if (given) configuration.variablesUsed.add(`var.${variable}`);
+      return given ?? DYNAMIC;
+    },
+  })?.at(moduleSteps(address.module));
+  const turn = hcl.forEach && {
+    block: { repetition: { kind: "for_each", expr: hcl.forEach } as const },
+    key: address.key,
+  };
+
+  const read = (body: Body, fields: Block | undefined, path: Path): { draft: DraftObject; known: Attributes } => {
     const draft: Record<string, Draft> = {};
     const known: Record<string, Value> = {};
-    for (const [key, expression] of block.arguments) {
-      if (path.length === 0 && META_ARGUMENTS.has(key)) continue;
-      const field = fields?.fields.get(key);
-      let secret = field?.sensitive || CREDENTIAL.test(key);
-      const resolve = configuration.resolver(address.module, () => {
-        secret = true;
-      });
-      const value = evaluateHcl(expression, resolve);
-      if (value === undefined) draft[key] = ask([...path, key], field?.type, secret, outline(expression));
-      else if (value !== null) {
-        known[key] = converted(value, field?.type);
+    const { attributes, blocks } = contentOf(body, (type) =>
+      type === "dynamic" ? 1 : fields?.fields.get(type)?.isBlock ? 0 : undefined,
+    );
+    for (const [key, attribute] of attributes) {
+      const [field, expr] = [fields?.fields.get(key), expressionOf(attribute)];
+      const value = replay?.evaluate(expr, turn) ?? DYNAMIC;
+      const secret = field?.sensitive || CREDENTIAL.test(key) || has(allMarks(value), SENSITIVE);
+      if (!isWhollyKnown(value)) draft[key] = ask([...path, key], field?.type, secret, outline(textOf(expr)));
+      else if (value.kind !== "null") {
+        known[key] = converted(plain(value), field?.type);
         draft[key] = hide(known[key], [...path, key], field?.nested?.block, secret);
       }
     }
-    for (const key of new Set(
-      block.blocks.map(({ type, labels }) => (type === "dynamic" ? (labels[0] ?? type) : type)),
-    )) {
-      if (block.blocks.some(({ type, labels }) => type === "dynamic" && labels[0] === key)) {
+    for (const key of new Set(blocks.map(generatedType))) {
+      const own = blocks.filter((block) => generatedType(block) === key);
+      if (own.some(({ type }) => type === "dynamic")) {
         draft[key] = ask([...path, key], undefined, false, "a dynamic block");
         continue;
       }
-      const each = block.blocks
-        .filter(({ type }) => type === key)
-        .map((inner) => read(inner, fields?.fields.get(key)?.nested?.block, [...path, key]));
+      const each = own.map((inner) => read(inner.body, fields?.fields.get(key)?.nested?.block, [...path, key]));
       const [only] = each.length === 1 ? each : [];
       draft[key] = only?.draft ?? each.map((inner) => inner.draft);
       known[key] = only?.known ?? each.map((inner) => inner.known);
     }
     return { draft, known };
   };
-  return { ...read(hcl, schema, []), complete };
+  return { ...read(hcl.body, schema, []), complete };
 }
 
 /** An expression without its texts, which may be secret. */

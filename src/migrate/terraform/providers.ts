@@ -4,7 +4,7 @@ import { asUid, type Uid } from "../../model/state.ts";
 import type { Attributes } from "../../model/value.ts";
 import { locateProvider } from "../../providers/terraform/install/locate.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
-import { type ProviderSource, PUBLIC_REGISTRIES, parseSource } from "../../providers/terraform/install/source.ts";
+import { type ProviderSource, sourceFor } from "../../providers/terraform/install/source.ts";
 import { providerType } from "../../providers/terraform/package.ts";
 import { openProviderSchema, type ProviderSchema } from "../../providers/terraform/schema/provider-schema.ts";
 import { type ProviderAddress, parseModule, parseProviderAddress } from "./address.ts";
@@ -35,12 +35,6 @@ export function addressOfProvider(instance: Instance): ProviderAddress {
 /** `terraform_data` is part of Terraform itself, and no program serves it. */
 export function isBuiltIn(instance: Instance): boolean {
   return addressOfProvider(instance).source.startsWith("terraform.io/builtin/");
-}
-
-/** Both public registries serve the same providers, and OpenTofu's may be used by any tool. */
-export function sourceFor(written: string): ProviderSource {
-  const source = parseSource(written);
-  return PUBLIC_REGISTRIES.includes(source.host) ? parseSource(`${source.namespace}/${source.type}`) : source;
 }
 
 /** By how the state names them. `configured` has the keys that the stack's config holds. */

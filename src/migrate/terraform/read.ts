@@ -2,11 +2,12 @@ import { parseExactJson } from "../../cty/exact-json.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Path } from "../../model/path.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../model/value.ts";
+import type { ForeignOutput } from "../../program/runtime/run.ts";
 import type { TerraformInstance } from "../../providers/terraform/stored.ts";
 import { readTextFile } from "../../support/text-file.ts";
 import { formatInstance, type InstanceAddress, parseModule, parseProviderAddress } from "./address.ts";
 
-const MAX_BYTES = 256 * 2 ** 20;
+export const MAX_STATE_BYTES: number = 256 * 2 ** 20;
 const MAX_DEPTH = 100;
 const PULL = "tofu state pull > plain.tfstate";
 
@@ -25,12 +26,7 @@ export interface Instance extends InstanceAddress {
   readonly skipDestroy: boolean;
 }
 
-export interface StateOutput {
-  readonly name: string;
-  readonly value: Value;
-  readonly type: Value;
-  readonly sensitive: boolean;
-}
+export type StateOutput = ForeignOutput;
 
 export interface TerraformState {
   readonly lineage?: string;
@@ -38,12 +34,18 @@ export interface TerraformState {
   readonly writtenBy?: string;
   readonly instances: readonly Instance[];
   readonly outputs: readonly StateOutput[];
-  readonly dataSources: number;
+  /** As written. */
+  readonly dataSources: readonly Attributes[];
+  readonly checkResults: Value;
 }
 
 /** Reads format 4, which Terraform has written since 0.12. Errors never quote the file: it holds secrets. */
 export function readTerraformState(path: string, file: string): TerraformState {
-  const state = parse(readTextFile(path, { shownAs: file, maxBytes: MAX_BYTES }), file);
+  return parseTerraformState(readTextFile(path, { shownAs: file, maxBytes: MAX_STATE_BYTES }), file);
+}
+
+export function parseTerraformState(json: string, file: string): TerraformState {
+  const state = parse(json, file);
   refuseOtherFormats(state, file);
   const resources = listAt(state, "resources", "The state", file).map((resource, index) => {
     if (isAttributes(resource)) return resource;
@@ -68,7 +70,8 @@ export function readTerraformState(path: string, file: string): TerraformState {
     writtenBy: text(state.terraform_version),
     instances,
     outputs,
-    dataSources: resources.length - managed.length,
+    dataSources: resources.filter(({ mode }) => mode === "data"),
+    checkResults: state.check_results ?? null,
   };
 }
 
@@ -168,7 +171,7 @@ export function sensitivePathsOf(instance: Instance): Path[] {
 }
 
 /** A step that has no name, such as a set's element, ends the path: all that it leads into is then secret. */
-function pathOf(steps: Value): Path {
+export function pathOf(steps: Value): Path {
   const path: (string | number)[] = [];
   for (const step of isList(steps) ? steps : []) {
     const value = isAttributes(step) ? step.value : undefined;

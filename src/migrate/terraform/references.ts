@@ -1,9 +1,10 @@
+import type { Path } from "../../model/path.ts";
+import type { InstanceKey } from "../../model/terraform-address.ts";
 import type { Attributes } from "../../model/value.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
-import type { InstanceKey } from "./address.ts";
 
 /** Shorter values turn up inside other texts by chance. */
-const MIN_EMBEDDED = 8;
+export const MIN_EMBEDDED = 8;
 const MIN_WHOLE = 3;
 /** Many objects share these without having got them from each other. */
 const AMBIENT =
@@ -25,15 +26,35 @@ export interface Reference<T> {
   readonly attribute: string;
 }
 
-/** Who is looking, and for which argument. */
-export interface Reader {
-  readonly argument: string;
-  readonly module: string;
-  readonly key: InstanceKey;
+export type Part<T> = string | Reference<T>;
+
+/** Says where the values of one object or output came from. */
+export interface Sources<T> {
+  /** The text at `path`, as literal parts and references, in order. */
+  split(text: string, path: Path): Part<T>[];
+  originOfNumber(value: number, path: Path): Reference<T> | undefined;
+}
+
+/** Who is looking. */
+export interface Onlooker {
+  /** An address, or `output.NAME`. */
+  readonly name: string;
   /** Only what it depends on can be the origin of its values. Left out: anything. */
   readonly dependencies?: ReadonlySet<string>;
   /** Only what comes before this place can. */
   readonly order: number;
+}
+
+interface Reader extends Onlooker {
+  readonly argument: string;
+  readonly path: Path;
+}
+
+/** A value that others have too. With one candidate it became a reference, and with more it stayed as it was. */
+export interface Guess<T> {
+  readonly name: string;
+  readonly path: Path;
+  readonly candidates: readonly Reference<T>[];
 }
 
 interface Entry<T> extends Reference<T> {
@@ -41,8 +62,9 @@ interface Entry<T> extends Reference<T> {
   readonly generated: boolean;
 }
 
-/** Finds where the text in an argument came from. State has lost the expressions, but keeps the dependencies. */
+/** Guesses where values came from, for an object whose HCL is not at hand. State keeps only its dependencies. */
 export class References<T extends Referent> {
+  readonly guesses: Guess<T>[] = [];
   private readonly byValue = new Map<string, Map<string, Entry<T>[]>>();
   private readonly lengthsByStart = new Map<string, Set<number>>();
 
@@ -52,7 +74,8 @@ export class References<T extends Referent> {
       const value = typeof given === "number" && to.type === "random_integer" ? numberKey(given) : given;
       if (typeof value !== "string" || !(field?.computed || field?.required) || AMBIENT.test(attribute)) continue;
       if (value.length < MIN_WHOLE && attribute !== "id" && attribute !== "result") continue;
-      const generated = field.computed && !Object.hasOwn(inputs, attribute);
+      // An id that only repeats a name was not made by the provider either.
+      const generated = field.computed && !Object.hasOwn(inputs, attribute) && !Object.values(inputs).includes(value);
       if (value === "" || !(generated || /^(?:id|name|bucket)$|_name$/.test(attribute))) continue;
 
       const byBlock = this.byValue.get(value) ?? new Map<string, Entry<T>[]>();
@@ -64,11 +87,23 @@ export class References<T extends Referent> {
     }
   }
 
-  /** The text as literal parts and references, in order. */
-  split(text: string, reader: Reader): (string | Reference<T>)[] {
+  sourcesFor(onlooker: Onlooker): Sources<T> {
+    const readerAt = (path: Path): Reader => ({
+      ...onlooker,
+      path,
+      argument: path.findLast((step) => typeof step === "string") ?? onlooker.name.replace(/.*\./, ""),
+    });
+    return {
+      split: (text, path) => this.split(text, readerAt(path)),
+      // A number is only ever traced to a random one: any other match is likelier to be chance.
+      originOfNumber: (value, path) => onlooker.dependencies && this.origin(numberKey(value), readerAt(path), false),
+    };
+  }
+
+  private split(text: string, reader: Reader): Part<T>[] {
     const whole = this.origin(text, reader, false);
     if (whole) return [whole];
-    const parts: (string | Reference<T>)[] = [];
+    const parts: Part<T>[] = [];
     let copied = 0;
     for (let at = 0; at + MIN_EMBEDDED <= text.length; at++) {
       const lengths = splitsWord(text, at) ? undefined : this.lengthsByStart.get(text.slice(at, at + MIN_EMBEDDED));
@@ -85,11 +120,6 @@ export class References<T extends Referent> {
     return [...parts, text.slice(copied)].filter((part) => part !== "");
   }
 
-  /** A number is only ever traced to a random one: any other match is likelier to be chance. */
-  originOfNumber(value: number, reader: Reader): Reference<T> | undefined {
-    return reader.dependencies && this.origin(numberKey(value), reader, false);
-  }
-
   private origin(value: string, reader: Reader, embedded: boolean): Reference<T> | undefined {
     const byBlock = this.byValue.get(value);
     if (!byBlock) return undefined;
@@ -97,10 +127,14 @@ export class References<T extends Referent> {
     const blocks = dependencies && dependencies.size < byBlock.size ? dependencies : byBlock.keys();
     const candidates = [...blocks]
       .filter((block) => dependencies?.has(block) ?? true)
-      .flatMap((block) => instanceFor(byBlock.get(block) ?? [], reader))
+      .flatMap((block) => byBlock.get(block) ?? [])
       .filter((entry) => entry.to.order < reader.order && isPlausible(entry, value, reader, embedded));
-    // A bucket's policy has the bucket's name for an id, so the earliest object is the true origin.
-    return candidates.sort((a, b) => a.to.order - b.to.order || fit(b, reader) - fit(a, reader))[0];
+    // Of each object, the attribute that fits best.
+    const best = [
+      ...new Map(candidates.sort((a, b) => fit(a, reader) - fit(b, reader)).map((entry) => [entry.to, entry])).values(),
+    ];
+    if (best.length > 0) this.guesses.push({ name: reader.name, path: reader.path, candidates: best });
+    return best.length === 1 ? best[0] : undefined;
   }
 }
 
@@ -108,16 +142,8 @@ function numberKey(value: number): string {
   return `\0${value}`;
 }
 
-function splitsWord(text: string, at: number): boolean {
+export function splitsWord(text: string, at: number): boolean {
   return at > 0 && /^[A-Za-z0-9]{2}$/.test(text.slice(at - 1, at + 1));
-}
-
-/** Where several instances of a block have the value, only the reader's own counterpart can be meant. */
-function instanceFor<T extends Referent>(entries: readonly Entry<T>[], reader: Reader): readonly Entry<T>[] {
-  const isOne = (some: readonly Entry<T>[]): boolean => some.every(({ to }) => to === some[0]?.to);
-  if (isOne(entries)) return entries;
-  const near = entries.filter(({ to }) => to.module === reader.module);
-  return isOne(near) ? near : near.filter(({ to }) => to.key === reader.key);
 }
 
 function isPlausible<T extends Referent>(entry: Entry<T>, value: string, reader: Reader, embedded: boolean): boolean {

@@ -1,17 +1,24 @@
 import { randomUUID } from "node:crypto";
 import { inferType } from "../../cty/dynamic.ts";
 import { stringifyExactJson } from "../../cty/exact-json.ts";
+import { compareTexts } from "../../hcl/values/text.ts";
 import { parseAddress } from "../../model/address.ts";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
-import type { Path } from "../../model/path.ts";
+import { child } from "../../model/path.ts";
 import type { ProviderRecord, ResourceRecord, StateRecord } from "../../model/state.ts";
+import { formatSteps, type Step, stepsOf } from "../../model/terraform-address.ts";
 import { equal, type Value } from "../../model/value.ts";
 import { type ProviderSource, sourceOfPackage } from "../../providers/terraform/install/source.ts";
+import type { OutputAbout } from "../../providers/terraform/module/folder.ts";
+import { hclMarkOf } from "../../providers/terraform/module/hcl-mark.ts";
 import { MARK } from "../../providers/terraform/recovery/marks.ts";
 import { keptIn, toTerraformInstance } from "../../providers/terraform/stored.ts";
-import { blockAddress, formatInstance, type InstanceAddress, parseProviderAddress } from "./address.ts";
-import { type Origin, type Origins, originsIn } from "./origins.ts";
+import { formatInstance, parseProviderAddress } from "./address.ts";
+import { Dependencies } from "./dependencies.ts";
+import { type Origins, originsIn } from "./origins.ts";
+import { identifier, type Place, placesOf } from "./places.ts";
 import type { Instance } from "./read.ts";
+import { sensitiveAttributesOf } from "./sensitive.ts";
 
 /** Readers only need it to be a version. An old one is accepted by all. */
 const WRITTEN_BY = "1.5.7";
@@ -19,15 +26,14 @@ const MOST_NAMED = 10;
 
 type Exported = Omit<Instance, "object"> & { readonly object: object };
 
-interface Place extends InstanceAddress, Partial<Omit<Origin, keyof InstanceAddress>> {}
-
 /** A stack's Terraform resources as a tfstate, secrets included. Imported ones go back to their old addresses. */
 export function toTerraformState(records: readonly StateRecord[], warn: (problem: Problem) => void): string {
   const origins = originsIn(records);
+  const isFolder = records.some((record) => record.kind === "resource" && hclMarkOf(record)?.folder);
   const providers = new Map(
     records.flatMap((record) => {
       const source = record.kind === "provider" && sourceOfPackage(record.package);
-      return source ? [[record.uid, providerAddressOf(record, source, origins)] as const] : [];
+      return source ? [[record.uid, providerAddressOf(record, source, origins, isFolder)] as const] : [];
     }),
   );
   const all = records.filter((record) => record.kind === "resource").sort((a, b) => (a.address < b.address ? -1 : 1));
@@ -46,22 +52,21 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
   if (marked.length > 0) warn(markedObjects(marked));
 
   const places = placesOf(resources, origins?.objects ?? []);
-  const behind = blocksByDependency(resources, places);
+  const dependencies = new Dependencies(resources, places);
   const instances = resources.map((record): Exported => {
     const place = places.get(record.uid) as Place;
-    const used = record.dependencies.flatMap((dependency) => [...(behind.get(dependency) ?? [])]);
-
+    const mark = hclMarkOf(record);
     return {
       ...place,
       provider: providers.get(record.provider) as string,
       tainted: record.status === "tainted",
       deposed: record.deposed ? (place.deposed ?? record.uid.replace(/\W/g, "").slice(0, 8)) : undefined,
       object: toTerraformInstance(record.object),
-      sensitiveAttributes: place.sensitiveAttributes ?? sensitiveAttributesOf(record),
-      dependencies: [...new Set([...(place.dependencies ?? []), ...used])]
-        .filter((block) => block !== blockAddress(place))
-        .sort(),
-      createBeforeDestroy: place.createBeforeDestroy ?? false,
+      sensitiveAttributes: sensitiveAttributesOf(record, place.sensitiveAttributes),
+      dependencies: dependencies.of(record, place),
+      createBeforeDestroy: mark
+        ? (mark.createBeforeDestroy ?? dependencies.isBehindCreateFirst(place))
+        : (place.createBeforeDestroy ?? false),
       skipDestroy: record.options.retainOnDelete ?? false,
     };
   });
@@ -74,6 +79,9 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
       .get(block)
       ?.push(instance);
   }
+  const adopted = new Map(origins?.objects.map(({ uid, address }) => [uid, address]));
+  const isAsAdopted =
+    adopted.size === resources.length && resources.every(({ uid, address }) => adopted.get(uid) === address);
   const state = {
     version: 4,
     terraform_version: origins?.writtenBy ?? WRITTEN_BY,
@@ -81,10 +89,24 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
     serial: (origins?.serial ?? 0) + 1,
     lineage: origins?.lineage ?? randomUUID(),
     outputs: outputsOf(records, origins),
-    resources: [...blocks.values()].map(resourceJson),
-    check_results: null,
+    resources: [...((isAsAdopted && origins?.dataSources) || []), ...[...blocks.values()].map(resourceJson)].sort(
+      inTerraformsOrder,
+    ),
+    check_results: (isAsAdopted && origins?.checkResults) || null,
   };
   return `${stringifyExactJson(state as unknown as Value, 2)}\n`;
+}
+
+function inTerraformsOrder(a: object, b: object): number {
+  const keyOf = ({ module = "", mode, type, name }: Record<string, unknown>): string =>
+    [module, mode, type, name].join("\0");
+  return compareTexts(keyOf({ ...a }), keyOf({ ...b }));
+}
+
+function byKey(a: Exported, b: Exported): number {
+  const order =
+    typeof a.key === "number" && typeof b.key === "number" ? a.key - b.key : compareTexts(String(a.key), String(b.key));
+  return order || compareTexts(a.deposed ?? "", b.deposed ?? "");
 }
 
 function resourceJson(instances: readonly Exported[]): object {
@@ -97,7 +119,7 @@ function resourceJson(instances: readonly Exported[]): object {
     type,
     name,
     provider: shared ? provider : undefined,
-    instances: instances.map((instance) => ({
+    instances: instances.toSorted(byKey).map((instance) => ({
       index_key: instance.key,
       provider: shared ? undefined : instance.provider,
       status: instance.tainted ? "tainted" : undefined,
@@ -143,82 +165,33 @@ function listed(records: readonly ResourceRecord[]): string {
   return [...records.slice(0, MOST_NAMED).map(({ address }) => address), ...more].join("\n");
 }
 
-/** By uid. */
-function placesOf(resources: readonly ResourceRecord[], origins: readonly Origin[]): Map<string, Place> {
-  const byUid = new Map(origins.map((origin) => [origin.uid, origin]));
-  const current = new Map(resources.filter(({ deposed }) => !deposed).map((record) => [record.uid, record]));
-  const byAddress = new Map<string, Place>();
-  for (const origin of origins) {
-    if (!origin.deposed) byAddress.set(current.get(origin.uid)?.address ?? origin.address, origin);
-  }
-  const taken = new Set(origins.map((origin) => formatInstance({ ...origin, key: undefined })));
-  const places = new Map<string, Place>();
-  for (const { uid, address, type } of resources) {
-    let place: Place | undefined = byUid.get(uid) ?? byAddress.get(address);
-    if (place?.type !== type) {
-      const { prefix, name } = parseAddress(address);
-      const module = prefix
-        .split("/")
-        .filter(Boolean)
-        .map((step) => `module.${identifier(step)}`)
-        .join(".");
-      place = { module, type, name: identifier(name) };
-      for (let count = 2; taken.has(formatInstance(place)); count++)
-        place = { ...place, name: `${identifier(name)}_${count}` };
-      taken.add(formatInstance(place));
-      byAddress.set(address, place);
-    }
-    places.set(uid, place);
-  }
-  return places;
-}
-
-/** The `resource` blocks behind each thing that a record can depend on: another record, a component or a scope. */
-function blocksByDependency(
-  resources: readonly ResourceRecord[],
-  places: Map<string, Place>,
-): Map<string, Set<string>> {
-  const blocks = new Map<string, Set<string>>();
-  for (const { uid, groups = [] } of resources) {
-    const block = blockAddress(places.get(uid) as Place);
-    for (const key of [uid, ...groups]) blocks.set(key, (blocks.get(key) ?? new Set<string>()).add(block));
-  }
-  return blocks;
-}
-
-function identifier(name: string): string {
-  return decodeURIComponent(name)
-    .replace(/[^\w-]/g, "_")
-    .replace(/^(?![A-Za-z_])/, "_");
-}
-
-function providerAddressOf({ address }: ProviderRecord, source: ProviderSource, origins: Origins | undefined): string {
+function providerAddressOf(
+  { address }: ProviderRecord,
+  source: ProviderSource,
+  origins: Origins | undefined,
+  isFolder: boolean,
+): string {
   const known = origins?.providers[address];
   if (known) return known;
   const path = `/${source.namespace}/${source.type}`;
   const imported = Object.values(origins?.providers ?? {}).map((text) => parseProviderAddress(text)?.source);
   const { prefix, name } = parseAddress(address);
-  const alias = prefix + name === "default" ? "" : `.${identifier(prefix + name)}`;
-  return `provider["${imported.find((other) => other?.endsWith(path)) ?? source.host + path}"]${alias}`;
-}
-
-function sensitiveAttributesOf({ secretPaths, object }: ResourceRecord): Value[] {
-  const paths = new Map([...(object.secretPaths ?? []), ...secretPaths].map((path) => [JSON.stringify(path), path]));
-  const step = (value: string | number, index: number, path: Path): Value =>
-    // Without the schema: a name that follows a name is a map's key far more often than an object's attribute.
-    typeof value === "string" && typeof path[index - 1] !== "string"
-      ? { type: "get_attr", value }
-      : { type: "index", value: { value, type: typeof value } };
-  return [...paths.values()].map((path) => path.map(step));
+  const provider = `provider["${imported.find((other) => other?.endsWith(path)) ?? source.host + path}"]`;
+  const steps = (isFolder && stepsOf(address)) || [{ type: "", name: identifier(prefix + name) }];
+  const { name: alias, key } = steps.at(-1) as Step;
+  const own = alias === "default" ? provider : formatSteps([{ type: provider, name: alias, key }]);
+  return steps.length > 1 ? `${formatSteps(steps.slice(0, -1))}.${own}` : own;
 }
 
 function outputsOf(records: readonly StateRecord[], origins: Origins | undefined): object {
-  const { values = {}, secretPaths = [] } = records.find((record) => record.kind === "outputs") ?? {};
+  const { values = {}, secretPaths = [], about } = records.find((record) => record.kind === "outputs") ?? {};
   const entries = Object.entries(values).filter(([, value]) => value !== null);
   return Object.fromEntries(
     entries.map(([name, value]) => {
       // A list and a tuple read the same, and Terraform plans a change between them.
-      const same = origins?.outputs.find((output) => output.name === name && equal(output.value, value));
+      const same =
+        (child(about, name) as OutputAbout | undefined) ??
+        origins?.outputs.find((output) => output.name === name && equal(output.value, value));
       const sensitive = same?.sensitive ?? secretPaths.some(([first]) => first === undefined || first === name);
       return [name, { value, type: same?.type ?? inferType(value), sensitive: sensitive || undefined }];
     }),

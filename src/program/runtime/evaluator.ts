@@ -16,9 +16,16 @@ import { supervise } from "./supervise.ts";
 /** Declares resources, and returns the stack's outputs, if any. */
 export type InlineProgram = () => unknown;
 
+/** A program in another language. What `load` gives declares it, and returns the stack's outputs. */
+export interface ForeignProgram {
+  load(): Promise<() => Entries>;
+}
+
 export interface EvaluatorOptions extends RunSettings {
   /** A path, absolute or from the project folder, or a function. */
-  readonly program: string | InlineProgram;
+  readonly program: string | InlineProgram | ForeignProgram;
+  /** Fetches what the program will need at once, and cannot wait for. */
+  prepare?(): Promise<void>;
   /** Loads a built-in provider's package by its stored name. */
   loadPackage(name: string): Promise<ProviderPackage>;
 }
@@ -34,7 +41,7 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
   let evaluation: Promise<Program> | undefined;
   return {
     evaluate() {
-      evaluation ??= evaluate(run, options.program);
+      evaluation ??= evaluate(run, options);
       return evaluation;
     },
     async loadPackage(name) {
@@ -57,15 +64,18 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
   };
 }
 
-async function evaluate(run: ProgramRun, program: string | InlineProgram): Promise<Program> {
+async function evaluate(run: ProgramRun, { program, prepare }: EvaluatorOptions): Promise<Program> {
+  if (prepare) await prepare();
   const frame = new Frame(run, "program", TOP_LEVEL);
   const conclude = (outputs: Entries): Program => ({
     declarations: frame.declarations,
     outputs,
     strayFaults: run.strayFaults,
   });
+  const nowhere: Site = () => undefined;
+  if (typeof program === "object")
+    return supervise(frame, nowhere, await program.load(), (outputs) => conclude(outputs as Entries));
   if (typeof program === "function") {
-    const nowhere: Site = () => undefined;
     return supervise(frame, nowhere, program, (returned) => conclude(toOutputs(returned, nowhere)));
   }
 

@@ -1,12 +1,25 @@
 import type { ConnectContext } from "../../model/provider.ts";
 import { captureSite, currentFrame, runningFrame } from "./frame.ts";
-import { type ProgramRun, runOf } from "./run.ts";
+import { type ForeignOutput, type ProgramRun, type RunSettings, runOf } from "./run.ts";
 import { captureCallStack, stackLines } from "./sources.ts";
 
 /** The project folder, stack and environment of the program that is running. */
 export function currentProject(): Pick<ConnectContext, "projectDir" | "stack" | "env"> {
   const { projectDir, stack, env } = runningFrame("A provider was used", captureSite()).run.settings;
   return { projectDir, stack, env };
+}
+
+/** Aborts when the run of the program that is running has ended. */
+export function endOfRun(): AbortSignal {
+  return runningFrame("A provider was used", captureSite()).run.ended;
+}
+
+/** For `terraform_remote_state`. */
+export async function terraformOutputs(
+  context: ConnectContext,
+  ...where: Parameters<NonNullable<RunSettings["readTerraformOutputs"]>>
+): Promise<readonly ForeignOutput[]> {
+  return (await runOf(context)?.settings.readTerraformOutputs?.(...where)) ?? [];
 }
 
 /** Lets a provider warm up while the program is still running. Does nothing where mocks stand in for providers. */

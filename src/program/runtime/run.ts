@@ -10,10 +10,19 @@ export interface ConfigEntry {
   readonly secret: boolean;
 }
 
+export interface ForeignOutput {
+  readonly name: string;
+  readonly value: Value;
+  readonly type: Value;
+  readonly sensitive: boolean;
+}
+
 export interface RunSettings extends Pick<ConnectContext, "projectDir" | "stack" | "env"> {
   readonly config: ReadonlyMap<string, ConfigEntry>;
   /** All the outputs of another stack. Rejects with a `SettleError` if there is no such stack. */
   readStackOutput(stack: string): Promise<Marked<Attributes>>;
+  /** The outputs in a state that Terraform keeps. Rejects with a `SettleError` if there is none. */
+  readTerraformOutputs?(backend: string, config: Attributes, workspace: string): Promise<readonly ForeignOutput[]>;
   /** Stands between the run and every package that it uses. Tests put mocks here. */
   substitute?(original: ProviderPackage): ProviderPackage;
 }
@@ -41,6 +50,10 @@ export class ProgramRun {
 
   get closed(): boolean {
     return this.#ending.signal.aborted;
+  }
+
+  get ended(): AbortSignal {
+    return this.#ending.signal;
   }
 
   close(): void {

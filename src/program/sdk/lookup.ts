@@ -13,11 +13,13 @@ export interface LookupSpec {
   readonly provider: ProviderFamily;
   readonly args: unknown;
   readonly options?: LookupOptions;
+  readonly pure?: boolean;
+  readonly ephemeral?: boolean;
 }
 
 export type LookupFunction<A, R> = (args: Inputs<A>, options?: LookupOptions) => Output<R>;
 
-export function declareLookup<T = Untyped>({ type, provider, args, options }: LookupSpec): Output<T> {
+export function declareLookup<T = Untyped>({ type, provider, args, options, pure, ephemeral }: LookupSpec): Output<T> {
   const site = captureSite(declareLookup);
   const subject = `The lookup ${type}`;
   const frame = openFrame(subject, site, { stored: false });
@@ -31,6 +33,8 @@ export function declareLookup<T = Untyped>({ type, provider, args, options }: Lo
     provider: chooseProvider(frame, provider, placement, reader),
     args: toEntries(args, `the arguments of ${type}`, site),
     dependsOn: placement.dependsOn,
+    pure,
+    ephemeral,
   };
   frame.declarations.push(declaration);
   return outputOf(declaration);

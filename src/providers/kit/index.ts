@@ -15,14 +15,32 @@ export type {
   OperationContext,
   UntypedObject,
 } from "../../program/native/definition.ts";
-export { captureSite, misuse } from "../../program/runtime/frame.ts";
-export { currentProject, Registry, RunLocal, warmUp } from "../../program/runtime/registry.ts";
-export { expressionOf, isPlainObject } from "../../program/sdk/expression.ts";
+export { captureSite, type Frame, misuse, openFrame } from "../../program/runtime/frame.ts";
+export {
+  currentProject,
+  endOfRun,
+  Registry,
+  RunLocal,
+  terraformOutputs,
+  warmUp,
+} from "../../program/runtime/registry.ts";
+export { Component } from "../../program/sdk/component.ts";
+export { expressionOf, isPlainObject, toEntries, toExpression } from "../../program/sdk/expression.ts";
 export { declareLookup, type LookupFunction } from "../../program/sdk/lookup.ts";
-export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "../../program/sdk/options.ts";
+export {
+  type GroupOptions,
+  type LookupOptions,
+  OPTION_NAMES,
+  OptionReader,
+  type ProviderOptions,
+  type ResourceOptions,
+} from "../../program/sdk/options.ts";
+export { outputOf } from "../../program/sdk/output.ts";
 export type { Input, Inputs, Lifted, Output, Untyped } from "../../program/sdk/output-types.ts";
+export { type Placement, placementOf, providerOf } from "../../program/sdk/placement.ts";
 export {
   AS_CONFIGURED,
+  chooseProvider,
   isDefaultInstance,
   type ProviderFamily,
   ProviderInstance,

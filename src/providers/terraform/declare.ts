@@ -7,18 +7,17 @@ import {
   isPlainObject,
   type LookupOptions,
   type Output,
-  type ProviderFamily,
   ProviderInstance,
   type ProviderOptions,
   Resource,
   type ResourceOf,
   type ResourceOptions,
 } from "../kit/index.ts";
-import { type ProviderSource, parseSource } from "./install/source.ts";
-import { providerPackage, providerType } from "./package.ts";
-import { traitsFor } from "./rules/defined.ts";
+import { EPHEMERAL_TYPE } from "./ephemeral.ts";
+import { useProvider } from "./family.ts";
+import { callFromProgram } from "./module/from-program.ts";
+import { ruleFor, traitsFor } from "./rules/defined.ts";
 import type { Rule, Untyped } from "./rules/rule.ts";
-import { startEarly } from "./warm.ts";
 
 const DEFAULT = "default";
 
@@ -32,7 +31,7 @@ export type TerraformResourceOptions<Outputs = Untyped> = ResourceOptions<Rule<O
 /** A resource of a Terraform provider, whose attributes are `A`. Generated classes extend it. */
 export class TerraformResource<A = Anything> extends Resource<A> {
   constructor(source: string, type: string, name: string, inputs: object = {}, options?: TerraformResourceOptions<A>) {
-    const used = use(source);
+    const used = useProvider(source);
     checkType(type, "resource");
     super({ type, name, inputs, options, provider: used.family, traits: traitsFor(used.source, type, options?.rule) });
   }
@@ -45,9 +44,9 @@ export function terraformData<A = Anything>(
   args: object = {},
   options?: LookupOptions,
 ): Output<A> {
-  const { family } = use(source);
+  const used = useProvider(source);
   checkType(type, "data");
-  return declareLookup<A>({ type, provider: family, args, options });
+  return declareLookup<A>({ type, provider: used.family, args, options, pure: ruleFor(used.source, type).pure });
 }
 
 /** A provider instance. Generated `Provider` classes extend it. */
@@ -58,7 +57,7 @@ export class TerraformProvider extends ProviderInstance {
 
   constructor(source: string, config: object = {}, options: TerraformOptions = {}) {
     const { name = DEFAULT, ...rest } = checkOptions(options);
-    const { family } = use(source);
+    const { family } = useProvider(source);
     const declaresNothing = name === DEFAULT && isEmpty(config) && isEmpty(rest);
     super(family, name, declaresNothing ? AS_CONFIGURED : config, rest);
     this.#source = source;
@@ -71,6 +70,24 @@ export class TerraformProvider extends ProviderInstance {
 
   data(type: string, args?: Untyped, options?: LookupOptions): Output<Anything> {
     return terraformData(this.#source, type, args, this.#through(options));
+  }
+
+  /** Opens an ephemeral resource. Its values can go to providers and write-only inputs, and are never stored. */
+  ephemeral(type: string, args: Untyped = {}, options?: LookupOptions): Output<Anything> {
+    checkType(type, "ephemeral");
+    const provider = useProvider(this.#source).family;
+    return declareLookup({
+      type: EPHEMERAL_TYPE + type,
+      provider,
+      args,
+      options: this.#through(options),
+      ephemeral: true,
+    });
+  }
+
+  /** Calls one of the provider's functions, such as `arn_parse`. */
+  call(name: string, ...args: readonly unknown[]): Output<Anything> {
+    return callFromProgram(useProvider(this.#source).source, String(name), args);
   }
 
   /** Options that are not an object pass as they are, to be refused where all options are checked. */
@@ -87,19 +104,6 @@ export class TerraformProvider extends ProviderInstance {
  */
 export function terraform(source: string, config?: Untyped, options?: TerraformOptions): TerraformProvider {
   return new TerraformProvider(source, config, options);
-}
-
-const families = new Map<string, { source: ProviderSource; family: ProviderFamily }>();
-
-function use(text: string): { source: ProviderSource; family: ProviderFamily } {
-  let known = families.get(text);
-  if (!known) {
-    const source = parseSource(text);
-    known = { source, family: { package: providerPackage(text), type: providerType(source) } };
-    families.set(text, known);
-  }
-  startEarly(known.source);
-  return known;
 }
 
 function isEmpty(given: unknown): boolean {

@@ -94,7 +94,7 @@ export class Host {
   }
 
   async validate(
-    name: "validateResource" | "validateData",
+    name: "validateResource" | "validateData" | "validateEphemeral",
     type: string,
     config: WireValue,
     warn: Warn,

@@ -6,6 +6,7 @@ import type { CallContext, LiveObject } from "../../model/provider.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, Unknown, type Value } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
 import { type Host, wire } from "./host.ts";
+import { DEFAULT_REGISTRY, parseSource } from "./install/source.ts";
 import { failureIn } from "./plugin/diagnostics.ts";
 import type { WireValue } from "./plugin/messages.ts";
 import type { Marks } from "./recovery/marks.ts";
@@ -42,6 +43,26 @@ export class Instances {
       data: kept.data === undefined ? undefined : Buffer.from(kept.data, "base64"),
       identity: await this.upgradeIdentity(kept, context),
     };
+  }
+
+  /** An object of another type of this provider, as one of this type. */
+  async convert(from: string, object: LiveObject, context: CallContext): Promise<Instance> {
+    const { version, data } = keptIn(object);
+    const { namespace, type, host } = parseSource(this.host.binary.address);
+    const reply = await this.host.ask("moveState", {
+      // Providers compare this with the address under which they were first published.
+      source_provider_address: `${host === DEFAULT_REGISTRY ? "registry.terraform.io" : host}/${namespace}/${type}`,
+      source_type_name: from,
+      source_schema_version: version,
+      source_state: { json: Buffer.from(stringifyExactJson(stateIn(object))) },
+      source_private: data === undefined ? undefined : Buffer.from(data, "base64"),
+      target_type_name: this.type,
+    });
+    const failure = failureIn(reply, "move-failed", context.warn);
+    if (failure) throw failure;
+    const moved = this.received(reply.target_state, reply.target_private, reply.target_identity);
+    if (!moved) throw this.host.fault("moved a state to nothing", "The stored object has been left as it was.");
+    return moved;
   }
 
   /** Undefined when the provider says that the object is gone; an error when it could not say. */

@@ -3,7 +3,7 @@ import type { ProviderPackage } from "../../model/provider.ts";
 import { nameAt } from "../../model/show.ts";
 import { isAttributes, isList, type Value } from "../../model/value.ts";
 import type { ProviderFamily } from "../kit/index.ts";
-import { type ProviderSource, packageNameOf, parseSource } from "./install/source.ts";
+import { BUILT_IN, type ProviderSource, packageNameOf, parseSource } from "./install/source.ts";
 import { takeHost } from "./warm.ts";
 
 /** Config keys that, by the habit of most providers, say which server is meant. */
@@ -20,6 +20,7 @@ export function providerPackage(from: string): ProviderPackage {
     locatedBy: (config) => Object.keys(config).filter((key) => LOCATION.test(key) && !INCIDENTAL.test(key)),
     pinnedBy: (config) => pinnedIn(config, []),
     async connect(config, context) {
+      if (source.address === BUILT_IN) return (await import("./built-in/provider.ts")).builtInProvider(context);
       const [host, { HostedProvider }] = await Promise.all([takeHost(source, context), import("./provider.ts")]);
       return HostedProvider.configure(host, source, config, context);
     },

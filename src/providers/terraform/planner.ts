@@ -1,4 +1,4 @@
-import { unbox } from "../../cty/dynamic.ts";
+import { type DynamicTypes, unbox } from "../../cty/dynamic.ts";
 import type { Address } from "../../model/address.ts";
 import type { SettleError } from "../../model/diagnostic.ts";
 import { extend } from "../../model/extend.ts";
@@ -43,13 +43,13 @@ export class Planner {
   ) {}
 
   async plan(
-    { prior: stored, inputs, ignoreChanges, replacing }: PlanRequest,
+    { prior: stored, inputs, about, ignoreChanges, replacing }: PlanRequest,
     context: CallContext,
   ): Promise<TypePlan> {
     const { instances } = this;
     const { host, type: type_name } = instances;
     const { block } = instances.schema;
-    const declared = toConfig(block, inputs, type_name);
+    const declared = toConfig(block, inputs, type_name, { about });
     checkIgnoredPaths(block, ignoreChanges, type_name);
     // Before any call: an error may quote them, and nothing else would ever tell the masker of a write-only one.
     for (const path of pathsWhere(block, declared, (field) => field.writeOnly && field.type === "string")) {
@@ -96,7 +96,8 @@ export class Planner {
     if (!reply.legacy_type_system)
       this.refuse("made an invalid plan", "its config", invalidInPlan(block, before, config, planned));
 
-    const plain = unbox(planned, block.type) as Attributes;
+    const dynamic: DynamicTypes = [];
+    const plain = unbox(planned, block.type, dynamic) as Attributes;
     const listed = prior ? (reply.requires_replace ?? []).map(pathOf) : [];
     const writeOnly = listed.length > 0 ? pathsWhere(block, config, (field) => field.writeOnly) : [];
     const forcing = forcingPaths(listed, unbox(before, block.type), plain, writeOnly);
@@ -112,6 +113,7 @@ export class Planner {
       action,
       changes: action === "same" ? [] : changesBetween(block, before, planned, forcing),
       attributes: plain.id instanceof Unknown ? plain : { ...plain, id: idOf(plain) },
+      about: dynamic.length > 0 ? ({ dynamic } as Value) : undefined,
       inputs: storedInputs(block, config),
       secretPaths: [planned, before, config].flatMap((value) => sensitivePaths(block, value)),
       private: { prior, config, planned, request } satisfies Prepared,

@@ -1,10 +1,11 @@
-import { unbox } from "../../cty/dynamic.ts";
+import { type DynamicTypes, unbox } from "../../cty/dynamic.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import { valueAt } from "../../model/path.ts";
 import type { CallContext, ConnectContext, Marked, Provider, ResourceType } from "../../model/provider.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { type Attributes, isAttributes, isKnown, stringsIn } from "../../model/value.ts";
+import { type Attributes, isAttributes, isKnown, stringsIn, type Value } from "../../model/value.ts";
 import { toConfig } from "./change/config.ts";
+import { EPHEMERAL_TYPE, Leases } from "./ephemeral.ts";
 import { type Host, wire } from "./host.ts";
 import type { ProviderSource } from "./install/source.ts";
 import { Instances } from "./instances.ts";
@@ -22,14 +23,22 @@ import { ruleFor, warnOfStrayRules } from "./rules/defined.ts";
 import { mergeRules, type Rule, type RuleContext } from "./rules/rule.ts";
 import { shippedRules } from "./rules/shipped.ts";
 import type { Tables } from "./rules/tables.ts";
+import { NOUNS, type TypeKind } from "./schema/types.ts";
 import { sensitivePaths } from "./schema/walk.ts";
 import { unreachableOr } from "./unreachable.ts";
+
+const MIX_UPS = {
+  resources: "It is a resource: declare it with .resource().",
+  dataSources: "It is a data source: read it with .data().",
+  ephemerals: "It is an ephemeral resource: open it with .ephemeral().",
+} as const;
 
 /** One configured Terraform provider. */
 export class HostedProvider implements Provider {
   readonly version: string;
   private readonly types = new Map<string, Promise<TypeParts>>();
   private readonly prober = new Prober();
+  private readonly leases: Leases;
   private defaults: Promise<Defaults> | undefined;
 
   private constructor(
@@ -40,6 +49,7 @@ export class HostedProvider implements Provider {
     private readonly tables: Tables | undefined,
   ) {
     this.version = host.binary.version;
+    this.leases = new Leases(host, context.warn);
   }
 
   /** Takes the host over, and closes it if it cannot be configured. */
@@ -78,13 +88,20 @@ export class HostedProvider implements Provider {
     return new HostedType(parts, new BoundRule(rule, (context) => this.ruleContext(context), tabled));
   }
 
-  async lookup(type: string, args: Attributes, context: CallContext): Promise<Marked<Attributes>> {
+  async lookup(name: string, args: Attributes, context: CallContext): Promise<Marked<Attributes>> {
     const { host } = this;
-    const block = host.schemas.dataSource(type)?.block;
-    if (!block) throw this.noSuchType(type, "data source");
+    const isEphemeral = name.startsWith(EPHEMERAL_TYPE);
+    const type = isEphemeral ? name.slice(EPHEMERAL_TYPE.length) : name;
+    const kind = isEphemeral ? "ephemerals" : "dataSources";
+    const block = host.schemas.of(kind, type)?.block;
+    if (!block) throw this.noSuchType(type, kind);
     const config = wire(toConfig(block, args, type), block.type);
-    await host.validate("validateData", type, config, context.warn);
-    const reply = await host.askOrDefer("readData", { type_name: type, config }, `${context.address} ${type}`);
+    await host.validate(isEphemeral ? "validateEphemeral" : "validateData", type, config, context.warn);
+    const reply = await (isEphemeral
+      ? this.leases
+          .open(type, config)
+          .then(({ result, diagnostics, deferred }) => ({ state: result, diagnostics, deferred }))
+      : host.askOrDefer("readData", { type_name: type, config }, `${context.address} ${type}`));
     if (reply.deferred) throw deferral(reply, "lookup-failed");
     const failure = failureIn(reply, "lookup-failed", context.warn);
     if (failure) throw unreachableOr(failure);
@@ -93,18 +110,25 @@ export class HostedProvider implements Provider {
       throw host.fault("gave no whole answer", `The result of ${type} was null or held unknown values.`);
     }
     const unmarked = this.tables?.tagging ? withoutMark(this.tables.tagging, state) : state;
-    return { value: unbox(unmarked, block.type) as Attributes, secretPaths: sensitivePaths(block, state) };
+    const dynamic: DynamicTypes = [];
+    const value = unbox(unmarked, block.type, dynamic) as Attributes;
+    return {
+      value,
+      secretPaths: sensitivePaths(block, state),
+      ...(dynamic.length > 0 && { about: { dynamic } as Value }),
+    };
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.tables?.close?.();
+    await this.leases.close();
     return this.host.close();
   }
 
   private open(type: string): Promise<TypeParts> {
     const { host, tables, context, prober } = this;
     const schema = host.schemas.resource(type);
-    if (!schema) throw this.noSuchType(type, "resource");
+    if (!schema) throw this.noSuchType(type, "resources");
     const marks = Marks.of(type, schema.block, tables?.tagging, this.config, context);
     const instances = new Instances(host, type, schema, marks);
     const planner = new Planner(instances, (text) => context.addSecret(text));
@@ -155,17 +179,13 @@ export class HostedProvider implements Provider {
     };
   }
 
-  private noSuchType(type: string, kind: "resource" | "data source"): SettleError {
-    const { resources, dataSources } = this.host.schemas.index;
-    const [own, other] = kind === "resource" ? [resources, dataSources] : [dataSources, resources];
-    const mixUp =
-      kind === "resource"
-        ? "It is a data source: read it with .data()."
-        : "It is a resource: declare it with .resource().";
+  private noSuchType(type: string, kind: TypeKind): SettleError {
+    const { schemas } = this.host;
+    const other = (Object.keys(MIX_UPS) as TypeKind[]).find((each) => schemas.of(each, type));
     return new SettleError({
       code: "unknown-type",
-      summary: `The provider ${this.source.address} ${this.version} has no ${kind} ${type}`,
-      detail: Object.hasOwn(other, type) ? mixUp : didYouMean(type, Object.keys(own)),
+      summary: `The provider ${this.source.address} ${this.version} has no ${NOUNS[kind]} ${type}`,
+      detail: other ? MIX_UPS[other] : didYouMean(type, schemas.namesOf(kind)),
     });
   }
 }

@@ -1,7 +1,8 @@
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import { parseDuration } from "../../model/duration.ts";
 import { InUseError, OutcomeUnknownError, RetryableError } from "../../model/errors.ts";
 import { extend } from "../../model/extend.ts";
-import type { Path } from "../../model/path.ts";
+import { child, type Path } from "../../model/path.ts";
 import type {
   Assurances,
   CallContext,
@@ -14,7 +15,7 @@ import type {
   TypePlan,
 } from "../../model/provider.ts";
 import { type Attributes, isKnown } from "../../model/value.ts";
-import { locateInput, storedInputs, toConfig } from "./change/config.ts";
+import { inferredInputs, locateInput, storedInputs, toConfig } from "./change/config.ts";
 import { incompatible } from "./change/validity.ts";
 import type { Instances } from "./instances.ts";
 import type { Naming } from "./naming/naming.ts";
@@ -27,7 +28,6 @@ import { Finder } from "./recovery/finder.ts";
 import type { Prober } from "./recovery/probe.ts";
 import type { TagSearcher } from "./recovery/tag-search.ts";
 import type { BoundRule } from "./rules/bound.ts";
-import { configurablePart } from "./schema/walk.ts";
 import type { Instance } from "./stored.ts";
 import { isCutOff, isDenial, unreachableOr } from "./unreachable.ts";
 
@@ -125,6 +125,16 @@ export class HostedType implements ResourceType {
     if (failure) throw this.rule.inUse(textOf(failure)) ? new InUseError(textOf(failure)) : failure;
   }
 
+  patience(operation: "create" | "update" | "delete", { timeouts }: Attributes): number | undefined {
+    const given = child(timeouts, operation) ?? child(timeouts, "default");
+    return typeof given === "string" ? parseDuration(given) : undefined;
+  }
+
+  async convert(from: string, object: LiveObject, context: CallContext): Promise<LiveObject> {
+    const instance = await this.instances.convert(from, object, context);
+    return this.instances.store(instance, inferredInputs(this.instances.schema.block, instance.state));
+  }
+
   locateInput(path: Path): Path {
     return locateInput(this.instances.schema.block.type, path);
   }
@@ -145,15 +155,7 @@ export class HostedType implements ResourceType {
       throw error instanceof SettleError ? unreachableOr(error) : error;
     });
     if (!live) return undefined;
-    return instances.store(
-      live,
-      storedInputs(block, declared || { ...configurablePart(block, live.state), ...this.noId() }),
-    );
-  }
-
-  /** The legacy SDK calls `id` optional, though no config may set it. */
-  private noId(): Attributes {
-    return this.instances.schema.block.fields.get("id")?.computed ? { id: null } : {};
+    return instances.store(live, declared ? storedInputs(block, declared) : inferredInputs(block, live.state));
   }
 
   /** For a create that failed and returned no object. */

@@ -49,7 +49,7 @@ export type TerraformInstance = {
 };
 
 /** An empty id would mean a create that has made nothing yet, and many types have no `id` attribute. */
-const NO_ID = "-";
+export const NO_ID = "-";
 
 export function idOf({ id }: Attributes): string {
   return ((typeof id === "string" || isNumber(id)) && String(id)) || NO_ID;

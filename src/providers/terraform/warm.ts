@@ -1,12 +1,14 @@
 import type { Problem } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
-import { currentProject, RunLocal, warmUp } from "../kit/index.ts";
+import { currentProject, endOfRun, RunLocal, warmUp } from "../kit/index.ts";
 import type { Host } from "./host.ts";
 import type { InstallContext } from "./install/progress.ts";
-import type { ProviderSource } from "./install/source.ts";
+import { BUILT_IN, type ProviderSource } from "./install/source.ts";
 
 interface Spare {
   host?: Promise<Host>;
+  /** The same process, whoever has it now. */
+  first?: Promise<Host>;
   readonly warnings: Problem[];
 }
 
@@ -16,17 +18,28 @@ const spares = new RunLocal(() => new Map<string, Spare>());
 /** Starts the provider's process while the rest of the program runs. */
 export function startEarly(source: ProviderSource): void {
   const bySource = spares.get();
-  if (!bySource || bySource.has(source.address)) return;
+  if (!bySource || source.address === BUILT_IN || bySource.has(source.address)) return;
   const spare: Spare = { warnings: [] };
   const project = currentProject();
   bySource.set(source.address, spare);
-  warmUp((ended) => {
-    if (ended.aborted) return;
-    spare.host = startHost(source, { ...project, signal: ended, warn: (problem) => spare.warnings.push(problem) });
-    // A failure is reported by the connection that takes it. If none does, nothing needed the provider.
-    spare.host.catch(() => {});
-    ended.addEventListener("abort", () => void spare.host?.then((host) => host.close()).catch(() => {}));
-  });
+  warmUp((ended) => ended.aborted || spare.first || startSpare(spare, source, { ...project, signal: ended }));
+}
+
+function startSpare(spare: Spare, source: ProviderSource, context: Omit<InstallContext, "warn">): Promise<Host> {
+  spare.host = startHost(source, { ...context, warn: (problem) => spare.warnings.push(problem) });
+  spare.first = spare.host;
+  // A failure is reported by the connection that takes it. If none does, nothing needed the provider.
+  spare.host.catch(() => {});
+  context.signal?.addEventListener("abort", () => void spare.host?.then((host) => host.close()).catch(() => {}));
+  return spare.host;
+}
+
+/** A process for what needs no configuration: schemas and functions. Call it from the running program. */
+export function sharedHost(source: ProviderSource): () => Promise<Host> {
+  const context = { ...currentProject(), signal: endOfRun() };
+  startEarly(source);
+  const spare = spares.get()?.get(source.address) as Spare;
+  return () => spare.first ?? startSpare(spare, source, context);
 }
 
 /** The process that was started early, or a new one. The caller closes it. */

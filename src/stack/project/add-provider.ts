@@ -6,24 +6,19 @@ import {
 } from "../../providers/terraform/install/install.ts";
 import { explainingFileErrors } from "../../providers/terraform/install/locate.ts";
 import { readLock } from "../../providers/terraform/install/lock.ts";
-import type { InstallContext, InstallProgress } from "../../providers/terraform/install/progress.ts";
 import { parseSource } from "../../providers/terraform/install/source.ts";
 import { parseConstraint } from "../../providers/terraform/install/versions.ts";
+import { installContext, type Observing } from "./install-context.ts";
 import { setProjectProvider } from "./project-file.ts";
 import { type Target, Workspace } from "./workspace.ts";
-
-export type AddProgress = InstallProgress;
-
-export interface Observing {
-  readonly signal?: AbortSignal;
-  readonly onProgress?: (progress: AddProgress) => void;
-}
 
 export interface AddOptions extends Observing {
   /** Each `SOURCE[@CONSTRAINT]`. None: all that are locked or listed in `settle.yaml`. */
   readonly sources?: readonly string[];
   /** Take the newest versions allowed, rather than the locked ones. */
   readonly upgrade?: boolean;
+  /** By provider: what modules ask of its version. */
+  readonly required?: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface AddedProvider
@@ -37,21 +32,28 @@ export interface AddedProvider
 /** Installs Terraform providers, locks them, and writes typed classes for them. */
 export async function addProviders(target: Target, options: AddOptions = {}): Promise<AddedProvider[]> {
   const workspace = await Workspace.open(target);
-  const context = installContext(workspace, target, options);
+  const context = installContext(workspace, options);
   const listed = new Map(
     Object.entries(workspace.project.providers).map(([written, constraint]) => [
       parseSource(written).address,
       { written, constraint },
     ]),
   );
-  const named = options.sources?.length ? options.sources : [...listed.keys(), ...readLock(workspace.dir).keys()];
+  const named = options.sources?.length
+    ? options.sources
+    : [...listed.keys(), ...readLock(workspace.dir).keys(), ...(options.required?.keys() ?? [])];
 
   const added: AddedProvider[] = [];
   for (const { source, constraint: given } of new Map(
     named.map(parseRequest).map((r) => [r.source.address, r]),
   ).values()) {
     const entry = listed.get(source.address);
-    const request = { source, constraint: given ?? (entry?.constraint || undefined), upgrade: options.upgrade };
+    const request = {
+      source,
+      constraint: given ?? (entry?.constraint || undefined),
+      upgrade: options.upgrade,
+      required: options.required?.get(source.address),
+    };
     const provider = await installProvider(request, context);
     // The next bare `add` would otherwise go back to what the file says.
     if (entry && given !== undefined) await setProjectProvider(workspace.dir, entry.written, given);
@@ -66,21 +68,7 @@ export async function addProviders(target: Target, options: AddOptions = {}): Pr
   return added;
 }
 
-export function installContext(
-  workspace: Workspace,
-  target: Target,
-  { signal, onProgress }: Observing,
-): InstallContext {
-  return {
-    projectDir: workspace.dir,
-    env: workspace.env,
-    signal,
-    onProgress,
-    warn: (problem) => target.onWarning?.({ ...problem, severity: "warning" }),
-  };
-}
-
-function parseRequest(text: string): InstallRequest {
+export function parseRequest(text: string): InstallRequest {
   const [, source = "", constraint] = /^([^@]*)(?:@(.*))?$/s.exec(text) ?? [];
   parseConstraint(constraint);
   return { source: parseSource(source), constraint };

@@ -5,6 +5,7 @@ import { packageName } from "./project-name.ts";
 
 export const PROJECT_FILE = "settle.yaml";
 const KEYS = ["name", "program", "state", "history", "markCreates", "adoptByName", "providers", "recipients"];
+export const DEFAULT_PROGRAM = "infra.ts";
 const DEFAULT_HISTORY = 100;
 
 /** `settle.yaml`, which is optional. */
@@ -12,6 +13,8 @@ export interface ProjectFile {
   /** What the state records, so that it can refuse another project. */
   readonly name?: string;
   readonly program: string;
+  /** False where `program` is only the default. */
+  readonly namesProgram: boolean;
   readonly state?: string;
   /** How many versions of each stack's state are kept. */
   readonly history: number;
@@ -51,13 +54,15 @@ export async function readProjectFile(dir: string): Promise<ProjectFile> {
     if (word === undefined || word === "true" || word === "false") return word === undefined ? word : word === "true";
     throw invalid([key], `${key} must be true or false.`);
   };
+  const program = text(values.program, "program");
   return {
     // Systems differ in how they compose accents.
     name: (text(values.name, "name") ?? packageName(dir))?.normalize(),
     history: Number(history),
     markCreates: flag("markCreates") ?? false,
     adoptByName: flag("adoptByName") ?? true,
-    program: text(values.program, "program") ?? "infra.ts",
+    program: program ?? DEFAULT_PROGRAM,
+    namesProgram: program !== undefined,
     state: text(values.state, "state"),
     providers: mapAttributes(providers, (constraint, source) => text(constraint, "providers", source) ?? ""),
     recipients,

@@ -19,7 +19,8 @@ import { ConfigFile, configFileName } from "./config-file.ts";
 import { checkYmlTwin } from "./misnamed.ts";
 import { PROJECT_FILE, type ProjectFile, readProjectFile } from "./project-file.ts";
 import { requireProject } from "./project-name.ts";
-import { DEFAULT_STACK, STACK_NAME } from "./stack-name.ts";
+import { STACK_NAME } from "./stack-name.ts";
+import { defaultStack, runsAsFolder } from "./terraform-folder.ts";
 
 export interface Target extends StackOptions {
   /** Told of what is not an error, such as a key that was just made and needs backing up. */
@@ -40,7 +41,7 @@ export class Workspace {
   #configFile: Promise<ConfigFile> | undefined;
 
   private constructor(
-    readonly target: Target,
+    readonly target: Target & { readonly name: string },
     readonly dir: string,
     /** Holds the stack's keys, so it is never passed on. */
     readonly envWithKeys: ConnectContext["env"],
@@ -48,7 +49,7 @@ export class Workspace {
     readonly keychain: Keychain = new Keychain({ env: envWithKeys, warn: (problem) => this.warn(problem) }),
   ) {
     this.env = withoutKeys(envWithKeys);
-    this.stack = target.name ?? DEFAULT_STACK;
+    this.stack = target.name;
     if (typeof this.stack === "string" && STACK_NAME.test(this.stack)) return;
     throw new SettleError({
       code: "invalid-stack-name",
@@ -64,7 +65,12 @@ export class Workspace {
     }
     const variables = Object.entries({ ...processEnv(), ...target.env });
     const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
-    const workspace = new Workspace(target, dir, env, await readProjectFile(dir));
+    const workspace = new Workspace(
+      { ...target, name: target.name ?? (await defaultStack(target)) },
+      dir,
+      env,
+      await readProjectFile(dir),
+    );
     for (const name of [PROJECT_FILE, configFileName(workspace.stack)]) {
       checkYmlTwin(dir, name, (problem) => workspace.warn(problem));
     }
@@ -79,6 +85,11 @@ export class Workspace {
 
   warn(problem: Problem): void {
     this.target.onWarning?.({ ...problem, severity: "warning" });
+  }
+
+  /** Whether its Terraform files are the program. */
+  get runsAsFolder(): boolean {
+    return runsAsFolder(this.dir, this.project, this.target.program);
   }
 
   /** Absent for state in the project's folder. */

@@ -5,7 +5,7 @@ import { didYouMean } from "../../model/suggest.ts";
 import type { Approval, PreviewOptions, UpOptions } from "../types.ts";
 
 const LISTS = ["targets", "excludes", "rebind", "replace", "keep"] as const;
-const COMMON = ["signal", "onEvent", "targets", "excludes", "rebind", "parallel", "positions"];
+const COMMON = ["signal", "onEvent", "targets", "excludes", "rebind", "parallel", "positions", "objects"];
 const PLANNING = [...COMMON, "refresh", "replace", "keep"];
 const ALLOWED: Record<Command, readonly string[]> = {
   preview: [...PLANNING, "of", "out"],
@@ -26,12 +26,12 @@ export function engineOptions(command: Command, options: PreviewOptions & UpOpti
       throw invalid(`The option "${name}" must be a list of addresses`);
     }
   }
-  const { targets, excludes, rebind, replace, keep, parallel, positions, refresh, allowUnplanned } = options;
+  const { targets, excludes, rebind, replace, keep, parallel, positions, objects, refresh, allowUnplanned } = options;
   if (targets?.length === 0) throw invalid('The option "targets" is an empty list', "Leave it out to mean everything.");
   if (parallel !== undefined && !(Number.isInteger(parallel) && parallel > 0)) {
     throw invalid('The option "parallel" must be a whole number, 1 or more');
   }
-  return { targets, excludes, rebind, replace, keep, parallel, positions, refresh, allowUnplanned };
+  return { targets, excludes, rebind, replace, keep, parallel, positions, objects, refresh, allowUnplanned };
 }
 
 export function approvalOf({ approve }: Approval): RunRequest["approve"] {

@@ -7,11 +7,12 @@ import { NO_COUNTS } from "../../model/plan.ts";
 import { createEvaluator } from "../../program/runtime/evaluator.ts";
 import { Masker } from "../../secrets/masker.ts";
 import type { EncryptedStore } from "../../state/encrypted-store.ts";
-import { DEFAULT_STACK } from "../project/stack-name.ts";
+import { defaultStack } from "../project/terraform-folder.ts";
 import { type Config, STATE_UNREACHABLE, type Target, Workspace } from "../project/workspace.ts";
 import { warnIfStateIsMissing } from "../state/new-stack.ts";
 import type { CommandOptions, CommandResult } from "../types.ts";
 import { loadPackage } from "./packages.ts";
+import { programOf } from "./program.ts";
 
 type EngineRequest = Pick<RunRequest, "options" | "approve" | "approveUnplanned" | "memos"> &
   Partial<Pick<RunRequest, "evaluator">>;
@@ -35,7 +36,7 @@ export async function runCommand(
 ): Promise<CommandResult> {
   const secrets = new Masker();
   const events = new Events(onEvent, secrets);
-  const stack = target.name ?? DEFAULT_STACK;
+  const stack = target.name ?? (await defaultStack(target));
   events.send({ type: "start", version: EVENTS_VERSION, command, stack, at: Date.now() });
 
   let result: RunResult | undefined;
@@ -51,10 +52,15 @@ export async function runCommand(
       if (mayStartStack && store.serial === 0 && store.records.length === 0) await warnIfStateIsMissing(workspace);
       const evaluator = createEvaluator({
         ...project,
-        program: target.program ?? workspace.project.program,
+        ...(await programOf(workspace, store.records)),
         config,
         loadPackage,
         readStackOutput: async (name) => workspace.sibling(name).outputs(),
+        readTerraformOutputs: async (type, settings, name) =>
+          (await import("../../migrate/terraform/backend.ts")).readOutputs(
+            { type, config: settings, workspace: name },
+            project,
+          ),
       });
       const emit = (event: RunEvent): void => events.send(event);
       const runEngine: Opened["runEngine"] = async (request) => {

@@ -1,8 +1,14 @@
 import { unescape as decodeName } from "node:querystring";
-import { type Address, childPrefix, formatAddress, parseAddress } from "../../model/address.ts";
+import { type Address, childPrefix, formatAddress, parseAddress, stemsOf } from "../../model/address.ts";
 import { matchAddress } from "../../model/address-match.ts";
-import type { Declaration, ProviderDeclaration, ResourceDeclaration } from "../../model/declaration.ts";
+import type {
+  Declaration,
+  ProviderDeclaration,
+  ResourceDeclaration,
+  ScopeDeclaration,
+} from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import { fromTerraformSpelling } from "../../model/terraform-address.ts";
 import type { Target, Workspace } from "../project/workspace.ts";
 import { resourcesIn } from "../state/records.ts";
 import type { Approval, CommandOptions, CommandResult } from "../types.ts";
@@ -36,9 +42,13 @@ export async function importObject(target: Target, options: ImportOptions): Prom
     found.address = address;
     const declared = program.declarations.some((declaration) =>
       declaration.kind === "scope"
-        ? address.startsWith(childPrefix(declaration.address))
+        ? covers(declaration, address)
         : declaration.kind === "resource" && declaration.address === address,
     );
+    if (!declared && opened.workspace.runsAsFolder) {
+      const next = { text: "Write its resource block first." };
+      throw new SettleError({ code: "unknown-address", summary: `The folder does not declare ${address}`, next });
+    }
     // What the program lacks is declared for it, with no inputs, so that the engine treats both cases alike.
     const added = declared ? [] : await standIn(address, program.declarations, opened, options.provider);
     const { ok } = await opened.runEngine({
@@ -59,8 +69,14 @@ function addressOf(named: Named, declarations: readonly Declaration[], { store }
   const text = "address" in named ? named.address : formatAddress("", named.type, named.name);
   const declared = declarations.filter((declaration) => declaration.kind === "resource");
   const known = [...declared, ...resourcesIn(store.records)].map(({ address }) => address);
+  const [spelt] = fromTerraformSpelling(text);
+  if (spelt && declarations.some((each) => each.kind === "scope" && each.stem && covers(each, spelt))) return spelt;
   const isAddress = /^([\w.@+%-]+\/)*[\w.@+%-]+:[\w.@+%-]+$/.test(text);
   return isAddress && !known.some((address) => address.endsWith(`/${text}`)) ? text : matchAddress(text, known);
+}
+
+function covers(scope: ScopeDeclaration, address: Address): boolean {
+  return scope.stem ? stemsOf(address).includes(scope.stem) : address.startsWith(childPrefix(scope.address));
 }
 
 async function standIn(

@@ -9,7 +9,9 @@ import {
   type StateStore,
   type Uid,
 } from "../../model/state.ts";
+import { blockStem, fromTerraformSpelling } from "../../model/terraform-address.ts";
 import { encode } from "../../model/value-codec.ts";
+import { hclMarkOf } from "../../providers/terraform/module/hcl-mark.ts";
 import { type Target, Workspace } from "../project/workspace.ts";
 import { openRecords, providersIn, resourcesIn, select } from "./records.ts";
 
@@ -81,7 +83,12 @@ class Move {
     this.resources = resources;
     this.#from = address;
     this.#isGroup = resources.some((record) => record.address !== address);
-    this.#to = to === undefined ? address : destinationOf(to, address, this.#isGroup);
+    if (blockStem(address)) {
+      const next = { text: "Write a moved block, or move its instances one at a time." };
+      throw new SettleError({ code: "invalid-address", summary: `${from} is a block with count or for_each`, next });
+    }
+    const [spelt = to] = to !== undefined && resources.some(hclMarkOf) ? fromTerraformSpelling(to) : [];
+    this.#to = spelt === undefined ? address : destinationOf(spelt, address, this.#isGroup);
     this.memos = records.filter((record) => record.kind === "memo" && this.#covers(record.address));
   }
 
@@ -147,7 +154,10 @@ class Move {
     const dependencies = record.dependencies.map((edge) => this.#rename(edge));
     if (!this.#covers(record.address)) return { ...record, dependencies };
     const outer = prefixesOf(this.#to).flatMap((prefix) => groups.get(prefix) ?? []);
-    const inner = (record.groups ?? []).filter((group) => this.#covers(group)).map((group) => this.#rename(group));
+    // What depends on its block must still come after it.
+    const inner = (record.groups ?? [])
+      .filter((group) => this.#covers(group) || blockStem(group))
+      .map((group) => this.#rename(group));
     return {
       ...record,
       address,

@@ -4,17 +4,20 @@ import { secretPathsOf } from "../../engine/runtime/secrecy.ts";
 import { Configuration } from "../../migrate/terraform/configuration.ts";
 import { type Conversion, convertState } from "../../migrate/terraform/convert.ts";
 import { declarationOf } from "../../migrate/terraform/declaration.ts";
-import { addressOfProvider, isBuiltIn, sourceFor } from "../../migrate/terraform/providers.ts";
+import { addressOfProvider, isBuiltIn } from "../../migrate/terraform/providers.ts";
 import { readTerraformState, type TerraformState } from "../../migrate/terraform/read.ts";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import type { ProviderRecord, ResourceRecord, StateStore } from "../../model/state.ts";
 import { readLock } from "../../providers/terraform/install/lock.ts";
-import { parseSource } from "../../providers/terraform/install/source.ts";
+import { parseSource, sourceFor } from "../../providers/terraform/install/source.ts";
 import { Masker } from "../../secrets/masker.ts";
-import { addProviders, installContext, type Observing } from "../project/add-provider.ts";
-import { setConfig } from "../project/config.ts";
+import { addProviders } from "../project/add-provider.ts";
+import { listConfig, setConfig } from "../project/config.ts";
 import { editSettings } from "../project/files.ts";
+import { installContext, type Observing } from "../project/install-context.ts";
 import { PROJECT_FILE } from "../project/project-file.ts";
+import { DEFAULT_STACK } from "../project/stack-name.ts";
+import { defaultStack } from "../project/terraform-folder.ts";
 import { type Target, Workspace } from "../project/workspace.ts";
 import { resourcesIn } from "./records.ts";
 
@@ -64,7 +67,8 @@ export async function importFromTerraform(target: Target, options: TerraformImpo
         next: { text: "Import into a stack of its own, with --stack NAME." },
       });
     }
-    const configured = [...(await workspace.config()).keys()];
+    await takeOverConfig(workspace);
+    const configured = [...(await (await Workspace.open(target)).config()).keys()];
     const added = await addProviders(target, { ...options, sources: sourcesOf(state, configuration, workspace) });
     const imports = new Map(
       added.map(({ source, namespace, files: [runtime] }) => {
@@ -75,7 +79,7 @@ export async function importFromTerraform(target: Target, options: TerraformImpo
     const secrets = new Masker();
     const header = `Imported from ${basename(path)} by \`settle import\`. It is yours to edit.`;
     const request = { state, configuration, header, imports, configured, secrets };
-    const conversion = await convertState(request, installContext(workspace, target, options));
+    const conversion = await convertState(request, installContext(workspace, options));
     options.signal?.throwIfAborted();
 
     writeNew(out, program, conversion.program);
@@ -121,13 +125,22 @@ export async function terraformDeclaration(
     secretPaths: secretPathsOf(record),
     configured: (await workspace.config()).keys(),
   };
-  const { text, secrets } = await declarationOf(adopted, installContext(workspace, target, {}));
+  const { text, secrets } = await declarationOf(adopted, installContext(workspace));
   if (secrets.size > 0)
     await setConfig(
       target,
       [...secrets].map(([key, value]) => ({ key, value, secret: true })),
     );
   return text;
+}
+
+/** Until the program was written this was a Terraform folder, where `config set` means another stack. */
+async function takeOverConfig(workspace: Workspace): Promise<void> {
+  const { target, stack } = workspace;
+  const former = await defaultStack(target);
+  if (stack !== DEFAULT_STACK || former === stack || (await listConfig(target)).length > 0) return;
+  const entries = await listConfig({ ...target, name: former }, { showSecrets: true });
+  if (entries.length > 0) await setConfig(target, entries);
 }
 
 /** A version that this project has chosen stands. Otherwise the one that wrote the state is the safe one. */

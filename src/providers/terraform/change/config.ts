@@ -1,9 +1,9 @@
-import { box, inferType, unbox } from "../../../cty/dynamic.ts";
+import { box, type DynamicTypes, inferType, unbox } from "../../../cty/dynamic.ts";
 import { canonicalNumber, isNumber, numberText, parseNumber } from "../../../cty/number.ts";
 import { canonicalSet } from "../../../cty/set.ts";
 import { type CtyType, describeType, memberType } from "../../../cty/type.ts";
 import type { Problem } from "../../../model/diagnostic.ts";
-import { formatPath, type Path } from "../../../model/path.ts";
+import { child, formatPath, type Path } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import {
   type Attributes,
@@ -18,17 +18,23 @@ import {
 } from "../../../model/value.ts";
 import { asError } from "../plugin/diagnostics.ts";
 import type { Block, Field } from "../schema/types.ts";
-import { buildBlock, emptyField, fieldOf, isReadOnly, withoutWriteOnly } from "../schema/walk.ts";
+import { buildBlock, configurablePart, emptyField, fieldOf, isReadOnly, withoutWriteOnly } from "../schema/walk.ts";
 
 const MOST_PROBLEMS = 20;
 const MOST_NAMES_LISTED = 16;
+
+interface ConfigOptions {
+  readonly requireAll?: boolean;
+  /** By input: the types of its dynamic parts, where it comes from HCL. Otherwise they are inferred. */
+  readonly about?: Attributes;
+}
 
 /**
  * Turns a program's inputs into a config of the block's type, doing the checks that HCL does for Terraform.
  * `subject` names their owner in messages, which never quote a value: any may be secret.
  */
-export function toConfig(block: Block, inputs: Attributes, subject: string, { requireAll = true } = {}): Attributes {
-  const conversion = new Conversion(subject, requireAll);
+export function toConfig(block: Block, inputs: Attributes, subject: string, options: ConfigOptions = {}): Attributes {
+  const conversion = new Conversion(subject, options.requireAll ?? true, options.about);
   const config = conversion.block(block, inputs, []);
   const error = asError(conversion.problems.slice(0, MOST_PROBLEMS));
   if (error) throw error;
@@ -40,6 +46,12 @@ export function storedInputs(block: Block, config: Attributes): Attributes {
   const plain = unbox(withoutWriteOnly(block, config), block.type);
   const given = [...block.fields.values()].filter((field) => !equal(fieldOf(plain, field), emptyField(field)));
   return Object.fromEntries(given.map((field) => [field.name, fieldOf(plain, field)]));
+}
+
+/** The inputs of an object whose config is not at hand. The legacy SDK calls `id` optional, though none may set it. */
+export function inferredInputs(block: Block, state: Attributes): Attributes {
+  const noId: Attributes = block.fields.get("id")?.computed ? { id: null } : {};
+  return storedInputs(block, { ...configurablePart(block, state), ...noId });
 }
 
 /** Where the input at `path` ends up: a lone block becomes a list, and an element of a set could be anywhere in it. */
@@ -58,6 +70,7 @@ class Conversion {
   constructor(
     private readonly subject: string,
     private readonly requireAll: boolean,
+    private readonly about: Attributes | undefined,
   ) {}
 
   block(block: Block, given: Value, path: Path): Value {
@@ -103,7 +116,10 @@ class Conversion {
   private value(given: Value, type: CtyType, path: Path, element?: (given: Value, path: Path) => Value): Value {
     if (given === null) return null;
     if (given instanceof Unknown) return UNKNOWN;
-    if (type === "dynamic") return box(this.value(given, inferType(given), path));
+    if (type === "dynamic") {
+      const actual = this.declaredType(path) ?? inferType(given);
+      return box(this.value(given, actual, path), actual);
+    }
     if (typeof type === "string") return primitive(given, type) ?? this.wrongType(given, type, path);
     const member = (item: Value, step: string | number): Value =>
       element ? element(item, [...path, step]) : this.value(item, memberType(type, step) as CtyType, [...path, step]);
@@ -119,6 +135,11 @@ class Conversion {
       return this.wrongType(given, type, path);
     }
     return type[0] === "set" ? canonicalSet(given.map(member)) : given.map(member);
+  }
+
+  private declaredType([name, ...inside]: Path): CtyType | undefined {
+    const { dynamic = [] } = (child(this.about, name as string) ?? {}) as { dynamic?: DynamicTypes };
+    return dynamic.find(([at]) => equal(at, inside))?.[1];
   }
 
   private unknownName(path: Path, names: readonly string[]): void {

@@ -3,7 +3,7 @@ import { type CtyType, memberType } from "../../../cty/type.ts";
 import { SettleError } from "../../../model/diagnostic.ts";
 import { child, formatPath, type Path, valueAt, withValueAt } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
-import { type Attributes, isAttributes, isList, Unknown, type Value } from "../../../model/value.ts";
+import { type Attributes, equal, isAttributes, isList, Unknown, type Value } from "../../../model/value.ts";
 import type { Block } from "../schema/types.ts";
 import { isReadOnly } from "../schema/walk.ts";
 
@@ -42,7 +42,11 @@ function restore(prior: Value, config: Value, type: CtyType, path: Path): Value 
   const [step, ...rest] = path;
   if (step === undefined) return prior;
   if (config instanceof Unknown) return config;
-  if (type === "dynamic") return box(withValueAt(unbox(config, type), path, valueAt(unbox(prior, type), path)));
+  if (type === "dynamic") {
+    const restored = withValueAt(unbox(config, type), path, valueAt(unbox(prior, type), path));
+    // Inferring its type anew would make a tuple of a set, and so a change of nothing.
+    return equal(restored, unbox(prior, type)) ? prior : box(restored);
+  }
   const inner = memberType(type, step);
   if (inner === undefined) return config;
   if (type[0] === "map" && rest.length === 0) {

@@ -38,7 +38,7 @@ export class Shapes {
       .filter((field) => (side === "Args" ? !isReadOnly(field) : !field.writeOnly))
       .map((field) => {
         const type = this.fieldType(stem, side, field);
-        const name = /^[A-Za-z_]\w*$/.test(field.name) ? field.name : JSON.stringify(field.name);
+        const name = propertyName(field.name);
         const member = isAlwaysThere(field, side) ? `: ${type}` : `${side === "Args" ? "?" : ""}: ${type} | null`;
         const notes = [field.sensitive && "Secret.", field.writeOnly && "Write-only: sent, and never stored."];
         return `${docComment([field.description, ...notes], field.deprecated, "  ")}  ${name}${member};\n`;
@@ -81,7 +81,11 @@ function isAlwaysThere({ required, computed, isBlock, minItems, nested }: Field,
   return side === "Attributes" && (computed || (isBlock && nested?.nesting !== "single"));
 }
 
-function plainType(type: CtyType, side: Side): string {
+export function propertyName(name: string): string {
+  return /^[A-Za-z_]\w*$/.test(name) ? name : JSON.stringify(name);
+}
+
+export function plainType(type: CtyType, side: Side): string {
   if (type === "number") return side === "Args" ? "number | bigint" : "number";
   if (typeof type === "string") return { string: "string", bool: "boolean", dynamic: "any" }[type];
   const readonly = side === "Args" ? "readonly " : "";

@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SettleError } from "../../../model/diagnostic.ts";
 import type { LocatedProvider } from "../install/locate.ts";
 import type { Project } from "../install/machine.ts";
 import { parseSource } from "../install/source.ts";
 import { fetchProviderSchema } from "../schema/fetch.ts";
+import { contentOf, writeGenerated } from "./files.ts";
 import { bannerOf, generateBindings } from "./generate.ts";
 import { camelCase, Names } from "./names.ts";
 
@@ -32,8 +31,10 @@ export async function writeBindings(provider: LocatedProvider, project: Project)
   const { runtime, types } = generateBindings(address, version, schema);
 
   const files = filesFor(stem);
-  await mkdir(join(projectDir, FOLDER), { recursive: true });
-  await Promise.all([replace(join(projectDir, files[0]), runtime), replace(join(projectDir, files[1]), types)]);
+  await writeGenerated(projectDir, [
+    [files[0], runtime],
+    [files[1], types],
+  ]);
   return {
     files,
     namespace: namespaceFor(stem),
@@ -76,19 +77,4 @@ async function stemFor(address: string, projectDir: string): Promise<{ stem: str
     summary: `${filesFor(type)[0]} was not written by \`settle add ${address}\``,
     next: { text: "Move it away, and add the provider again." },
   });
-}
-
-/** As it was written: git may have changed the line ends since. */
-function contentOf(path: string): Promise<string | undefined> {
-  return readFile(path, "utf8").then(
-    (text) => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"),
-    () => undefined,
-  );
-}
-
-async function replace(path: string, text: string): Promise<void> {
-  if ((await contentOf(path)) === text) return;
-  const draft = `${path}.${randomUUID()}`;
-  await writeFile(draft, text);
-  await rename(draft, path);
 }

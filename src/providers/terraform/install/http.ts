@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { HttpClient } from "../../../support/http.ts";
 import { isLoopback, retrying } from "../../../support/network.ts";
@@ -7,6 +8,20 @@ const PAUSES_MS = [250, 500];
 const MAX_REDIRECTS = 10;
 
 export type Body = AsyncIterable<Buffer>;
+type Reader<T> = (body: Body, size: number | undefined, headers: IncomingHttpHeaders) => Promise<T>;
+
+export async function* atMost(limit: number, body: Body, url: URL): Body {
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > limit) throw failed(url, `It is larger than ${formatSize(limit)}.`);
+    yield chunk;
+  }
+}
+
+export function formatSize(bytes: number): string {
+  return bytes < 2 ** 30 ? `${bytes / 2 ** 20} MiB` : `${bytes / 2 ** 30} GiB`;
+}
 
 /** Without credentials or a query, which may be a signed grant. */
 export function displayUrl(url: URL): string {
@@ -14,11 +29,7 @@ export function displayUrl(url: URL): string {
 }
 
 /** GETs a URL and hands its body to `read`, again if the network or the server fails. Undefined for a 404. */
-export async function get<T>(
-  url: URL,
-  context: InstallContext,
-  read: (body: Body, size: number | undefined) => Promise<T>,
-): Promise<T | undefined> {
+export async function get<T>(url: URL, context: InstallContext, read: Reader<T>): Promise<T | undefined> {
   const { signal } = context;
   const mayPass = (error: unknown): boolean => !(error instanceof SettleError);
   try {
@@ -32,18 +43,19 @@ export async function get<T>(
 async function follow<T>(
   url: URL,
   context: InstallContext,
-  read: (body: Body, size: number | undefined) => Promise<T>,
+  read: Reader<T>,
   redirects: number,
 ): Promise<T | undefined> {
   if (url.protocol !== "https:" && !(url.protocol === "http:" && isLoopback(url))) {
-    throw failed(url, "Providers are only fetched over HTTPS.");
+    throw failed(url, "Providers and modules are only fetched over HTTPS.");
   }
   const token = context.env[tokenVariable(url)];
   const http = new HttpClient(context.env);
   try {
     const signIn = token ? { authorization: `Bearer ${token}` } : {};
     const { status, headers, body } = await http.stream(url, { signal: context.signal, headers: signIn });
-    if (status === 200) return await read(body, Number(headers["content-length"]) || undefined);
+    if (status === 200 || status === 204)
+      return await read(body, Number(headers["content-length"]) || undefined, headers);
     body.destroy();
     if (status === 404) return undefined;
     if (status >= 300 && status < 400 && typeof headers.location === "string") {

@@ -21,6 +21,8 @@ export interface InstallRequest {
   readonly source: ProviderSource;
   /** Left out: the one in the lock file, if any. */
   readonly constraint?: string;
+  /** What modules ask of its version. The lock file does not keep these. */
+  readonly required?: readonly string[];
   /** Take the newest version allowed, even if the locked one still is. */
   readonly upgrade?: boolean;
 }
@@ -54,9 +56,10 @@ export function installProvider(request: InstallRequest, context: InstallContext
     const { source } = request;
     const locked = readLock(context.projectDir).get(source.address);
     const constraint = (request.constraint ?? locked?.constraint)?.trim() || undefined;
-    const allows = parseConstraint(constraint);
-    const kept = locked && !request.upgrade && (!constraint || allows(locked.version)) ? locked : undefined;
-    const wanted = { source, constraint, allows, kept };
+    const all = [...new Set([constraint, ...(request.required ?? [])])].filter(Boolean).join(", ") || undefined;
+    const allows = parseConstraint(all);
+    const kept = locked && !request.upgrade && (!all || allows(locked.version)) ? locked : undefined;
+    const wanted = { source, constraint: all, allows, kept };
 
     context.onProgress?.({ source: source.address, phase: "resolving" });
     const obtain = mirrorFolders(context).length > 0 ? fromMirror : fromRegistry;

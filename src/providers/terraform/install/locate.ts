@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { cachedPackage, ensureCached, type Package, type Release } from "./cache.ts";
 import { archiveHash, contentHash, fileStamp } from "./hashes.ts";
-import { compareWithLock, differsFromLock, LOCK_FILE, type LockedProvider, readLock } from "./lock.ts";
+import { compareWithLock, differsFromLock, LOCK_FILE, type LockedProvider, lockFileOf, lockOf } from "./lock.ts";
 import { PLATFORM, type Project } from "./machine.ts";
 import { executableIn, type MirroredPackage, mirroredPackages, mirrorFolders } from "./mirror.ts";
 import type { InstallContext } from "./progress.ts";
@@ -22,7 +23,9 @@ export interface LocatedProvider {
 export function locateProvider(from: string | ProviderSource, context: InstallContext): Promise<LocatedProvider> {
   return explainingFileErrors(async () => {
     const source = typeof from === "string" ? parseSource(from) : from;
-    const locked = readLock(context.projectDir).get(source.address);
+    const locked = await lockOf(source, context.projectDir);
+    const initialised = locked && (await installedByTerraform(source, locked, context));
+    if (initialised) return initialised;
     if (mirrorFolders(context).length > 0) return locateInMirror(source, locked, context);
     if (!locked) {
       throw new SettleError({
@@ -35,6 +38,28 @@ export function locateProvider(from: string | ProviderSource, context: InstallCo
     const cached = await cachedPackage(release, (hashes) => compareWithLock(locked, hashes) === "matches", context);
     return located(release, (cached ?? (await downloadLocked(release, locked, context))).folder);
   });
+}
+
+/** What `init` left in the folder, if that is what Terraform's lock file records. */
+async function installedByTerraform(
+  source: ProviderSource,
+  locked: LockedProvider,
+  project: Project,
+): Promise<LocatedProvider | undefined> {
+  const { terraformHost, version } = locked;
+  if (!terraformHost) return undefined;
+  const folder = join(
+    project.projectDir,
+    ".terraform/providers",
+    terraformHost,
+    source.namespace,
+    source.type,
+    version,
+    PLATFORM,
+  );
+  if (!existsSync(folder) || compareWithLock(locked, [await contentHash(folder, project)]) !== "matches")
+    return undefined;
+  return located({ source, version }, realpathSync(folder));
 }
 
 async function locateInMirror(
@@ -82,7 +107,7 @@ function requireMatch(source: ProviderSource, locked: LockedProvider, hashes: re
   if (verdict === "matches") return;
   throw new SettleError({
     code: "provider-hash-missing",
-    summary: `${LOCK_FILE} has no hash for this package of ${source.address} ${locked.version}`,
+    summary: `${lockFileOf(locked)} has no hash for this package of ${source.address} ${locked.version}`,
     detail: `It was locked from a place that did not have the ${PLATFORM} package in this form (${origin}).`,
     next: { text: `Record it, and commit ${LOCK_FILE}:`, commands: [`settle add ${source.address}`] },
   });
@@ -128,7 +153,7 @@ export async function explainingFileErrors<T>(work: () => Promise<T>): Promise<T
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw new SettleError({
       code: "provider-files-unusable",
-      summary: "A provider's files could not be read or written",
+      summary: "A provider's or a module's files could not be read or written",
       detail: messageOf(error),
       next: { text: "Check the permissions and the free space there. SETTLE_CACHE_DIR moves the shared cache." },
     });

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { renameSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { isAttributes, isList } from "../../../model/value.ts";
@@ -10,7 +10,9 @@ import { type ProviderSource, parseSource } from "./source.ts";
 import { isVersion } from "./versions.ts";
 
 export const LOCK_FILE = "settle.lock";
+export const TERRAFORM_LOCK_FILE = ".terraform.lock.hcl";
 const FORMAT = 1;
+const MODULE_KEY = /^[\p{ID_Continue}-]+(?:\.[\p{ID_Continue}-]+)*$/u;
 
 /** By platform: the `zh:` hash of its zip, the `h1:` hash of its contents, or both. */
 export type Hashes = Readonly<Record<string, readonly string[]>>;
@@ -19,12 +21,44 @@ export interface LockedProvider {
   readonly version: string;
   readonly constraint?: string;
   readonly hashes: Hashes;
+  /** For an entry of Terraform's lock file, whose hashes may be of any platform: the registry that it names. */
+  readonly terraformHost?: string;
+}
+
+/** A folder of the project has only a source. */
+export type LockedModule = {
+  readonly source: string;
+  readonly version?: string;
+  readonly constraint?: string;
+  readonly commit?: string;
+  readonly hash?: string;
+};
+
+interface Lock {
+  readonly providers: Map<string, LockedProvider>;
+  readonly modules: Map<string, LockedModule>;
 }
 
 /** By canonical source. Empty when the project has no lock file. */
 export function readLock(projectDir: string): Map<string, LockedProvider> {
+  return readWhole(projectDir).providers;
+}
+
+/** By the names of the calls that lead to each, with dots between. */
+export function readLockedModules(projectDir: string): Map<string, LockedModule> {
+  return readWhole(projectDir).modules;
+}
+
+/** Settle's own entry, or else Terraform's. */
+export async function lockOf({ address }: ProviderSource, projectDir: string): Promise<LockedProvider | undefined> {
+  const own = readLock(projectDir).get(address);
+  if (own || !existsSync(join(projectDir, TERRAFORM_LOCK_FILE))) return own;
+  return (await import("./terraform-lock.ts")).readTerraformLock(projectDir).get(address);
+}
+
+function readWhole(projectDir: string): Lock {
   const text = readOptionalTextFile(join(projectDir, LOCK_FILE), { shownAs: LOCK_FILE });
-  if (text === undefined) return new Map();
+  if (text === undefined) return { providers: new Map(), modules: new Map() };
   let lock: unknown;
   try {
     lock = JSON.parse(text);
@@ -42,15 +76,29 @@ export function readLock(projectDir: string): Map<string, LockedProvider> {
     });
   }
   if (!isAttributes(lock.providers)) throw unreadable('It has no "providers" object.');
-  return new Map(
-    Object.entries(lock.providers).map(([source, entry]): [string, LockedProvider] => {
-      try {
-        return [parseSource(source).address, checked(entry)];
-      } catch (error) {
-        throw unreadable(`${JSON.stringify(source)}: ${messageOf(error)}`);
-      }
-    }),
-  );
+  const each = <T>(entries: object, read: (name: string, entry: unknown) => [string, T]): Map<string, T> =>
+    new Map(
+      Object.entries(entries).map(([name, entry]) => {
+        try {
+          return read(name, entry);
+        } catch (error) {
+          throw unreadable(`${JSON.stringify(name)}: ${messageOf(error)}`);
+        }
+      }),
+    );
+  return {
+    providers: each(lock.providers, (source, entry) => [parseSource(source).address, checked(entry)]),
+    modules: each(isAttributes(lock.modules) ? lock.modules : {}, (key, entry) => [key, checkedModule(key, entry)]),
+  };
+}
+
+function checkedModule(key: string, entry: unknown): LockedModule {
+  if (!MODULE_KEY.test(key)) throw new Error("that cannot be the name of a module.");
+  const isText = isAttributes(entry) && entry.source && Object.values(entry).every((part) => typeof part === "string");
+  if (!isText) throw new Error('a module has a "source", and only text besides.');
+  if (entry.version !== undefined && !isVersion(entry.version))
+    throw new Error('"version" must be a version such as 1.2.3.');
+  return entry as LockedModule;
 }
 
 function checked(entry: unknown): LockedProvider {
@@ -76,15 +124,37 @@ function unreadable(detail: string): SettleError {
   });
 }
 
-/** Reads the file afresh and in one go, so that providers added side by side all end up in it. */
 export function lockProvider(projectDir: string, source: ProviderSource, entry: LockedProvider): void {
-  const byKey = ([a]: [string, unknown], [b]: [string, unknown]): number => (a < b ? -1 : 1);
-  const hashes = Object.fromEntries(Object.entries(entry.hashes).sort(byKey));
-  const lock = readLock(projectDir).set(source.address, { ...entry, hashes });
-  const providers = Object.fromEntries([...lock].sort(byKey));
+  edit(projectDir, ({ providers }) =>
+    providers.set(source.address, { ...entry, hashes: sorted(Object.entries(entry.hashes)) }),
+  );
+}
+
+/** With no `entry`, it is removed. */
+export function lockModule(projectDir: string, key: string, entry: LockedModule | undefined): void {
+  edit(projectDir, ({ modules }) => (entry ? modules.set(key, entry) : modules.delete(key)));
+}
+
+/** Reads the file afresh and in one go, so that things added side by side all end up in it. */
+function edit(projectDir: string, change: (lock: Lock) => unknown): void {
+  const lock = readWhole(projectDir);
+  change(lock);
+  const content = {
+    format: FORMAT,
+    providers: sorted(lock.providers),
+    modules: lock.modules.size > 0 ? sorted(lock.modules) : undefined,
+  };
   const draft = join(projectDir, `.${LOCK_FILE}.${randomUUID()}`);
-  writeFileSync(draft, `${JSON.stringify({ format: FORMAT, providers }, null, 2)}\n`);
+  writeFileSync(draft, `${JSON.stringify(content, null, 2)}\n`);
   renameSync(draft, join(projectDir, LOCK_FILE));
+}
+
+function sorted<T>(entries: Iterable<[string, T]>): Record<string, T> {
+  return Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function lockFileOf({ terraformHost }: LockedProvider): string {
+  return terraformHost ? TERRAFORM_LOCK_FILE : LOCK_FILE;
 }
 
 export function mergeHashes(...all: Hashes[]): Hashes {
@@ -104,16 +174,19 @@ export function compareWithLock(
   const expected = locked.hashes[platform] ?? [];
   const comparable = found.filter((hash) => expected.some((other) => other.startsWith(hash.slice(0, 3))));
   if (comparable.length === 0) return "unknown";
-  return comparable.every((hash) => expected.includes(hash)) ? "matches" : "differs";
+  const matching = comparable.filter((hash) => expected.includes(hash));
+  return matching.length >= (locked.terraformHost ? 1 : comparable.length) ? "matches" : "differs";
 }
 
 export function differsFromLock(source: ProviderSource, locked: LockedProvider, origin: string): SettleError {
   return new SettleError({
     code: "provider-hash-mismatch",
-    summary: `${source.address} ${locked.version} is not the package that ${LOCK_FILE} records`,
+    summary: `${source.address} ${locked.version} is not the package that ${lockFileOf(locked)} records`,
     detail: `The one from ${origin} has another hash: it is a different build, damaged, or tampered with. It was not run.`,
     next: {
-      text: `If you trust this build, remove "${source.address}" from ${LOCK_FILE} and add it again:`,
+      text: locked.terraformHost
+        ? `If you trust this build, lock it in ${LOCK_FILE}:`
+        : `If you trust this build, remove "${source.address}" from ${LOCK_FILE} and add it again:`,
       commands: [`settle add ${source.address}@${locked.version}`],
     },
   });

@@ -4,18 +4,17 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { SettleError } from "../../../model/diagnostic.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../../model/value.ts";
-import { isLoopback } from "../../../support/network.ts";
 import { ensureCached, type Package, type Release } from "./cache.ts";
 import { HASH } from "./hashes.ts";
-import { displayUrl, failed, get } from "./http.ts";
+import { atMost, failed, get } from "./http.ts";
 import { type Hashes, mergeHashes } from "./lock.ts";
 import { isPlatform, PLATFORM } from "./machine.ts";
 import { parseArchiveName } from "./mirror.ts";
 import type { InstallContext } from "./progress.ts";
+import { getFile, getJson, serviceOf } from "./services.ts";
 import { DEFAULT_REGISTRY, type ProviderSource } from "./source.ts";
 import { isVersion } from "./versions.ts";
 
-const MAX_DOCUMENT_BYTES = 32 * 2 ** 20;
 const MAX_ARCHIVE_BYTES = 4 * 2 ** 30;
 
 /** A release whose checksums were found to be its publisher's. */
@@ -35,22 +34,7 @@ export class Registry {
   ) {}
 
   static async discover(source: ProviderSource, context: InstallContext): Promise<Registry> {
-    const url = new URL(`https://${source.host}/.well-known/terraform.json`);
-    const services = await getJson(url, context).catch((error: unknown) => {
-      // A registry on this machine may do without TLS.
-      if (!isLoopback(url) || !/wrong version number|packet length too long/i.test(String(error))) throw error;
-      url.protocol = "http:";
-      return getJson(url, context);
-    });
-    const path = services?.["providers.v1"];
-    if (typeof path !== "string" || !URL.canParse(path, url.href)) {
-      throw new SettleError({
-        code: "not-a-provider-registry",
-        summary: `${source.host} is not a provider registry`,
-        detail: `${displayUrl(url)} does not offer "providers.v1".`,
-      });
-    }
-    const base = new URL(`${source.namespace}/${source.type}/`, new URL(path.replace(/\/?$/, "/"), url));
+    const base = new URL(`${source.namespace}/${source.type}/`, await serviceOf(source.host, "providers", context));
     return new Registry(source, base, context);
   }
 
@@ -142,9 +126,8 @@ export class Registry {
         const hash = createHash("sha256");
         let done = 0;
         await pipeline(async function* () {
-          for await (const chunk of body) {
+          for await (const chunk of atMost(MAX_ARCHIVE_BYTES, body, url)) {
             done += chunk.length;
-            if (done > MAX_ARCHIVE_BYTES) throw failed(url, `It is larger than ${MAX_ARCHIVE_BYTES / 2 ** 30} GiB.`);
             hash.update(chunk);
             context.onProgress?.({ source: source.address, version, phase: "downloading", done, total });
             yield chunk;
@@ -179,35 +162,4 @@ function untrusted({ source, version }: Release, detail: string): SettleError {
 
 function items(value: Value | undefined): readonly Value[] {
   return isList(value) ? value : [];
-}
-
-function getDocument(url: URL, context: InstallContext): Promise<Buffer | undefined> {
-  return get(url, context, async (body) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of body) {
-      size += chunk.length;
-      if (size > MAX_DOCUMENT_BYTES) throw failed(url, `It is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB.`);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
-  });
-}
-
-async function getFile(url: URL, context: InstallContext): Promise<Buffer> {
-  const bytes = await getDocument(url, context);
-  if (!bytes) throw failed(url, "The server answered 404.");
-  return bytes;
-}
-
-async function getJson(url: URL, context: InstallContext): Promise<Attributes | undefined> {
-  const bytes = await getDocument(url, context);
-  if (!bytes) return undefined;
-  try {
-    const parsed: unknown = JSON.parse(bytes.toString());
-    if (isAttributes(parsed)) return parsed;
-  } catch {
-    // Explained below.
-  }
-  throw failed(url, "The answer is not a JSON object. A proxy or a sign-in page may be in the way.");
 }

@@ -3,6 +3,9 @@ import { SettleError } from "../../../model/diagnostic.ts";
 export const DEFAULT_REGISTRY = "registry.opentofu.org";
 export const PUBLIC_REGISTRIES: readonly string[] = [DEFAULT_REGISTRY, "registry.terraform.io"];
 
+/** The provider of `terraform_data` and `terraform_remote_state`, which is part of Settle as it is of Terraform. */
+export const BUILT_IN = "terraform.io/builtin/terraform";
+
 const PACKAGE_PREFIX = "terraform:";
 const NAME = /^[a-z0-9](?:[a-z0-9_-]{0,62}[a-z0-9])?$/;
 const HOST = /^[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?(?::\d{1,5})?$/;
@@ -29,6 +32,12 @@ export function parseSource(text: string): ProviderSource {
   }
   const host = written.replace(/:443$/, "");
   return { host, namespace, type, address: `${host === DEFAULT_REGISTRY ? "" : `${host}/`}${namespace}/${type}` };
+}
+
+/** Both public registries serve the same providers, and OpenTofu's may be used by any tool. */
+export function sourceFor(written: string): ProviderSource {
+  const source = parseSource(written);
+  return PUBLIC_REGISTRIES.includes(source.host) ? parseSource(`${source.namespace}/${source.type}`) : source;
 }
 
 /** The name under which state stores the provider's package: `terraform:hashicorp/aws`. */

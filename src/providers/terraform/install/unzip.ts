@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import yauzl from "yauzl";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { formatSize } from "./http.ts";
 
 const MAX_ENTRIES = 10_000;
 const MAX_BYTES = 8 * 2 ** 30;
@@ -16,6 +17,7 @@ export async function unzip(
   folder: string,
   signal: AbortSignal | undefined,
   onProgress: (done: number, total: number) => void,
+  maxBytes = MAX_BYTES,
 ): Promise<void> {
   let zip: yauzl.ZipFile | undefined;
   try {
@@ -24,7 +26,7 @@ export async function unzip(
     const entries: yauzl.Entry[] = [];
     for await (const entry of zip.eachEntry()) if (!entry.fileName.endsWith("/")) entries.push(entry);
     const total = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
-    if (total > MAX_BYTES) throw new Error(`it unpacks to more than ${MAX_BYTES / 2 ** 30} GiB`);
+    if (total > maxBytes) throw new Error(`it unpacks to more than ${formatSize(maxBytes)}`);
 
     await mkdir(folder, { recursive: true });
     let done = 0;

@@ -20,6 +20,7 @@ const diagnostic = {
 } as const;
 const capabilities = { deferral_allowed: [1, "bool"], write_only_attributes_allowed: [2, "bool"] } as const;
 const deferred = { reason: [1, "int"] } as const;
+const timestamp = { seconds: [1, "int"] } as const;
 const type_name = [1, "string"] as const;
 const diagnosticsAt = <N extends number>(number: N) => [number, diagnostic, "repeated"] as const;
 
@@ -48,6 +49,8 @@ export const METHODS = {
       diagnostics: diagnosticsAt(4),
       provider_meta: [5, "bytes"],
       server_capabilities: [6, { plan_destroy: [1, "bool"], get_provider_schema_optional: [2, "bool"] }],
+      functions: [7, schemasByName, "repeated"],
+      ephemeral_resource_schemas: [8, schemasByName, "repeated"],
       list_resource_schemas: [9, schemasByName, "repeated"],
     },
   },
@@ -163,6 +166,54 @@ export const METHODS = {
     request: { type_name, config: [2, value], provider_meta: [3, value], client_capabilities: [4, capabilities] },
     response: { state: [1, value], diagnostics: diagnosticsAt(2), deferred: [3, deferred] },
   },
+  validateEphemeral: {
+    names: ["ValidateEphemeralResourceConfig"],
+    request: { type_name, config: [2, value] },
+    response: { diagnostics: diagnosticsAt(1) },
+  },
+  openEphemeral: {
+    names: ["OpenEphemeralResource"],
+    request: { type_name, config: [2, value], client_capabilities: [3, capabilities] },
+    response: {
+      diagnostics: diagnosticsAt(1),
+      renew_at: [2, timestamp],
+      result: [3, value],
+      private: [4, "bytes"],
+      deferred: [5, deferred],
+    },
+  },
+  renewEphemeral: {
+    names: ["RenewEphemeralResource"],
+    request: { type_name, private: [2, "bytes"] },
+    response: { diagnostics: diagnosticsAt(1), renew_at: [2, timestamp], private: [3, "bytes"] },
+  },
+  closeEphemeral: {
+    names: ["CloseEphemeralResource"],
+    request: { type_name, private: [2, "bytes"] },
+    response: { diagnostics: diagnosticsAt(1) },
+  },
+  callFunction: {
+    names: ["CallFunction"],
+    request: { name: [1, "string"], arguments: [2, value, "repeated"] },
+    response: { result: [1, value], error: [2, { text: [1, "string"] }] },
+  },
+  moveState: {
+    names: ["MoveResourceState"],
+    request: {
+      source_provider_address: [1, "string"],
+      source_type_name: [2, "string"],
+      source_schema_version: [3, "int"],
+      source_state: [4, rawState],
+      target_type_name: [5, "string"],
+      source_private: [6, "bytes"],
+    },
+    response: {
+      target_state: [1, value],
+      diagnostics: diagnosticsAt(2),
+      target_private: [3, "bytes"],
+      target_identity: [4, identity],
+    },
+  },
   /** Its response is a stream. */
   list: {
     names: ["ListResource"],
@@ -222,4 +273,12 @@ export const ATTRIBUTE = {
 export const IDENTITY_SCHEMA = {
   version: [1, "int"],
   identity_attributes: [2, { name: [1, "string"], type: [2, "string"], required_for_import: [3, "bool"] }, "repeated"],
+} as const;
+
+const parameter = { type: [2, "string"], allow_null_value: [3, "bool"] } as const;
+
+export const FUNCTION = {
+  parameters: [1, parameter, "repeated"],
+  variadic_parameter: [2, parameter],
+  return: [3, { type: [1, "string"] }],
 } as const;

@@ -30,7 +30,8 @@ export function warnOfStrayRules(
   context: ConnectContext,
 ): void {
   for (const type of definedTypes.get(context) ?? []) {
-    if (Object.hasOwn(types, type)) continue;
+    // Such a rule is for a data source.
+    if (Object.hasOwn(types, type) || defined.find(type, context)?.pure !== undefined) continue;
     const warn = (summary: string, detail?: string): void => context.warn({ code: "unused-rule", summary, detail });
     if (!/^[a-z][a-z0-9_-]*$/i.test(type)) {
       warn(

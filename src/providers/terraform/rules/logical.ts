@@ -1,7 +1,7 @@
 import { normalize } from "node:path";
 import type { Rule, ShippedRules } from "./rule.ts";
 
-const PROVIDERS = ["random", "null", "time", "tls", "local"];
+const PROVIDERS = ["random", "null", "time", "tls", "local", "cloudinit"];
 
 const logical: Rule = { repeatable: true, readLag: "0s" };
 
@@ -11,9 +11,16 @@ const file: Rule = {
   key: ({ filename }) => (typeof filename === "string" ? normalize(filename) : undefined),
 };
 
+const RULES = new Map([
+  ["local_file", file],
+  ["local_sensitive_file", file],
+  ["cloudinit_config", { ...logical, pure: true }],
+  ["tls_public_key", { ...logical, pure: true }],
+]);
+
 /** Providers whose objects exist only in state or on this machine. */
 export const logicalRules: ShippedRules = {
-  sources: PROVIDERS.flatMap((name) => [`hashicorp/${name}`, `opentofu/${name}`]),
+  sources: ["builtin/terraform", ...PROVIDERS.flatMap((name) => [`hashicorp/${name}`, `opentofu/${name}`])],
   logical: true,
-  ruleFor: (type) => (type === "local_file" || type === "local_sensitive_file" ? file : logical),
+  ruleFor: (type) => RULES.get(type) ?? logical,
 };

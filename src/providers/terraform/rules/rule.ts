@@ -73,6 +73,8 @@ export interface Rule<Outputs = Untyped> {
   readonly runsOnce?: boolean;
   /** Deleting it destroys data, and the plan says so. */
   readonly holdsData?: boolean;
+  /** For a data source: it only computes, so it is read at plan even if its arguments come from something that changes. */
+  readonly pure?: boolean;
   /** How long a new object may still read as absent. Left out: `"10s"`. */
   readonly readLag?: string;
   /** Asked with freshly read outputs, after each change and on every refresh. A throw means "could not ask". */
@@ -131,6 +133,7 @@ const SHAPES: Record<keyof Rule, readonly [string, (value: unknown) => boolean]>
   repeatable: isFlag,
   runsOnce: isFlag,
   holdsData: isFlag,
+  pure: isFlag,
   readLag: ['a duration such as "10s"', (value) => typeof value === "string" && parseDuration(value) !== undefined],
   ready: isFunction,
   gone: isFunction,

@@ -1,11 +1,11 @@
 import { type CtyType, hasDynamic } from "../../../cty/type.ts";
-import { ATTRIBUTE, BLOCK, IDENTITY_SCHEMA, type Protocol, SCHEMA } from "../plugin/messages.ts";
+import { ATTRIBUTE, BLOCK, FUNCTION, IDENTITY_SCHEMA, type Protocol, SCHEMA } from "../plugin/messages.ts";
 import { type Decoded, decodeMessage } from "../plugin/protobuf.ts";
-import type { Block, Field, Nested, Schema } from "./types.ts";
+import type { Block, Field, FunctionSchema, Nested, Schema } from "./types.ts";
 
 const NESTINGS = ["single", "single", "list", "set", "map", "group"] as const;
 const NOTHING = new Uint8Array();
-const PLAIN = { computed: false, sensitive: false, writeOnly: false, isBlock: false, minItems: 0, maxItems: 0 };
+export const PLAIN = { computed: false, sensitive: false, writeOnly: false, isBlock: false, minItems: 0, maxItems: 0 };
 
 export function decodeSchema(bytes: Uint8Array, protocol: Protocol): Schema {
   const { version = 0, block = NOTHING } = decodeMessage(SCHEMA, bytes);
@@ -22,6 +22,19 @@ export function decodeIdentitySchema(bytes: Uint8Array): Schema {
     optional: !required,
   }));
   return { version, block: blockOf(fields) };
+}
+
+export function decodeFunction(bytes: Uint8Array): FunctionSchema {
+  const { parameters = [], variadic_parameter: rest, return: result } = decodeMessage(FUNCTION, bytes);
+  const parameter = ({ type = '"dynamic"', allow_null_value: nullable = false }) => ({
+    type: JSON.parse(type),
+    nullable,
+  });
+  return {
+    parameters: parameters.map(parameter),
+    rest: rest && parameter(rest),
+    returns: parameter(result ?? {}).type,
+  };
 }
 
 /** `seen` has the blocks decoded so far, by their bytes: some aws types nest the same few thousands of times. */
@@ -84,7 +97,7 @@ function typeOf({ block, nesting }: Nested): CtyType {
   return nesting === "single" || nesting === "group" ? block.type : [nesting, block.type];
 }
 
-function blockOf(fields: Field[]): Block {
+export function blockOf(fields: Field[]): Block {
   // Providers list fields in an order that can differ from one start to the next.
   fields.sort((a, b) => (a.name < b.name ? -1 : 1));
   return {

@@ -6,8 +6,8 @@ import { failureIn } from "../plugin/diagnostics.ts";
 import type { Protocol } from "../plugin/messages.ts";
 import { Plugin } from "../plugin/plugin.ts";
 import type { Binary, Surroundings } from "../plugin/process.ts";
-import { decodeIdentitySchema, decodeSchema } from "./decode.ts";
-import type { Block, Schema } from "./types.ts";
+import { decodeFunction, decodeIdentitySchema, decodeSchema } from "./decode.ts";
+import type { Block, FunctionSchema, Schema, Schemas, TypeKind } from "./types.ts";
 
 type Span = readonly [offset: number, length: number];
 type Spans = Readonly<Record<string, Span>>;
@@ -20,6 +20,8 @@ interface Index {
   readonly provider: Span;
   readonly resources: Spans;
   readonly dataSources: Spans;
+  readonly ephemerals: Spans;
+  readonly functions: Spans;
   readonly identities: Spans;
   readonly lists: Spans;
 }
@@ -28,7 +30,7 @@ interface Index {
 const HEADER = 8;
 
 /** A binary's schemas. Each stays in the bytes that the provider sent until it is asked for: aws has over 2,000. */
-export class ProviderSchema {
+export class ProviderSchema implements Schemas {
   readonly index: Index;
   private readonly body: Buffer;
   private readonly decoded = new Map<Span, Schema>();
@@ -43,14 +45,26 @@ export class ProviderSchema {
     return this.schemaAt(this.index.provider).block;
   }
 
+  of(kind: TypeKind, type: string): Schema | undefined {
+    const span = spanOf(this.index[kind], type);
+    return span && this.schemaAt(span, kind === "resources" ? spanOf(this.index.identities, type) : undefined);
+  }
+
   resource(type: string): Schema | undefined {
-    const span = spanOf(this.index.resources, type);
-    return span && this.schemaAt(span, spanOf(this.index.identities, type));
+    return this.of("resources", type);
   }
 
   dataSource(type: string): Schema | undefined {
-    const span = spanOf(this.index.dataSources, type);
-    return span && this.schemaAt(span);
+    return this.of("dataSources", type);
+  }
+
+  function(name: string): FunctionSchema | undefined {
+    const span = spanOf(this.index.functions, name);
+    return span && decodeFunction(this.bytesAt(span));
+  }
+
+  namesOf(kind: TypeKind | "functions"): string[] {
+    return Object.keys(this.index[kind]);
   }
 
   /** The config of the call that lists the objects of a resource type. */
@@ -59,11 +73,14 @@ export class ProviderSchema {
     return span && this.schemaAt(span);
   }
 
+  private bytesAt([offset, length]: Span): Buffer {
+    return this.body.subarray(offset, offset + length);
+  }
+
   private schemaAt(span: Span, identity?: Span): Schema {
-    const bytes = ([offset, length]: Span): Buffer => this.body.subarray(offset, offset + length);
     const schema = this.decoded.get(span) ?? {
-      ...decodeSchema(bytes(span), this.index.protocol),
-      identity: identity && decodeIdentitySchema(bytes(identity)),
+      ...decodeSchema(this.bytesAt(span), this.index.protocol),
+      identity: identity && decodeIdentitySchema(this.bytesAt(identity)),
     };
     this.decoded.set(span, schema);
     return schema;
@@ -114,6 +131,8 @@ export async function fetchProviderSchema(plugin: Plugin, surroundings: Surround
     provider: add(reply.provider),
     resources: addAll(reply.resource_schemas),
     dataSources: addAll(reply.data_source_schemas),
+    ephemerals: addAll(reply.ephemeral_resource_schemas),
+    functions: addAll(reply.functions),
     identities: addAll(identity_schemas),
     lists: addAll(reply.list_resource_schemas),
   };
@@ -126,5 +145,5 @@ export async function fetchProviderSchema(plugin: Plugin, surroundings: Surround
 }
 
 function cachePath({ address, version, fingerprint }: Binary, surroundings: Surroundings): string {
-  return join(cacheDir(surroundings), "schemas-2", `${address.replace(/\W/g, "-")}-${version}-${fingerprint}`);
+  return join(cacheDir(surroundings), "schemas-3", `${address.replace(/\W/g, "-")}-${version}-${fingerprint}`);
 }

@@ -47,3 +47,22 @@ export interface ProviderSchema {
   readonly resources: Readonly<Record<string, Schema>>;
   readonly dataSources: Readonly<Record<string, Schema>>;
 }
+
+export interface FunctionSchema {
+  readonly parameters: readonly { readonly type: CtyType; readonly nullable: boolean }[];
+  readonly rest?: FunctionSchema["parameters"][number];
+  readonly returns: CtyType;
+}
+
+export type TypeKind = "resources" | "dataSources" | "ephemerals";
+
+export const KIND_OF_MODE = { managed: "resources", data: "dataSources", ephemeral: "ephemerals" } as const;
+export const NOUNS = { resources: "resource", dataSources: "data source", ephemerals: "ephemeral resource" } as const;
+
+/** A provider's schemas, each decoded when it is asked for. */
+export interface Schemas {
+  readonly provider: Block;
+  of(kind: TypeKind, type: string): Schema | undefined;
+  function(name: string): FunctionSchema | undefined;
+  namesOf(kind: TypeKind | "functions"): string[];
+}

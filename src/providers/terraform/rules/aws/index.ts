@@ -66,7 +66,12 @@ export const HOLDS_DATA = new TypeList(
 
 export const awsRules: ShippedRules = {
   sources: ["hashicorp/aws", "opentofu/aws"],
-  ruleFor: (type) => ({ ...RULES[type], holdsData: HOLDS_DATA.has(type), inUse: (message) => IN_USE.test(message) }),
+  ruleFor: (type) => ({
+    ...RULES[type],
+    pure: type === "aws_iam_policy_document" || type === "aws_arn",
+    holdsData: HOLDS_DATA.has(type),
+    inUse: (message) => IN_USE.test(message),
+  }),
   tables: async () => (await import("./tables.ts")).awsTables,
   identity,
 };

@@ -24,7 +24,12 @@ export const HOLDS_DATA = new TypeList(
 
 export const googleRules: ShippedRules = {
   sources: ["hashicorp/google", "hashicorp/google-beta", "opentofu/google", "opentofu/google-beta"],
-  ruleFor: (type) => ({ ...RULES[type], holdsData: HOLDS_DATA.has(type), inUse: (message) => IN_USE.test(message) }),
+  ruleFor: (type) => ({
+    ...RULES[type],
+    pure: type === "google_iam_policy",
+    holdsData: HOLDS_DATA.has(type),
+    inUse: (message) => IN_USE.test(message),
+  }),
   tables: async () => (await import("./tables.ts")).googleTables,
   async identity(context) {
     const { project } = (await import("./tables.ts")).defaults(context);

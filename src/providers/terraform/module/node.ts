@@ -1,0 +1,50 @@
+import { positionOf, type Range } from "../../../hcl/syntax/source.ts";
+import type { Val } from "../../../hcl/values/value.ts";
+import type { Address } from "../../../model/address.ts";
+import type { Derived, Formula, FormulaContext, Provenance } from "../../../model/formula.ts";
+import type { ModuleInstance } from "./instance.ts";
+
+/*
+ * Two kinds of edge leave an expression:
+ * - Order follows the syntax, a block at a time, as in Terraform. It decides what is deleted before what.
+ * - Origins are marks on the value, an instance at a time. They decide what lives inside what, and what a replacement
+ *   reaches, so they must not be wider than the truth.
+ */
+
+/** The block `id` of `owner` comes first. */
+export interface Edge {
+  readonly provenance: Provenance;
+  readonly block?: { readonly owner: ModuleInstance; readonly id: string };
+}
+
+export type Order = readonly Edge[];
+
+/** What a variable, a local, an output or a block comes to. */
+export interface Node {
+  readonly value: Val;
+  readonly order: Order;
+}
+
+export function joined(orders: readonly Order[]): Order {
+  const present = orders.filter((order) => order.length > 0);
+  return present.length > 1 ? [...new Set(present.flat())] : (present[0] ?? []);
+}
+
+export function formula<T>(
+  address: Address,
+  range: Range,
+  compute: (context: FormulaContext) => Promise<T>,
+): Formula<T> {
+  return { kind: "formula", address, site: () => positionOf(range), compute };
+}
+
+/** An entry that has no value, and only puts what holds it after these. */
+export function onlyOrder(order: Order): Derived {
+  return { value: undefined, secretPaths: [], from: [], after: order.map(({ provenance }) => provenance) };
+}
+
+export function cached<Key, T>(cache: Map<Key, T>, key: Key, make: () => T): T {
+  const known = cache.get(key) ?? make();
+  cache.set(key, known);
+  return known;
+}
