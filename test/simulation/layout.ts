@@ -56,7 +56,9 @@ function linked(node, laid) {
     parent: kind === "Inner" ? pick(node.within, canHold) : undefined,
     host: kind === "Plumbing" ? pick(node.within) : isSetting(kind) ? pick(node.within, canHold) : undefined,
     realm: pick(node.realm, (other) => other.kind === "Cluster" && !other.scope),
-    scope: on && { ...node.scope, on, name: `${node.scope.chart ? "chart" : "scope"}${node.who}` },
+    scope: on && { ...node.scope, on, name: scopeName(node) },
+    // As in HCL, it names a resource itself, and not what a scope gives.
+    triggeredBy: isUpsert(kind) ? undefined : pick(node.triggeredBy, (other) => !other.scope),
     rule: isReachedBySlot(kind) ? undefined : node.rule,
   };
   // A provider's own scope holds no user code, so nothing in it has an alias or an import.
@@ -65,6 +67,11 @@ function linked(node, laid) {
   if (isUpsert(kind)) Object.assign(entry, { zone: 0, pins: undefined, readsFixed: undefined, ignoreSize: undefined });
   if (![entry.uses, entry.pins, entry.parent, entry.host].some(Boolean)) entry.lookupAfter = undefined;
   return entry;
+}
+
+/** A keyed scope stands for a module with `count = 1`. */
+function scopeName({ who, scope }) {
+  return scope.chart ? `chart${who}` : scope.keyed ? `keyed${who}.0` : `scope${who}`;
 }
 
 /** Two declarations may share an object only if they say the same of it. Any other gets a name of its own. */
@@ -97,7 +104,14 @@ export const forcingSourcesOf = (node) =>
 
 /** Every node that has to be ready before this one can be. */
 export function needsOf(node, laid) {
-  const direct = [...forcingSourcesOf(node), node.uses, node.reads, node.dependsOn, node.lookupAfter].filter(Boolean);
+  const direct = [
+    ...forcingSourcesOf(node),
+    node.uses,
+    node.reads,
+    node.dependsOn,
+    node.lookupAfter,
+    node.triggeredBy,
+  ].filter(Boolean);
   const inSameScope = (other) => other.scope && direct.some((each) => each.scope === other.scope);
   const inAwaitedBox = (other) => node.awaits !== undefined && other.component === node.awaits;
   return [

@@ -1,6 +1,7 @@
 // Turns laid-out nodes into a program that uses the real SDK.
 import { all, Component, effect, expand, interpolate, secret } from "../../src/index.ts";
 import { BuiltInScope } from "../../src/providers/kit/index.ts";
+import { keyedScope, moveRecords, replaceOnChangeOf, setUp, throughFormulas } from "./formulas.ts";
 import { isReachedBySlot, isUpsert } from "./kinds.ts";
 import { conditionHolds } from "./layout.ts";
 import { lookUp, Provider, TYPES } from "./provider.ts";
@@ -40,6 +41,7 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
       if (!other) return null;
       const id = handles.get(other.who)[isReachedBySlot(other.kind) ? "ref" : "id"];
       if (!via) return id;
+      if (via === "formula") return throughFormulas(id);
       if (via === "apply") return id.apply(callback(other, (value) => value));
       if (via === "promise") return Promise.resolve(all({ id })).then(() => id);
       if (via === "nested lookup") return id.apply(callback(other, (value) => lookUp({ id: value }).id));
@@ -67,7 +69,7 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
         parent,
         provider: node.realm && providers.get(node.realm.who),
         dependsOn: [node.dependsOn && handles.get(node.dependsOn.who), boxes[node.awaits]].filter(Boolean),
-        aliases: node.aliased ? formerAddresses(node) : [],
+        aliases: node.aliased && !node.moved ? formerAddresses(node) : [],
         createBeforeDelete: node.createBeforeDelete,
         protect: node.protect,
         retainOnDelete: node.retainOnDelete,
@@ -77,22 +79,26 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
         import: importIds.get(node.who),
         timeouts: timeoutsOf(node),
       });
+      if (node.triggeredBy) replaceOnChangeOf(resource, handles.get(node.triggeredBy.who));
+      if (node.setsUp) setUp(resource);
       if (node.effect) effect(`e${node.who}`, resource.ref, (ref) => witness.effect(ref));
       return resource;
     };
 
     const declareScope = (node, parent) => {
-      const { name, on, conditional, chart } = node.scope;
+      const { name, on, conditional, chart, keyed } = node.scope;
       const members = callback(on, (revision) => {
         witness.opened(node.scope);
         if (conditional && !conditionHolds(revision)) return undefined;
         return laid.flatMap((each) => (each.scope === node.scope ? [declare(each)] : [])).at(-1);
       });
+      if (keyed && !chart) return keyedScope(name, revisionOf(on), members, parent);
       if (!chart) return expand(name, revisionOf(on), members, { parent });
       const spec = { type: "sim.Chart", name, input: revisionOf(on), options: { parent } };
       return new BuiltInScope({ ...spec, expand: (revision) => ({ result: members(revision) }) }).result;
     };
 
+    moveRecords(laid.filter((node) => node.aliased && node.moved).map((node) => [node.address, formerAddresses(node)]));
     const own = laid.filter((node) => node.kind !== "Hook");
     for (const node of own) {
       const handle = (node.scope ? declareScope : declare)(node, boxes[node.component]);

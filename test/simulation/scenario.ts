@@ -25,7 +25,7 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, ch
   rank: fc.nat(9),
   uses: rarely(who, 2),
   pins: rarely(who, 2),
-  via: rarely(fc.constantFrom("apply", "lookup", "nested lookup", "promise", "ordered lookup"), 3),
+  via: rarely(fc.constantFrom("apply", "lookup", "nested lookup", "promise", "ordered lookup", "formula"), 3),
   lookupAfter: who,
   reads: rarely(who, 4),
   readsFixed: rarely(who, 8),
@@ -33,7 +33,7 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, ch
   dependsOn: rarely(who, 6),
   awaits: rarely(fc.nat(1), 5),
   component: rarely(fc.nat(1), 3),
-  scope: rarely(fc.record({ on: who, conditional: flag(3), chart: flag(chartOneIn) }), scopeOneIn),
+  scope: rarely(fc.record({ on: who, conditional: flag(3), chart: flag(chartOneIn), keyed: flag(3) }), scopeOneIn),
   realm: rarely(who, 2),
   secret: flag(6),
   effect: flag(8),
@@ -45,6 +45,10 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, ch
   imported: flag(importOneIn),
   timeouts: flag(5),
   rule: flag(8),
+  triggeredBy: rarely(who, 12),
+  setsUp: flag(12),
+  /** With `aliased`, a rule moves its record, in place of an alias. */
+  moved: flag(3),
 });
 
 /** Among all the kinds, two that matter to each other would seldom meet. So some scenarios draw on a few. */

@@ -1,5 +1,5 @@
 import { AwsClient } from "aws4fetch";
-import { hermeticEnv } from "./env.ts";
+import { type Env, hermeticEnv } from "./env.ts";
 import { program } from "./lab.ts";
 import { accepts, freePort, startDaemon } from "./process.ts";
 
@@ -13,12 +13,12 @@ const KEY = "moto-dummy-key";
 export type Moto = Awaited<ReturnType<typeof startMoto>>;
 
 /** moto, a mock of AWS, with everything that points the aws provider at it and nowhere else. */
-export async function startMoto() {
+export async function startMoto(env: Env = {}) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const daemon = await startDaemon(program("moto_server"), ["-H", "127.0.0.1", "-p", String(port)], {
     // The list of default images costs seconds on the first EC2 call.
-    env: hermeticEnv({ MOTO_EC2_LOAD_DEFAULT_AMIS: "false", MOTO_PORT: String(port) }),
+    env: hermeticEnv({ MOTO_EC2_LOAD_DEFAULT_AMIS: "false", MOTO_PORT: String(port), ...env }),
     ready: () => accepts(port),
   });
   const settings = {

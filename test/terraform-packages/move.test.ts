@@ -201,9 +201,10 @@ describe("moving in and out", { concurrency: true, ...needs("tofu", ...PROVIDERS
       "terraform.tfstate": tfstate,
       "terraform.tfvars": 'user = "from-tfvars"',
       "providers.tf": `variable "user" { default = "overridden" }
+        variable "proxy" {}
         provider "tls" {
           proxy {
-            url      = format("http://%s:1", "127.0.0.1")
+            url      = format("http://%s:1", var.proxy)
             username = "the-\${var.user}"
             password = "${CANARY}-proxy"
           }

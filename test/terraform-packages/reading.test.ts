@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import fc from "fast-check";
+import { textOf } from "../../src/hcl/syntax/source.ts";
 import { parseModule, parseProviderAddress } from "../../src/migrate/terraform/address.ts";
 import { print } from "../../src/migrate/terraform/code.ts";
 import { Configuration } from "../../src/migrate/terraform/configuration.ts";
-import { evaluateHcl, skimHcl } from "../../src/migrate/terraform/hcl.ts";
 import { BlockGraph } from "../../src/migrate/terraform/order.ts";
+import { namesSetBy } from "../../src/providers/terraform/module/arguments.ts";
 import { Project, tempDir, writeFiles } from "../support/index.ts";
 import { moveIn } from "./moving.ts";
 import { refused } from "./workplace.ts";
@@ -78,64 +79,7 @@ describe("Terraform's addresses", () => {
   });
 });
 
-describe("skimming HCL", () => {
-  test("finds blocks and arguments past comments, heredocs and templates", () => {
-    const [block, next] = skimHcl(`# provider "no" {
-      resource "a" "b" { // }
-        text = <<-EOT
-          } fake = "1
-        EOT
-        /* gone = 1 */ mixed = "a \${join("}", ["{"])} \\" $\${" # }
-        list = [
-          1, # ]
-        ]
-        inner { one = var.x == 1 ? "}" : 2 }
-      }
-      locals {}`).blocks;
-    assert.deepEqual(
-      [block!.labels, [...block!.arguments.keys()]],
-      [
-        ["a", "b"],
-        ["text", "mixed", "list"],
-      ],
-    );
-    assert.equal(block!.blocks[0]!.arguments.get("one"), 'var.x == 1 ? "}" : 2');
-    assert.deepEqual(evaluateHcl(block!.arguments.get("list")!), [1]);
-    assert.equal(next!.type, "locals");
-  });
-
-  test("evaluates constants, and nothing that only looks like one", () => {
-    const resolve = (name: string) => (name === "var.x" ? "X" : undefined);
-    assert.deepEqual(evaluateHcl('{ a = "${var.x}-$${y}"\n "b c": [true, -1.5,] }', resolve), {
-      a: "X-${y}",
-      "b c": [true, -1.5],
-    });
-    const expressions = [
-      '"a" == "b"',
-      "[1 -1]",
-      "var.x[0]",
-      "var.y",
-      'upper("a")',
-      '"%{ if a }b%{ endif }"',
-      "{ (var.x) = 1 }",
-      "[for x in y : x]",
-      "true ? 1 : 2",
-      "",
-    ];
-    for (const text of expressions) assert.equal(evaluateHcl(text, resolve), undefined, text);
-  });
-
-  test("ends on any text", () => {
-    const pieces = fc.constantFrom(...'{}[]()"\\$%=#/*\n ,'.split(""), "a", "<<A\n", "A", "1", "é");
-    const property = fc.property(fc.array(pieces, { maxLength: 60, size: "max" }), (parts) => {
-      evaluateHcl(parts.join(""));
-      return skimHcl(parts.join("")).type === "";
-    });
-    fc.assert(property, { ...SEEDED, numRuns: 3000 });
-    assert.equal(evaluateHcl("[".repeat(100_000)), undefined);
-    assert.equal(skimHcl("a {\n".repeat(100_000)).blocks.length, 1);
-  });
-
+describe("the files beside a state", () => {
   test("reads override files, the JSON syntax, installed modules and the lock file, however they were saved", () => {
     const folder = tempDir();
     writeFiles(folder, {
@@ -143,18 +87,21 @@ describe("skimming HCL", () => {
       "main.tf": `terraform {\n required_providers {\n amazon = { source = "hashicorp/aws" }\n }\n }
         provider "amazon" {\n region = "first"\n profile = "kept"\n }
         module "far" { source = "example/far/aws" }`,
-      ".terraform/modules/modules.json": '{"Modules": [{"Key": "far", "Dir": ".terraform/modules/far"}]}',
+      ".terraform/modules/modules.json":
+        '{"Modules": [{"Key": "far", "Source": "example/far/aws", "Dir": ".terraform/modules/far"}]}',
       ".terraform/modules/far/cdk.tf.json": '{"resource": {"t": {"n": {"//": {}, "size": 1}}}}',
-      ".terraform.lock.hcl": Buffer.from('\uFEFFprovider "h/hashicorp/aws" {\n  version = "6.1.0"\n}', "utf16le"),
+      ".terraform.lock.hcl": Buffer.from(
+        '\uFEFFprovider "registry.terraform.io/hashicorp/aws" {\n  version = "6.1.0"\n}',
+        "utf16le",
+      ),
     });
     const configuration = new Configuration(join(folder), {});
-    const { arguments: settings } = configuration.provider({ module: "", source: "h/hashicorp/aws" })!;
-    assert.deepEqual([...settings.values()], ['"overridden"', '"kept"']);
-    assert.deepEqual(
-      [...configuration.resource({ module: "module.far[0]", type: "t", name: "n" })!.arguments],
-      [["size", "1"]],
-    );
-    assert.equal(configuration.lockedVersion("h/hashicorp/aws"), "6.1.0");
+    const written = (block) => [...namesSetBy(block).values()].map(({ value }: any) => textOf(value));
+    const provider = configuration.provider({ module: "", source: "registry.terraform.io/hashicorp/aws" });
+    assert.deepEqual(written(provider), ['"overridden"', '"kept"']);
+    assert.deepEqual(written(configuration.resource({ module: "module.far[0]", type: "t", name: "n" })), ["1"]);
+    assert.deepEqual(configuration.faults, []);
+    assert.equal(configuration.lockedVersion("registry.terraform.io/hashicorp/aws"), "6.1.0");
   });
 });
 

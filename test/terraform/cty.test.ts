@@ -161,7 +161,7 @@ test("every encoding that a provider may choose is read", () => {
   };
   for (const [encoded, value] of Object.entries(numbers)) assert.equal(fromMsgpack(bytes(encoded), "number"), value);
   assert.equal(fromMsgpack(bytes("d903 65cc81"), "string"), "\u00e9");
-  assert.equal(fromMsgpack(bytes("c7 03 0c 8101c2"), "string"), UNKNOWN);
+  assert.equal((fromMsgpack(bytes("c7 03 0c 8101c2"), "string") as any).refinements.notNull, true);
   for (const length of [15, 16, 31, 32, 65_535, 65_536]) {
     const value = [Array(length).fill(true), "x".repeat(length)];
     const type: any = ["tuple", [["list", "bool"], "string"]];

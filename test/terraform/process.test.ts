@@ -106,7 +106,7 @@ describe(
           release.plan({ name: "a", chart: "a", set: [{ nmae: "a" }] }),
           /no attribute set\[0\]\.nmae/,
         );
-        const file = join(SETTLE_CACHE_DIR, "schemas-2", readdirSync(join(SETTLE_CACHE_DIR, "schemas-2"))[0]);
+        const file = join(SETTLE_CACHE_DIR, "schemas-3", readdirSync(join(SETTLE_CACHE_DIR, "schemas-3"))[0]);
         assert.ok(statSync(file).size > 5000);
         truncateSync(file, 5000);
       }

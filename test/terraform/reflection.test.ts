@@ -5,11 +5,13 @@ import {
   FieldDescriptorProto_Label,
   FieldDescriptorProto_Type,
   FileDescriptorProtoSchema,
+  TimestampSchema,
 } from "@bufbuild/protobuf/wkt";
 import { locateProvider } from "../../src/providers/terraform/install/locate.ts";
 import {
   ATTRIBUTE,
   BLOCK,
+  FUNCTION,
   IDENTITY_SCHEMA,
   METHODS,
   methodPath,
@@ -33,6 +35,7 @@ async function descriptorOf(t, source) {
 }
 
 function messageAt(file, name) {
+  if (name === ".google.protobuf.Timestamp") return TimestampSchema.proto;
   const [, , ...steps] = name.split(".");
   return steps.reduce(
     (scope, step) => (scope.messageType ?? scope.nestedType).find((message) => message.name === step),
@@ -68,6 +71,7 @@ for (const [expected, source] of [
         [SCHEMA, `${at}.Schema`],
         [BLOCK, `${at}.Schema.Block`],
         [ATTRIBUTE[protocol], `${at}.Schema.Attribute`],
+        [FUNCTION, `${at}.Function`],
         [IDENTITY_SCHEMA, `${at}.ResourceIdentitySchema`],
       ];
       const { method: methods } = file.service.find(({ name }) => name === "Provider")!;

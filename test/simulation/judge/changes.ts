@@ -74,8 +74,13 @@ function checkNeeded(trial, node, entry, { inputs, realm }) {
   const isFrozen = node.kind === "Frozen" || node.kind === "Job";
   const forcing = isFrozen ? Object.keys(inputs) : node.replaceOnSize ? [...FORCING, "size"] : FORCING;
   const isCondemned =
-    ["tainted", "deleting", "departing"].includes(record.status) || trial.options.replace?.includes(node.address);
+    ["tainted", "deleting", "departing"].includes(record.status) ||
+    trial.options.replace?.includes(node.address) ||
+    // Its set-up may not have run.
+    (record.status === "creating" && record.options.setsUp);
   if (forcing.some(differs) || realm !== object.realm || isCondemned || trial.isAffected(node)) return;
+  const hasChanged = ({ address }) => trial.events.some((event) => event.type === "done" && event.address === address);
+  if (node.triggeredBy && (hasChanged(node.triggeredBy) || trial.plans(entry, "replace"))) return;
   // Its record had to go before the scope that claims it could open.
   if (trial.deleteOf(entry)?.beforeScope && needNotAwaitScopes(trial, entry)) return;
   // A value that would come from a successor cannot be awaited by what has to go before the predecessor.

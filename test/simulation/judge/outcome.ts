@@ -11,7 +11,9 @@ const ORDER_WARNINGS = ["deleted-before-user", "deleted-before-successor"];
 export function checkReportedDelete(trial, address) {
   const entries = trial.entriesAt(address);
   const sent = trial.deletes.filter((each) => entries.includes(each.entry) && !each.reported);
-  const done = sent.find(({ object }) => !trial.cloud.exists(object?.ref));
+  // The address may also claim another's record, whose delete is reported apart.
+  const ended = sent.filter(({ object }) => !trial.cloud.exists(object?.ref));
+  const done = ended.find(({ entry }) => entry.record.address === address) ?? ended[0];
   if (done) done.reported = true;
   trial.check(
     done,

@@ -1,0 +1,4 @@
+sites = {
+  blue        = { pages = ["home", "about"], title = "Blue <&> co" }
+  "a b/$${c}" = {}
+}

@@ -1,0 +1,4 @@
+sites = {
+  blue  = { pages = ["home"], title = "Blue <&> co" }
+  green = {}
+}

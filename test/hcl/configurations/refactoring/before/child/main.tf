@@ -1,0 +1,1 @@
+resource "random_id" "this" { byte_length = 5 }

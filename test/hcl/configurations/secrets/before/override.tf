@@ -1,0 +1,1 @@
+resource "local_sensitive_file" "key" { filename = "key.pem" }
