@@ -8,12 +8,21 @@ import { differences } from "../hcl/plans.ts";
 import { requireLab, startMoto } from "../support/index.ts";
 import { Skip, seedModules } from "./checkouts.ts";
 
+const foldersIn = (dir: string | undefined) =>
+  dir && existsSync(dir)
+    ? readdirSync(dir, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => name)
+    : [];
+
 const { values, positionals } = parseArgs({
   options: { only: { type: "string", default: "" } },
   allowPositionals: true,
 });
 if (positionals.length === 0) throw new Error("Usage: npm run conformance -- CHECKOUTS [ROOTS] [--only PATTERN]");
-const [checkouts, roots = join(checkouts, "hcl-roots")] = positionals.map((path) => resolve(path));
+const [checkouts, given] = positionals.map((path) => resolve(path));
+const nearby = [checkouts, ...foldersIn("..").map((name) => resolve("..", name))];
+const roots = given ?? nearby.map((dir) => join(dir, "hcl-roots")).find(existsSync);
 
 requireLab("tofu", "moto", "hashicorp/aws");
 const moto = await startMoto({ MOTO_IAM_LOAD_MANAGED_POLICIES: "true", MOTO_EC2_LOAD_DEFAULT_AMIS: "true" });
@@ -113,12 +122,6 @@ function needsNoProvider(from: string): boolean {
   );
 }
 
-const foldersIn = (dir: string | undefined) =>
-  dir && existsSync(dir)
-    ? readdirSync(dir, { withFileTypes: true })
-        .filter((entry) => entry.isDirectory())
-        .map(({ name }) => name)
-    : [];
 const casesDir = join(checkouts, "pulumi-hcl/tests/tfcompat/testdata/cases");
 const suites: Record<string, [string, () => Promise<string[]>][]> = {
   tfcompat: foldersIn(casesDir)
@@ -140,6 +143,8 @@ const suites: Record<string, [string, () => Promise<string[]>][]> = {
 const EXPECTED: Record<string, RegExp> = {
   // OpenTofu ignores all of an object in which one key is named with brackets.
   "tfcompat/l2_tdata_ignore_input_index": /^other: /,
+  // Two calls of the module write one file.
+  "examples/terraform-aws-lambda/multiple-regions": /"code": "duplicate-object"/,
 };
 /** The lambda module asks a script for the time. */
 const CLOCK = /null_resource\.archive\[0\]\.triggers\.timestamp: "/;
