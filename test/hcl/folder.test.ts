@@ -244,4 +244,12 @@ describe("what is wrong", { concurrency: 2, ...needs("hashicorp/random") }, () =
     });
     assert.deepEqual((await folder.ok(["preview", "--json"])).summary.outputs, { o: "é!" });
   });
+
+  test("a file whose lines end in CR alone is refused, and not taken for one long comment", async () => {
+    for (const text of ['# All of it\rresource "terraform_data" "a" {}\r', 'output "a" { value = 1 }\r\r']) {
+      const { code, output } = await new Folder({ "main.tf": text }).run(["preview"]);
+      assert.equal(code, 1);
+      assert.match(output, /carriage return alone/);
+    }
+  });
 });

@@ -4,6 +4,9 @@ import { MAX_NESTING } from "../limits.ts";
 import type { Range, Source } from "./source.ts";
 
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
+const LONE_CR = "A line ends in a carriage return alone";
+const SAVE_AGAIN = "Save the file with LF or CRLF line ends.";
+const RETYPE = "Type an ordinary space in its place.";
 const ASCII_NAME = /[A-Za-z_][\w-]*/y;
 const WHOLE_NAME = new RegExp(`^${NAME.source}$`, "u");
 
@@ -35,6 +38,8 @@ export class Scanner {
       else if (character === "\r" && text[this.at + 1] === "\n") this.at++;
       else if (character === "#" || (character === "/" && text[this.at + 1] === "/")) {
         const end = text.indexOf("\n", this.at);
+        // Otherwise a file whose lines end in CR alone would be one long comment, and declare nothing.
+        if (end < 0 && /\r./.test(text.slice(this.at))) throw this.error(LONE_CR, this.at, SAVE_AGAIN);
         this.at = end < 0 ? text.length : end;
       } else if (character === "/" && text[this.at + 1] === "*") {
         const end = text.indexOf("*/", this.at + 2);
@@ -128,6 +133,8 @@ export class Scanner {
     const character = next === undefined ? "" : String.fromCodePoint(next);
     const found =
       character === "" ? "the end of the text" : character === "\n" ? "the end of the line" : JSON.stringify(character);
+    if (character === "\r") return this.error(LONE_CR, this.at, SAVE_AGAIN);
+    if (character === "\u00a0") return this.error(`Expected ${what}, and found a no-break space`, this.at, RETYPE);
     const quotes = /['`‘’“”]/.test(character) ? 'Strings are written in straight double quotes: "text".' : undefined;
     return this.error(`Expected ${what}, and found ${found}`, this.at, quotes ?? advice);
   }
