@@ -32,7 +32,7 @@ export const FLAGS = {
   report: { value: "FILE", repeats: true, help: "Write a report: FILE.md, FILE.html or FILE.json" },
   secret: { help: "Store the value encrypted" },
   "show-secrets": { help: "Print secrets in the clear" },
-  stack: { value: "NAME", short: "s", help: "The stack to use (default: dev, or the Terraform workspace)" },
+  stack: { value: "NAME", short: "s", help: "The stack to use (default: dev, or the workspace)" },
   target: { value: "ADDRESS", repeats: true, help: "Act only on this, and what it needs" },
   "to-stack": { value: "NAME", help: "Move into this other stack" },
   upgrade: { help: "Take the newest allowed version, not the locked one" },

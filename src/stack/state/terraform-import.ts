@@ -40,7 +40,9 @@ export interface TerraformImport {
 }
 
 /** Takes over the objects of a Terraform state, and writes a program for them. It reads none and changes none. */
-export async function importFromTerraform(target: Target, options: TerraformImportOptions): Promise<TerraformImport> {
+export async function importFromTerraform(given: Target, options: TerraformImportOptions): Promise<TerraformImport> {
+  // Once it has a program, a Terraform folder no longer takes its stack from the workspace.
+  const target = { ...given, name: given.name ?? DEFAULT_STACK };
   const workspace = await Workspace.open(target);
   const { dir } = workspace;
   const path = resolve(dir, options.file);
