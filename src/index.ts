@@ -17,3 +17,4 @@ export type { Input, Inputs, Output, Resolved } from "./program/sdk/output-types
 export type { Resource, ResourceClass, ResourceOf } from "./program/sdk/resource.ts";
 export { effect, expand } from "./program/sdk/scope.ts";
 export { stackOutput } from "./program/sdk/stack-output.ts";
+export type { Transform } from "./program/sdk/transforms.ts";

@@ -41,7 +41,7 @@ export const COMMANDS: readonly CommandSpec[] = [
   {
     name: "add",
     summary: "Install and lock providers and modules, with typed classes",
-    forms: ["[SOURCE[@VERSION]...]"],
+    forms: ["[SOURCE[@VERSION]...]", "crd PATH"],
     flags: ["upgrade", "name", ...VARIABLES],
     load: async () => (await import("./commands/add.ts")).add,
   },

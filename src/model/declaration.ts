@@ -74,6 +74,7 @@ export interface ResourceDeclaration extends Member {
   /** Tags that order resources of one provider without a reference: a namespace before what is in it. */
   readonly provides?: readonly string[];
   readonly needs?: readonly string[];
+  readonly backing?: Backing;
   readonly dependsOn: readonly Dependency[];
   readonly aliases: readonly Address[];
   readonly protect: boolean;
@@ -92,6 +93,14 @@ export interface ResourceDeclaration extends Member {
   readonly asFound?: boolean;
   readonly timeouts: Timeouts;
   readonly rule?: unknown;
+}
+
+/** The resources that one works through, as a Service does through a Deployment. If one fails, its wait ends. */
+export interface Backing {
+  /** Of those declared so far. */
+  resources(): readonly ResourceDeclaration[];
+  /** It is made after them and deleted before them, as if they supplied it. */
+  readonly comesAfter: boolean;
 }
 
 /** A resource, or with a `path` one part of it. */

@@ -131,6 +131,8 @@ export interface ObserveContext extends CallContext {
   readonly elapsed: number;
   /** Whether something in the program is waiting for this output. */
   isAwaited?(output: string): boolean;
+  /** In a refresh: the resource's option, if it has any, for a type that leaves those paths out of its drift. */
+  readonly ignoreChanges?: readonly Path[];
 }
 
 /** What a result rests on. */
@@ -165,6 +167,8 @@ export interface PlanRequest {
   readonly ignoreChanges: readonly Path[];
   /** An update of `prior` was started and its result never came, so its stored inputs cannot be trusted. */
   readonly interrupted?: boolean;
+  /** It was named with `--replace`. */
+  readonly replaceAsked?: boolean;
   /** For the create half of a replacement: the plan that asked for it. */
   readonly replacing?: TypePlan;
 }
@@ -239,6 +243,10 @@ export interface Neighbour {
 export interface Traits {
   /** The physical name; undefined where there is none. May be given unknowns, and may throw on them. */
   key?(inputs: Attributes): string | undefined;
+  /** For an object that several resources may share: a key that is stored, so that one with `key` can take it over. */
+  sharedKey?(inputs: Attributes): string | undefined;
+  /** Its import id is tried whenever it has no object. If that finds none to take, it is created. */
+  readonly importsIfFound?: boolean;
   readonly containedBy?: readonly string[];
   readonly attachedTo?: readonly string[];
   /** Whether to mask an input in a plan that is made while the provider cannot be asked what is secret. */

@@ -74,6 +74,7 @@ export interface StoredOptions {
   readonly holdsData?: boolean;
   readonly readLag?: number;
   readonly timeouts?: Timeouts;
+  readonly ignoreChanges?: readonly Path[];
   readonly setsUp?: boolean;
   readonly tearsDown?: boolean;
   /** It was carried over from another tool, and its inputs were read off its object. The first plan's replace them. */

@@ -44,7 +44,9 @@ export class Dialer {
     const { proxy, ca, cert, key } = options;
     this.#proxy = proxyFor(url, env, proxy);
     if (url.protocol === "https:") {
-      this.#secureContext = createSecureContext({ ca: ca ?? trustedAuthorities(env), cert, key });
+      // As in Go, an authority that is trusted need not be a root.
+      const trust = { ca: ca ?? trustedAuthorities(env), allowPartialTrustChain: true };
+      this.#secureContext = createSecureContext({ ...trust, cert, key });
     }
   }
 

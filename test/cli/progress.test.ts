@@ -122,3 +122,10 @@ test("a download is a bar on a terminal, and a line for each quarter elsewhere",
   assert.equal(frames.length, 11);
   assert.equal(frames[5], "a/b 1.0.0: downloading ██████████░░░░░░░░░░ 4.0/8.0 MB");
 });
+
+test("at 80 columns the live display keeps the cause, and shortens the address", () => {
+  const address = "monitoring/k8s.Deployment:monitoring.kube-prometheus-stack-operator";
+  const detail = "0/1 replicas ready; pod operator-6d4b75cb6d-x2x9q, container operator: ImagePullBackOff: no such tag";
+  const shown = text(frame(boardAfter([step(address, "create")], [waiting(address, detail)]), SCREEN));
+  assert.match(shown, /operator +12s {2}container operator: ImagePullBackOff: no such tag\n/);
+});

@@ -143,6 +143,8 @@ const suites: Record<string, [string, () => Promise<string[]>][]> = {
 const EXPECTED: Record<string, RegExp> = {
   // OpenTofu ignores all of an object in which one key is named with brackets.
   "tfcompat/l2_tdata_ignore_input_index": /^other: /,
+  // On moto the cluster is replaced. It keeps its name, so the new one cannot be made first.
+  "roots/eks": /: create,delete, and in Settle delete,create$/,
   // Two calls of the module write one file.
   "examples/terraform-aws-lambda/multiple-regions": /"code": "duplicate-object"/,
 };

@@ -275,7 +275,7 @@ ${secretOf("kept", "{{ if $old }}{{ $old.data.key }}{{ else }}{{ randAlphaNum 20
     if (process.env.SETTLE_TEST_KUBE) t.after(() => kube.startApi());
     for (const command of ["up", "refresh", "destroy"]) {
       const { outcome, counts } = await project.attempt(command);
-      assert.deepEqual([outcome, counts.held, counts.delete, counts.same], ["could-not-ask", 2, 0, 0], command);
+      assert.deepEqual([outcome, counts.held, counts.delete, counts.same], ["could-not-ask", 3, 0, 0], command);
     }
   });
 });

@@ -41,11 +41,16 @@ export function definition(group: string): object {
 }
 
 /** A project with a namespace of its own. */
-export async function setUp(kube: Kube, files: Files = {}, options = {}) {
+export async function setUp(
+  kube: Kube,
+  files: Files = {},
+  options = {},
+  connection: object = { kubeconfig: kube.path },
+) {
   const namespace = `n${Math.random().toString(36).slice(2, 8)}`;
   await kube.kubectl(["create", "namespace", namespace]);
   const project = new InlineProject(files, options);
-  const connect = () => new Provider("main", { kubeconfig: kube.path, namespace });
+  const connect = () => new Provider("main", { ...connection, namespace });
   return {
     project,
     namespace,
@@ -57,8 +62,10 @@ export async function setUp(kube: Kube, files: Files = {}, options = {}) {
         void new Chart("app", { chart: "./app", ...inputs }, { provider: connect(), ...chartOptions }),
     get: (...args: string[]) => kube.get(...args, "-n", namespace),
     kubectl: (...args: string[]) => kube.kubectl([...args, "-n", namespace]),
-    /** A run's actions, without the namespace. */
-    actionsOf: ({ actions }) => actions.map((line) => line.replace(`${namespace}.`, "")),
+    helm: (...args: string[]) => kube.helm([...args, "-n", namespace]),
+    /** A run's actions on objects and hooks, without the namespace. */
+    actionsOf: ({ actions }) =>
+      actions.filter((line) => !line.includes("helm.Release")).map((line) => line.replace(`${namespace}.`, "")),
   };
 }
 

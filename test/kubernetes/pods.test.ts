@@ -107,15 +107,37 @@ describe("real pods", { ...needs("kube-node"), concurrency: true }, () => {
     assert.deepEqual([again.ok, again.actions], [false, ["resume k8s.Deployment:web"]]);
   });
 
-  test("a StatefulSet whose broken pod blocks its own fix says so", async () => {
-    const { project, remove } = await scene(kube);
+  test("a StatefulSet whose broken pod blocks its own fix fails with the command that frees it", async () => {
+    const { project, kubectl, get } = await scene(kube);
     const program = (image) => () =>
       void new k8s.StatefulSet("db", workload("db", { image, imagePullPolicy: "IfNotPresent" }), { failAfter: "0s" });
     assert.equal((await project.attempt("up", program(images.unpullable))).ok, false);
-    await project.up(
-      program(images.pause),
-      whenWaiting(/pod db-0 of the previous version/, () => remove("pods", "db-0")),
-    );
+    const { errors } = await project.attempt("up", program(images.pause));
+    assert.match(errors, /pod db-0 of the previous version/);
+    await kubectl(...errors.match(/kubectl (delete pod .*)/)![1].split(" "));
+    await project.up();
+    assert.equal((await get("statefulsets", "db")).status.readyReplicas, 1);
+  });
+
+  test("under restartOnConfigChange, pods get the new value of a ConfigMap or a Secret", async () => {
+    const { project, get, kubectl } = await scene(kube);
+    const program = (a, b) => () => {
+      const envFrom = [{ configMapRef: { name: "settings" } }, { secretRef: { name: "keys" } }];
+      const container = { ...shell("echo $A $B; sleep 1000"), envFrom };
+      new k8s.Deployment("web", workload("web", container), { restartOnConfigChange: true });
+      configMap("settings", { A: a });
+      new k8s.Secret("keys", { metadata: { name: "keys" }, stringData: { B: b } });
+    };
+    for (const [a, b] of [
+      ["1", "x"],
+      ["2", "x"],
+      ["2", "y"],
+    ]) {
+      await project.up(program(a, b));
+      const [pod] = (await get("pods")).items.filter(({ metadata }) => !metadata.deletionTimestamp);
+      assert.equal(await kubectl("logs", pod.metadata.name), `${a} ${b}\n`);
+    }
+    assert.deepEqual((await project.preview()).actions, []);
   });
 
   test("a wait with no sign in the pod's status is explained by its events", async () => {

@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { constants, createSecureServer } from "node:http2";
 import { createServer } from "node:https";
+import { join } from "node:path";
 import { test } from "node:test";
+import { Credentials } from "../../src/providers/kubernetes/connection/credentials.ts";
 import { Transport } from "../../src/providers/kubernetes/connection/transport.ts";
 import { selfSignedCertificate } from "../../src/providers/terraform/plugin/certificate.ts";
+import { needs, program, runOk, tempDir } from "../support/index.ts";
 import { listen } from "./support.ts";
 
 const keys = selfSignedCertificate();
@@ -68,4 +72,45 @@ test("silence fails the request and retires its connection; an abort does neithe
   await assert.rejects(send("/silent", { patience: 50 }), /no answer in 0.05s/);
   assert.equal(await version(), "2.0");
   assert.equal(sockets.length, 2);
+});
+
+test("an authority that is an intermediate is trusted, and its sibling is not", needs("openssl"), async (t) => {
+  const cwd = tempDir();
+  const issue = async (name: string, by?: string, extension = "basicConstraints=critical,CA:TRUE") => {
+    const signer = by ? ["-CA", `${by}.crt`, "-CAkey", `${by}.key`] : [];
+    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", `${name}.key`];
+    await runOk(
+      program("openssl"),
+      ["req", "-x509", ...key, ...signer, "-subj", `/CN=${name}`, "-addext", extension, "-out", `${name}.crt`],
+      { cwd },
+    );
+    return {
+      cert: readFileSync(join(cwd, `${name}.crt`), "utf8"),
+      key: readFileSync(join(cwd, `${name}.key`), "utf8"),
+    };
+  };
+  await issue("root");
+  const [own, sibling] = [await issue("own", "root"), await issue("sibling", "root")];
+  const port = await listen(
+    createServer(await issue("server", "own", "subjectAltName=IP:127.0.0.1"), (_, reply) => reply.end("ok")),
+  );
+  const ask = ({ cert }) => {
+    const transport = new Transport({ server: `https://127.0.0.1:${port}`, certificateAuthority: cert }, {}, {});
+    t.after(() => transport.close());
+    return transport.exchange({ method: "GET", path: "/", headers: {}, patience: 30_000 });
+  };
+  assert.equal((await ask(own)).text, "ok");
+  await assert.rejects(ask(sibling), /unable to verify|issuer/);
+});
+
+test("what a credential plugin says while it waits for the user is passed on", async () => {
+  const projectDir = tempDir();
+  const script = `echo "enter the code ABCD" >&2; until [ -f seen ]; do sleep 0.1; done; echo '{"status":{"token":"t"}}'`;
+  const warn = ({ detail }) => writeFileSync(join(projectDir, "seen"), detail);
+  const target = { server: "", exec: { command: "sh", args: ["-c", script] } };
+  assert.equal(
+    (await new Credentials(target, { projectDir, env: process.env, addSecret() {}, warn }).current()).token,
+    "t",
+  );
+  assert.equal(readFileSync(join(projectDir, "seen"), "utf8"), "enter the code ABCD");
 });

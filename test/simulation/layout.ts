@@ -59,6 +59,7 @@ function linked(node, laid) {
     scope: on && { ...node.scope, on, name: scopeName(node) },
     // As in HCL, it names a resource itself, and not what a scope gives.
     triggeredBy: isUpsert(kind) ? undefined : pick(node.triggeredBy, (other) => !other.scope),
+    backedBy: pick(node.backedBy, (other) => !other.scope),
     rule: isReachedBySlot(kind) ? undefined : node.rule,
   };
   // A provider's own scope holds no user code, so nothing in it has an alias or an import.

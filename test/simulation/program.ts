@@ -1,6 +1,6 @@
 // Turns laid-out nodes into a program that uses the real SDK.
 import { all, Component, effect, expand, interpolate, secret } from "../../src/index.ts";
-import { BuiltInScope } from "../../src/providers/kit/index.ts";
+import { BuiltInScope, expressionOf } from "../../src/providers/kit/index.ts";
 import { keyedScope, moveRecords, replaceOnChangeOf, setUp, throughFormulas } from "./formulas.ts";
 import { isReachedBySlot, isUpsert } from "./kinds.ts";
 import { conditionHolds } from "./layout.ts";
@@ -65,8 +65,7 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
 
     const declare = (node, parent?) => {
       witness.declared(node);
-      const resource = new TYPES[node.kind](`n${node.who}-${node.label}`, inputsOf(node), {
-        parent,
+      const options = {
         provider: node.realm && providers.get(node.realm.who),
         dependsOn: [node.dependsOn && handles.get(node.dependsOn.who), boxes[node.awaits]].filter(Boolean),
         aliases: node.aliased && !node.moved ? formerAddresses(node) : [],
@@ -78,7 +77,12 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
         rule: node.rule && cloud.rule,
         import: importIds.get(node.who),
         timeouts: timeoutsOf(node),
-      });
+      };
+      const given = node.transformed ? { transforms: [() => ({ options })] } : options;
+      const resource = new TYPES[node.kind](`n${node.who}-${node.label}`, inputsOf(node), { parent, ...given });
+      const declaration: any = expressionOf(resource);
+      if (node.ifFound && options.import) declaration.traits = { ...declaration.traits, importsIfFound: true };
+      if (node.backedBy) declaration.backing = { resources: () => [expressionOf(handles.get(node.backedBy.who))] };
       if (node.triggeredBy) replaceOnChangeOf(resource, handles.get(node.triggeredBy.who));
       if (node.setsUp) setUp(resource);
       if (node.effect) effect(`e${node.who}`, resource.ref, (ref) => witness.effect(ref));

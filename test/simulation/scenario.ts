@@ -49,6 +49,11 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, ch
   setsUp: flag(12),
   /** With `aliased`, a rule moves its record, in place of an alias. */
   moved: flag(3),
+  /** With `imported`: it is created if there is nothing to take. */
+  ifFound: flag(3),
+  /** A transform gives it its options. */
+  transformed: flag(6),
+  backedBy: rarely(who, 10),
 });
 
 /** Among all the kinds, two that matter to each other would seldom meet. So some scenarios draw on a few. */

@@ -1,9 +1,19 @@
 import { type Added, add as addToProject } from "../../stack/project/add.ts";
+import { usageError } from "../arguments.ts";
 import { InstallProgress } from "../progress/install.ts";
-import { type Line, plural, toned } from "../render/text.ts";
+import { type Line, listed, plural, toned } from "../render/text.ts";
 import type { Handler } from "../table.ts";
 
 export const add: Handler = async ({ terminal, target, signal }, sources, { upgrade, name }) => {
+  if (sources[0] === "crd") {
+    const [, path, ...surplus] = sources;
+    if (path === undefined || surplus.length > 0)
+      throw usageError("add", "settle add crd takes one file, folder or chart");
+    const { addDefinitions } = await import("../../stack/project/add-definitions.ts");
+    const { classes, importLine } = await addDefinitions(target, path, name);
+    terminal.print([[toned("create", `Added ${listed(classes, 12)}`)], ["  ", toned("strong", importLine)]]);
+    return;
+  }
   const onProgress = new InstallProgress(terminal).show;
   const { providers, modules, classes } = await addToProject(target, { sources, upgrade, name, signal, onProgress });
   const lines = [

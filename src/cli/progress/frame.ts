@@ -8,6 +8,9 @@ import { statusOf } from "./words.ts";
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const MOST_ROWS = 20;
 const DEEPEST_INDENT = 4;
+const SHORTEST_LABEL = 14;
+/** The spinner, the time, and the last columns, which are never filled. */
+const BESIDE_LABEL = 13;
 
 export interface Screen {
   readonly columns: number;
@@ -43,10 +46,13 @@ function select(board: Board, budget: number): Activity[] {
 
 function tree(board: Board, shown: readonly Activity[], screen: Screen): Line[] {
   const indent = (depth: number): string => "  ".repeat(1 + Math.min(depth, DEEPEST_INDENT));
+  const longest = Math.max(...shown.map((activity) => wordsOf(activity).length));
+  // The reason matters more than the address, whose end is enough to know it by.
+  const forLabels = Math.min(Math.floor(screen.columns * 0.45), screen.columns - longest - BESIDE_LABEL);
   const labelled = shown.map((activity) => {
     const prefixes = prefixesOf(activity.address);
     const margin = indent(prefixes.length);
-    const room = Math.max(8, Math.floor(screen.columns * 0.45) - margin.length);
+    const room = Math.max(SHORTEST_LABEL, forLabels - margin.length);
     return { activity, prefixes, margin, label: shorten(activity.address.slice(prefixes.at(-1)?.length), room) };
   });
   const width = Math.max(...labelled.map(({ margin, label }) => margin.length + label.length));
@@ -65,11 +71,21 @@ function tree(board: Board, shown: readonly Activity[], screen: Screen): Line[] 
       toned(tone, `${spinner(screen)} `),
       label.padEnd(width - margin.length),
       toned("quiet", `${seconds(screen.now - activity.startedAt).padStart(7)}  `),
-      // The cloud's own words matter most, and 80 columns leave little room for ours.
-      toned(tone, activity.phase === "waiting" && activity.detail ? activity.detail : statusOf(activity)),
+      toned(tone, shortenReason(wordsOf(activity), screen.columns - width - BESIDE_LABEL)),
     ]);
   }
   return lines;
+}
+
+/** The cloud's own words matter most, and 80 columns leave little room for ours. */
+function wordsOf(activity: Activity): string {
+  return activity.phase === "waiting" && activity.detail ? activity.detail : statusOf(activity);
+}
+
+/** A reason goes from progress to cause, as in `0/1 replicas ready; pod web-1, container web: ErrImagePull: …`. */
+function shortenReason(reason: string, columns: number): string {
+  const steps = [/^[^;]*; /, /^pod \S+ /, /^container \S+ /];
+  return steps.reduce((text, lead) => (text.length > columns ? text.replace(lead, "") : text), reason);
 }
 
 function talliesOf(board: Board, prefixes: ReadonlySet<string>): Map<string, { finished: number; total: number }> {

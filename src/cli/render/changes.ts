@@ -41,7 +41,7 @@ function linesOfChange(change: ShownChange): Line[] {
   return [[...heading, ...notes], ...indented(4, body)];
 }
 
-function notesOn({ forcesReplacement, after, from }: ShownChange): Span[] {
+export function notesOn({ forcesReplacement, after, from }: ShownChange): Span[] {
   const unsure = after !== undefined && inline(after).includes(UNKNOWN_TEXT);
   return [
     ...(from?.length ? [toned("quiet", `  from ${listed(from, 3)}`)] : []),
@@ -55,7 +55,7 @@ function comparable(value: Shown, asText: boolean): string[] {
   return stringLines(value) ?? [asText ? value.replace(/\n$/, "") : inline(value)];
 }
 
-function clipped(lines: readonly string[]): string[] {
+export function clipped(lines: readonly string[]): string[] {
   const kept = lines
     .slice(0, ONE_SIDED.lines)
     .map((line) =>
@@ -66,7 +66,7 @@ function clipped(lines: readonly string[]): string[] {
   return lines.length > kept.length ? [...kept, `… (${plural(lines.length - kept.length, "more line")})`] : kept;
 }
 
-function lineDiff(before: string[], after: string[]): Line[] {
+export function lineDiff(before: string[], after: string[]): Line[] {
   // Most plans have no line diff, and should not pay for loading one.
   const { diffArrays }: typeof import("diff") = createRequire(import.meta.url)("diff/lib/diff/array.js");
   const parts = diffArrays(before, after, { maxEditLength: MOST_EDITS }) ?? [

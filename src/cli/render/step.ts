@@ -1,8 +1,9 @@
-import type { Address } from "../../model/address.ts";
-import type { Hold, PlanStep } from "../../model/plan.ts";
+import { type Address, parseAddress } from "../../model/address.ts";
+import type { Hold, PlanStep, ShownChange } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
 import { formatPosition } from "./diagnostic.ts";
 import { indented, type Line, listed, paragraph, type Tone, toned } from "./text.ts";
+import { yamlChangeLines } from "./yaml-changes.ts";
 
 export interface Badge {
   readonly sign: string;
@@ -110,8 +111,12 @@ export function stepHeading(step: PlanStep, directory: string): Line {
 export function stepBody(step: PlanStep): Line[] {
   return [
     ...remarksOn(step).flatMap((remark) => paragraph(remark).map((line) => [toned("quiet", "# "), ...line])),
-    ...changeLines(step.changes ?? []),
+    ...linesFor(step, step.changes),
   ];
+}
+
+function linesFor({ address }: PlanStep, changes: readonly ShownChange[] = []): Line[] {
+  return /^(k8s\.|helm\.Hooks$)/.test(parseAddress(address).type) ? yamlChangeLines(changes) : changeLines(changes);
 }
 
 export function stepLines(step: PlanStep, directory: string): Line[] {
@@ -121,6 +126,6 @@ export function stepLines(step: PlanStep, directory: string): Line[] {
 export function driftLines(step: PlanStep): Line[] {
   return [
     [toned("update", `  ! ${step.gone ? "gone" : "drifted"} `), toned("strong", step.address)],
-    ...indented(6, changeLines(step.drift ?? [])),
+    ...indented(6, linesFor(step, step.drift)),
   ];
 }

@@ -22,7 +22,7 @@ export function describe(run: Run, resolved: Resolved, provider: Uid, inside: re
     address,
     type,
     provider,
-    key,
+    key: key ?? traits.sharedKey?.(inputs.value),
     deposed: undefined,
     secretPaths: inputs.secretPaths,
     about: inputs.about,
@@ -44,6 +44,7 @@ function optionsOf(declaration: ResourceDeclaration): StoredOptions {
     holdsData: traits.holdsData || undefined,
     readLag: traits.readLag || undefined,
     timeouts: timeouts.delete === undefined ? undefined : { delete: timeouts.delete },
+    ignoreChanges: unlessEmpty(declaration.ignoreChanges),
     setsUp: declaration.setUp && true,
     tearsDown: tearsDown || undefined,
   };

@@ -18,7 +18,8 @@ import { Attempt, attempting } from "../runtime/attempt.ts";
 import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { readRecord } from "../runtime/secrecy.ts";
-import type { Task } from "../runtime/tasks.ts";
+import type { Task, TaskTable } from "../runtime/tasks.ts";
+import { failureBehind } from "./backing.ts";
 import { describe } from "./bookkeeping.ts";
 import { create, setUp } from "./create.ts";
 import type { ExecutionContext } from "./executor.ts";
@@ -31,6 +32,7 @@ import { untilReady } from "./waiting.ts";
 export interface ConvergeParts extends ExecutionContext {
   readonly pass: Pass;
   readonly removals: Removals;
+  readonly resources: TaskTable<ResourceDeclaration, Reading>;
   readonly usable: UsableOutputs;
 }
 
@@ -179,7 +181,7 @@ export class Convergence {
       const intent = transition(next, "updating");
       try {
         const updated = await update({ run: this.#run, attempt, type: this.type }, intent, planOf(decision));
-        return await this.#awaitReady(attempt, { ...updated, key: this.resolved.key }, "update");
+        return await this.#awaitReady(attempt, { ...updated, key: this.#describe().key }, "update");
       } catch (error) {
         if (error instanceof Blocked || this.#run.ledger.resources.get(record.uid)?.status !== "updating") throw error;
         // The update may have failed because its object is gone.
@@ -222,16 +224,20 @@ export class Convergence {
     const replaces = this.replaced === undefined ? undefined : { uid: this.replaced, certain: true };
     const read = (record: ResourceRecord): Reading => ({ change, replaces, ...readRecord(run.secrets, record) });
     const isAwaited = (output: string): boolean => usable.isAwaited(this.#declaration, output);
+    const doomedBy = failureBehind(this.#declaration, this.parts, () => attempt.nudge());
     const result = await whileSaving(
       run,
       () => unready,
       (save) =>
-        untilReady({ run, attempt, type: this.type, record: unready, isAwaited }, async (presence, object) => {
-          save();
-          if (!presence.usable?.length) return;
-          await run.ledger.write({ put: [{ ...unready, object }] });
-          usable.publish(this.#declaration, presence.usable, read({ ...unready, object }));
-        }),
+        untilReady(
+          { run, attempt, type: this.type, record: unready, isAwaited, doomedBy },
+          async (presence, object) => {
+            save();
+            if (!presence.usable?.length) return;
+            await run.ledger.write({ put: [{ ...unready, object }] });
+            usable.publish(this.#declaration, presence.usable, read({ ...unready, object }));
+          },
+        ),
     );
     if (result === "vanished") return undefined;
     const { object, ...proof } = result;

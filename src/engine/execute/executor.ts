@@ -89,7 +89,8 @@ export class Executor implements Stage, ProgramSide {
     });
     const route = (record: ResourceRecord): Promise<Route> => this.#route(record);
     this.removals = new Removals({ ...context, observer: inspection.observer, program: this, route });
-    this.#parts = { ...context, pass: this.pass, removals: this.removals, usable: this.#usable };
+    const { pass, removals, resources } = this;
+    this.#parts = { ...context, pass, removals, resources, usable: this.#usable };
   }
 
   async execute(declarations: readonly Declaration[]): Promise<void> {
@@ -212,11 +213,11 @@ export class Executor implements Stage, ProgramSide {
 
   /** Orders a resource after the namespace or definition that it needs, though it holds no reference to it. */
   async #awaitSuppliers(declaration: ResourceDeclaration, task: Task, trace: Trace): Promise<void> {
-    if (!declaration.needs?.length) return;
+    if (!declaration.needs?.length && !declaration.backing) return;
     const { catalog } = this.#run;
     const planned = this.context.schedule.planned.get(declaration);
     const lacks = planned?.plan?.lacks;
-    if (lacks ? catalog.suppliers(declaration, [lacks.tag]).length === 0 : !planned?.plan) {
+    if (lacks ? catalog.suppliersOf(declaration, [lacks.tag]).length === 0 : !planned?.plan) {
       const scopes = catalog.closedScopes().filter((scope) => lacks || scope.provider === declaration.provider);
       await Promise.allSettled(scopes.map((scope) => task.prefer(this.pass.opened.of(scope), Strength.courtesy)));
     }

@@ -55,7 +55,8 @@ export class LiveView implements StackView {
     if (execution.isDeleting(uid)) return "surely";
     if (!approval.covers(uid)) return undefined;
     const owner = ownerOf(run, schedule, uid);
-    if (!owner) return "surely";
+    // Until its delete starts, a record that has left the program may yet be claimed, or held.
+    if (!owner) return schedule.command === "up" && !run.ledger.resources.get(uid)?.deposed ? "maybe" : "surely";
     if (execution.isApplied(owner)) return undefined;
     const planned = schedule.planned.get(owner);
     if (replacedRecord(planned)?.uid === uid) return doubtOf(planned) ? "maybe" : "surely";

@@ -1,3 +1,4 @@
+import type { Address } from "../../model/address.ts";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import type { Evidence, LiveObject, Observation, Presence, ResourceType } from "../../model/provider.ts";
 import type { ResourceRecord } from "../../model/state.ts";
@@ -11,6 +12,8 @@ interface Subject {
   readonly type: ResourceType;
   readonly record: ResourceRecord;
   readonly isAwaited?: (output: string) => boolean;
+  /** Names a failed resource that it cannot become ready without. */
+  readonly doomedBy?: () => Address | undefined;
 }
 
 type Look = Observation | { readonly status: "unasked"; readonly detail: string };
@@ -87,9 +90,17 @@ export function untilReady(
         return { object, ...resultOf(look) };
       case "gone":
         return askedAt >= visibleBy ? "vanished" : undefined;
-      case "pending":
+      case "pending": {
         await onPending(look, object);
-        return undefined;
+        const backer = subject.doomedBy?.();
+        if (backer === undefined) return undefined;
+        throw new SettleError({
+          code: "not-ready",
+          summary: `Not ready, and ${backer}, which it works through, has failed`,
+          detail: look.detail,
+          next: { text: "It stays in state. Once that is fixed, the next run goes on waiting for it." },
+        });
+      }
       case "unasked":
         return undefined;
       case "failed": {

@@ -48,7 +48,7 @@ function checkNeeds(run: Run, { planned, holds }: Schedule): Map<string, Address
   for (const [declaration, { action, plan }] of planned) {
     if (holds.has(declaration)) continue;
     if (action === "create") created.set(declaration.type, declaration.address);
-    if (plan?.lacks && !somethingDeferred && run.catalog.suppliers(declaration, [plan.lacks.tag]).length === 0) {
+    if (plan?.lacks && !somethingDeferred && run.catalog.suppliersOf(declaration, [plan.lacks.tag]).length === 0) {
       run.fail(run.blame(declaration, new SettleError(plan.lacks.problem)));
     }
   }

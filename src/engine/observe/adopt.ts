@@ -1,5 +1,5 @@
 import { SettleError } from "../../model/diagnostic.ts";
-import type { ResourceType } from "../../model/provider.ts";
+import type { ResourceType, Traits } from "../../model/provider.ts";
 import { transition } from "../../model/records.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { Twins } from "../identity/twins.ts";
@@ -16,10 +16,18 @@ export class Adopter {
     private readonly observer: Observer,
   ) {}
 
-  /** Gives an open create the object with this import id. */
-  async adopt(type: ResourceType, empty: ResourceRecord, id: string): Promise<PresentRecord> {
+  /** Gives an open create the object with this import id. Undefined where its `traits` let it do without. */
+  adopt(type: ResourceType, empty: ResourceRecord, id: string): Promise<PresentRecord>;
+  adopt(type: ResourceType, empty: ResourceRecord, id: string, traits?: Traits): Promise<PresentRecord | undefined>;
+  async adopt(
+    type: ResourceType,
+    empty: ResourceRecord,
+    id: string,
+    traits: Traits = {},
+  ): Promise<PresentRecord | undefined> {
     const object = await ask(this.run, empty.address, (context) => type.import(id, empty.object.inputs, context));
     if (!object) {
+      if (traits.importsIfFound) return undefined;
       throw new SettleError({
         code: "import-not-found",
         summary: `There is no ${empty.type} with the id "${id}" to import`,
@@ -27,7 +35,15 @@ export class Adopter {
       });
     }
     const record = transition(empty, "created", { object });
-    await this.#refuseManaged(record, type, id);
+    const holder = await this.#holderOf(record, type);
+    if (holder) {
+      if (traits.importsIfFound && traits.sharedKey) return undefined;
+      throw new SettleError({
+        code: "already-managed",
+        summary: `"${id}" is already managed as ${holder.address}`,
+        next: { text: `To rename it, use \`aliases: ["${holder.address}"]\` instead of an import.` },
+      });
+    }
     const observed = await this.observer.observe(record, type);
     const presence = observed.gone ? undefined : observed.presence;
     return {
@@ -37,14 +53,16 @@ export class Adopter {
     };
   }
 
-  async #refuseManaged(record: ResourceRecord, type: ResourceType, id: string): Promise<void> {
+  async #holderOf(record: ResourceRecord, type: ResourceType): Promise<ResourceRecord | undefined> {
     const { resources } = this.run.ledger;
     this.#twins ??= new Twins(this.run, resources.values());
     const twins = await this.#twins.of(record, {
       type,
       candidate: (uid) => {
         const stored = resources.get(uid);
-        return stored && withInputsOf(record, stored);
+        // An object that was made again under the name of one that is gone is another.
+        const isGone = this.observer.observations.started.get(uid)?.value?.gone;
+        return stored && !isGone ? withInputsOf(record, stored) : undefined;
       },
       refresh: (each) =>
         this.observer.observe(each, type).then(
@@ -52,13 +70,7 @@ export class Adopter {
           () => each,
         ),
     });
-    const holder = twins.find(({ identity }) => identity === "same")?.record;
-    if (!holder) return;
-    throw new SettleError({
-      code: "already-managed",
-      summary: `"${id}" is already managed as ${holder.address}`,
-      next: { text: `To rename it, use \`aliases: ["${holder.address}"]\` instead of an import.` },
-    });
+    return twins.find(({ identity }) => identity === "same")?.record;
   }
 }
 

@@ -74,10 +74,11 @@ export class Observer {
 
   /** Asks about an object that is known to have existed. */
   observe(record: ResourceRecord, type: ResourceType): Promise<ObservedRecord> {
-    const { clock, secrets } = this.run;
+    const { clock, secrets, claims } = this.run;
+    const { ignoreChanges } = claims.ownerOf(record.uid) ?? record.options;
     return reading(this.run, record.address, async (attempt) => {
       for (;;) {
-        const context = attempt.context({ purpose: "refresh" as const, elapsed: 0 });
+        const context = attempt.context({ purpose: "refresh" as const, elapsed: 0, ignoreChanges });
         const asked = clock.now();
         const observation = await attempt
           .readPatiently(() => type.observe(record.object, context))

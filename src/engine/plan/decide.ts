@@ -74,9 +74,10 @@ export class Decider {
     const { declaration, view, inputs } = resolved;
     const own = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     const provisional = !own;
+    const { ignoreChanges } = declaration;
     const planWith = async (type: ResourceType, request: Partial<PlanRequest>): Promise<TypePlan> => {
       const plan = await ask(this.run, declaration.address, (context) =>
-        type.plan({ inputs: inputs.value, about: inputs.about, ignoreChanges: [], ...request }, context),
+        type.plan({ inputs: inputs.value, about: inputs.about, ignoreChanges, ...request }, context),
       );
       if (resolved.trace.ephemeral) refuseStoringEphemerals(inputs, plan.inputs);
       return plan;
@@ -92,7 +93,7 @@ export class Decider {
     const displaced = this.#displacement(resolved, prior);
     const stored = own || displaced ? undefined : await task.need(this.routes.to(record.provider));
     const type = own ?? (await stored?.provider.resourceType(declaration.type, declaration.rule));
-    const request = { prior: record.object, ignoreChanges: declaration.ignoreChanges };
+    const request = { prior: record.object, replaceAsked: this.overrides.replaces(declaration.address) };
     const proposal =
       type && !displaced ? await planWith(type, { interrupted: record.status === "updating", ...request }) : undefined;
     const changes = withForcing(declaration, proposal?.changes ?? diff(record.object.inputs, inputs.value));
@@ -152,14 +153,18 @@ export class Decider {
     return decision.action === "replace" && !decision.doubt;
   }
 
-  /** Reads the object that a declaration imports. Undefined while its provider's config is unknown. */
+  /**
+   * Reads the object that a declaration imports. Undefined while its provider's config is unknown, or if it
+   * `importsIfFound` and none is.
+   */
   async adopt(resolved: Resolved, id: string, uid: Uid): Promise<PresentRecord | undefined> {
     const { declaration, inputs, view, key } = resolved;
     const { ledger } = this.run;
     const type = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
     if (!type) return undefined;
     const open = ledger.resources.get(uid);
-    if (open?.status === "creating") return this.#adopter.adopt(type, open, id);
+    const traits = id === declaration.importId ? declaration.traits : {};
+    if (open?.status === "creating") return this.#adopter.adopt(type, open, id, traits);
     // Its provider is stored only when the import is. Until then, any that leads to the same place will do.
     const here = [...ledger.providers.values()].find((provider) => locality(provider, view) === "here");
     const description = {
@@ -175,7 +180,7 @@ export class Decider {
     const known = Object.fromEntries(
       Object.entries(withoutEphemerals(inputs).value).filter(([, value]) => isKnown(value)),
     );
-    return this.#adopter.adopt(type, openCreate(uid, description, { inputs: known }), id);
+    return this.#adopter.adopt(type, openCreate(uid, description, { inputs: known }), id, traits);
   }
 
   /** Looks at the very part of an input that forces, since the rest of it may come from elsewhere. */

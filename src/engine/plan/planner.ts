@@ -110,11 +110,15 @@ export class Planner implements Stage {
       if (error instanceof Blocked && error.cause === "in-doubt" && declaration.importId) return undefined;
       throw error;
     });
-    const importId = asked ?? (observed ? undefined : declaration.importId);
+    const { importsIfFound } = declaration.traits;
+    const hasRecord = observed && !(observed.gone && importsIfFound);
+    let importId = asked ?? (hasRecord ? undefined : declaration.importId);
     let prior = observed?.gone ? undefined : observed;
     if (importId !== undefined) {
       refuseSecondImport(observed);
-      prior = await decider.adopt(resolved, importId, claims.uidOf(declaration) ?? this.run.newUid());
+      const uid = observed?.gone && importsIfFound ? undefined : claims.uidOf(declaration);
+      prior = await decider.adopt(resolved, importId, uid ?? this.run.newUid());
+      if (!prior && importsIfFound && resolved.view.connection) importId = undefined;
     }
     const decision = await decider.forecast(resolved, prior, task);
     const assurances = options.positions ? await assurancesOf(resolved) : undefined;

@@ -98,8 +98,14 @@ export class Catalog {
     return this.#ofType.get(type);
   }
 
+  /** What it comes after, though it holds no reference to it. */
+  suppliers(resource: ResourceDeclaration): ResourceDeclaration[] {
+    const { needs = [], backing } = resource;
+    return [...this.suppliersOf(resource, needs), ...(backing?.comesAfter ? backing.resources() : [])];
+  }
+
   /** The resources that provide one of `tags` to this one. */
-  suppliers(resource: ResourceDeclaration, tags = resource.needs ?? []): ResourceDeclaration[] {
+  suppliersOf(resource: ResourceDeclaration, tags: readonly string[]): ResourceDeclaration[] {
     return tags
       .flatMap((tag) => this.#suppliers.get(tag))
       .filter((supplier) => supplier !== resource && supplier.provider === resource.provider);

@@ -11,6 +11,7 @@ import { toPath } from "./output.ts";
 import type { Eventual } from "./output-types.ts";
 import { type Placement, placementOf } from "./placement.ts";
 import type { ProviderInstance } from "./provider-instance.ts";
+import type { Transform } from "./transforms.ts";
 
 type Prerequisite = Eventual<unknown> | Component;
 
@@ -38,6 +39,10 @@ export interface GroupOptions extends ProviderOptions {
   readonly protect?: boolean;
   /** Where it would be deleted, only its record is. */
   readonly retainOnDelete?: boolean;
+  /** Each is given every resource in it, and may change its inputs and options. */
+  readonly transforms?: readonly Transform[];
+  /** For Kubernetes workloads: rolls their pods when a declared ConfigMap or Secret that they use changes. */
+  readonly restartOnConfigChange?: boolean;
 }
 
 export interface ResourceOptions<R = Rule> extends GroupOptions {
@@ -59,10 +64,19 @@ export interface ResourceOptions<R = Rule> extends GroupOptions {
 export const OPTION_NAMES = {
   lookup: ["parent", "dependsOn", "provider"],
   provider: ["parent", "dependsOn", "aliases"],
-  group: ["parent", "dependsOn", "aliases", "provider", "protect", "retainOnDelete"],
+  group: [
+    "parent",
+    "dependsOn",
+    "aliases",
+    "provider",
+    "protect",
+    "retainOnDelete",
+    "transforms",
+    "restartOnConfigChange",
+  ],
   resource: [
     ...["parent", "dependsOn", "aliases", "provider", "protect", "retainOnDelete", "ignoreChanges"],
-    ...["replaceOnChanges", "createBeforeDelete", "import", "timeouts", "rule"],
+    ...["replaceOnChanges", "createBeforeDelete", "import", "timeouts", "rule", "transforms", "restartOnConfigChange"],
   ],
 } as const;
 
@@ -102,6 +116,14 @@ export class OptionReader {
 
   paths(name: string): Path[] {
     return this.list(name).map((item) => toPath(item, `${name} of ${this.subject}`, this.site));
+  }
+
+  transforms(): Transform[] {
+    return this.list("transforms").map((item) => {
+      if (typeof item !== "function" || expressionOf(item))
+        throw this.invalid("transforms", "a list of functions", item);
+      return item as Transform;
+    });
   }
 
   /** One item is as good as a list of one. */

@@ -5,6 +5,7 @@ import { extend } from "../../model/extend.ts";
 import { describeSite, type Frame, misuse } from "../runtime/frame.ts";
 import { describe, expressionOf } from "./expression.ts";
 import type { OptionReader } from "./options.ts";
+import type { Transform } from "./transforms.ts";
 
 export const PLACEMENT = Symbol("placement");
 export const PROVIDER = Symbol("provider");
@@ -22,9 +23,19 @@ export interface Placement {
   readonly dependsOn: readonly Dependency[];
   readonly protect?: boolean;
   readonly retainOnDelete?: boolean;
+  readonly restartOnConfigChange?: boolean;
+  /** Innermost first. */
+  readonly transforms: readonly Transform[];
 }
 
-export const TOP_LEVEL: Placement = { prefix: "", formerPrefixes: [], groups: [], providers: new Map(), dependsOn: [] };
+export const TOP_LEVEL: Placement = {
+  prefix: "",
+  formerPrefixes: [],
+  groups: [],
+  providers: new Map(),
+  dependsOn: [],
+  transforms: [],
+};
 
 export function placementOf(component: unknown): Placement | undefined {
   return (component as { [PLACEMENT]?: Placement } | null | undefined)?.[PLACEMENT];
@@ -36,7 +47,8 @@ export function providerOf(instance: unknown): ProviderDeclaration | undefined {
 
 /** What a declaration inherits, with its own options laid over that. */
 export function place(frame: Frame, options: OptionReader): Placement {
-  const around = within(frame.placement, options.parent());
+  const around = surroundingsOf(frame, options);
+  const transforms = options.transforms();
   const dependsOn = options.dependsOn();
   const providers = options.list("provider").map((instance) => {
     const provider = providerOf(instance);
@@ -48,7 +60,14 @@ export function place(frame: Frame, options: OptionReader): Placement {
     dependsOn: dependsOn.length > 0 ? [...around.dependsOn, ...dependsOn] : around.dependsOn,
     protect: options.flag("protect") ?? around.protect,
     retainOnDelete: options.flag("retainOnDelete") ?? around.retainOnDelete,
+    restartOnConfigChange: options.flag("restartOnConfigChange") ?? around.restartOnConfigChange,
+    transforms: transforms.length > 0 ? [...transforms, ...around.transforms] : around.transforms,
   });
+}
+
+/** What a declaration inherits. */
+export function surroundingsOf(frame: Frame, options: OptionReader): Placement {
+  return within(frame.placement, options.parent());
 }
 
 function within(scope: Placement, parent: Placement | undefined): Placement {
@@ -64,6 +83,8 @@ function within(scope: Placement, parent: Placement | undefined): Placement {
     dependsOn: [...new Set([...scope.dependsOn, ...parent.dependsOn])],
     protect: parent.protect ?? scope.protect,
     retainOnDelete: parent.retainOnDelete ?? scope.retainOnDelete,
+    restartOnConfigChange: parent.restartOnConfigChange ?? scope.restartOnConfigChange,
+    transforms: [...new Set([...parent.transforms, ...scope.transforms])],
   };
 }
 

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import type { ResourceDeclaration } from "../../model/declaration.ts";
+import type { Backing, ResourceDeclaration } from "../../model/declaration.ts";
 import type { Site } from "../../model/diagnostic.ts";
 import type { Traits } from "../../model/provider.ts";
 import { captureSite, openFrame } from "../runtime/frame.ts";
@@ -9,6 +9,7 @@ import { lift, UNENUMERABLE } from "./output.ts";
 import type { Inputs, Lifted, Output, OutputMethods, Untyped } from "./output-types.ts";
 import { checkName, claimAddress, place } from "./placement.ts";
 import { chooseProvider, type ProviderFamily } from "./provider-instance.ts";
+import { transformed } from "./transforms.ts";
 
 export interface ResourceSpec {
   readonly type: string;
@@ -17,9 +18,13 @@ export interface ResourceSpec {
   readonly name: string;
   readonly inputs: unknown;
   readonly options?: ResourceOptions<unknown>;
-  readonly traits?: Traits;
+  /** Its transforms have run already, or are not for it. */
+  readonly final?: boolean;
+  /** A function is given the `rule` option. */
+  readonly traits?: Traits | ((rule: Untyped) => Traits);
   readonly provides?: readonly string[];
   readonly needs?: readonly string[];
+  readonly backing?: Backing;
   /** For a resource that was written somewhere other than the program, such as a YAML file. */
   readonly site?: Site;
 }
@@ -71,7 +76,8 @@ function declareResource(spec: ResourceSpec, site: Site): ResourceDeclaration {
   const { type, name } = spec;
   const subject = `${type} "${checkName(name, `a ${type}`, site)}"`;
   const frame = openFrame(subject, site, { stored: true });
-  const options = new OptionReader(spec.options, OPTION_NAMES.resource, subject, site);
+  const given = spec.final ? spec : transformed(type, name, spec.inputs, spec.options, site);
+  const options = new OptionReader(given.options, OPTION_NAMES.resource, subject, site);
   const placement = place(frame, options);
   const { address, aliases } = claimAddress(frame, placement, type, name, options);
   const declaration: ResourceDeclaration = {
@@ -81,10 +87,11 @@ function declareResource(spec: ResourceSpec, site: Site): ResourceDeclaration {
     groups: placement.groups,
     type,
     provider: chooseProvider(frame, spec.provider, placement, options),
-    inputs: toEntries(spec.inputs, `the inputs of ${address}`, site),
-    traits: spec.traits ?? {},
+    inputs: toEntries(given.inputs, `the inputs of ${address}`, site),
+    traits: typeof spec.traits === "function" ? spec.traits(options.raw("rule")) : (spec.traits ?? {}),
     provides: spec.provides,
     needs: spec.needs,
+    backing: spec.backing,
     dependsOn: placement.dependsOn,
     aliases,
     protect: placement.protect ?? false,

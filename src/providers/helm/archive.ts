@@ -30,6 +30,9 @@ export interface Archive {
   readonly digest: string;
   /** Whether what it renders may depend on what the cluster holds. */
   readonly readsCluster: boolean;
+  readonly hasCrds: boolean;
+  /** Whether any of its files holds this text. */
+  mentions(text: string): boolean;
 }
 
 /** A name for a published version, which is taken never to change. Undefined for folders and version ranges. */
@@ -100,11 +103,13 @@ async function archivePath(source: ChartSource, project: Project, into: string):
 function inspect(tar: Buffer): Omit<Archive, "path"> {
   const hash = createHash("sha256");
   let readsCluster = false;
-  for (const { name, content } of entriesOf(tar).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+  const entries = entriesOf(tar).sort((a, b) => (a.name < b.name ? -1 : 1));
+  for (const { name, content } of entries) {
     hash.update(`${name}\0${content.length}\0`).update(content);
     readsCluster ||= name.endsWith(".tgz") || READS_CLUSTER.test(content.toString("latin1"));
   }
-  return { digest: hash.digest("hex"), readsCluster };
+  const hasCrds = entries.some(({ name }) => name.includes("/crds/") || name.endsWith(".tgz"));
+  return { digest: hash.digest("hex"), readsCluster, hasCrds, mentions: (text) => tar.includes(text) };
 }
 
 function entriesOf(tar: Buffer): { name: string; content: Buffer }[] {

@@ -2,8 +2,8 @@ import type { ScopeContext } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import { overlaps, relativeTo } from "../../model/path.ts";
 import { type Attributes, isAttributes, type Value } from "../../model/value.ts";
-import { copyOf } from "../../program/sdk/expression.ts";
 import {
+  captureSite,
   checkFields,
   currentProject,
   type Fields,
@@ -13,11 +13,13 @@ import {
   type Untyped,
 } from "../kit/index.ts";
 import type { KubernetesProvider } from "../kubernetes/connected.ts";
+import { releaseExists, WRITTEN_BY } from "../kubernetes/releases/store.ts";
 import type { ObjectOptions } from "../kubernetes/sdk/object.ts";
-import { indexOf, ObjectSet } from "../kubernetes/sdk/object-set.ts";
+import { groupOptionsOf, indexOf, ObjectSet, optionsFor } from "../kubernetes/sdk/object-set.ts";
 import { family } from "../kubernetes/sdk/provider.ts";
 import type { Project } from "./binary.ts";
 import { declareRelease } from "./declare.ts";
+import { appliedByHelm } from "./record.ts";
 import { type Release, releaseFor } from "./release.ts";
 import { secretTextsIn } from "./secrecy.ts";
 import { mergeValues, readValuesFiles } from "./values.ts";
@@ -39,6 +41,8 @@ export interface ChartInputs {
   releaseName?: string;
   /** Leaves out the definitions in `crds/`. */
   skipCrds?: boolean;
+  /** `"apply"` also upgrades those definitions. They are never deleted. Default: they are only created. */
+  crds?: "apply";
   skipHooks?: boolean;
   /** The certificate authority of the repository or registry. */
   caFile?: string;
@@ -51,6 +55,8 @@ export interface ChartOptions extends GroupOptions {
   readonly timeouts?: ObjectOptions["timeouts"];
   /** Options for single objects, such as `waitFor`, `ignoreChanges` or `import`. It is given each rendered manifest. */
   readonly objectOptions?: (manifest: Untyped) => Omit<ObjectOptions, "parent" | "provider"> | undefined;
+  /** `"NAMESPACE/RELEASE"`: takes over a release that helm installed. It is also the default for those two inputs. */
+  readonly import?: string;
 }
 
 const FIELDS: Fields<ChartInputs> = {
@@ -62,6 +68,7 @@ const FIELDS: Fields<ChartInputs> = {
   namespace: "string?",
   releaseName: "string?",
   skipCrds: "boolean?",
+  crds: "string?",
   skipHooks: "boolean?",
   caFile: "string?",
   plainHttp: "boolean?",
@@ -73,14 +80,13 @@ const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d]([a-z\d.-]*[a-z\d])?$/;
 export class Chart extends ObjectSet {
   constructor(name: string, inputs: Inputs<ChartInputs>, options: ChartOptions = {}) {
     const project = currentProject();
-    const { timeouts, objectOptions, ...group } = options;
     super({
       type: "helm.Chart",
       provider: family,
       name,
       input: inputs,
-      options: group,
-      expand: (input, context) => expandChart(checked(name, input, context), options, project, context),
+      options: groupOptionsOf("helm.Chart", name, options, captureSite(new.target)),
+      expand: (input, context) => expandChart(checked(name, input, options.import, context), options, project, context),
     });
   }
 }
@@ -99,32 +105,52 @@ async function expandChart(inputs: Checked, options: ChartOptions, project: Proj
   const defaultNamespace = usual ?? cluster?.namespace ?? "default";
   const { releaseName, namespace, skipHooks, skipCrds } = inputs;
 
-  const release = await releaseFor(
-    {
-      source: inputs,
-      releaseName,
-      namespace: namespace || defaultNamespace,
-      values,
-      secretPaths,
-      skipHooks: !!skipHooks,
-    },
-    { project, cluster, context },
-  );
-  if (!release) return undefined;
-  const members = await declareRelease(release, {
-    cluster,
-    skipCrds: !!skipCrds,
+  const imports = options.import !== undefined;
+  const place = { releaseName, namespace: namespace || defaultNamespace };
+  const wanted = { ...place, source: inputs, values, secretPaths, skipHooks: !!skipHooks, imports };
+  const decided = await releaseFor(wanted, { project, cluster, context });
+  if (!decided) return undefined;
+
+  const { release, installed, isKnown } = decided;
+  const objectOptions = (manifest: Attributes) => optionsFor(manifest, options, context);
+  const isStranger = installed !== undefined && !isKnown;
+  // Giving each object an `import` takes a release over too.
+  const takesOver = imports || (isStranger && release.objects.some(({ manifest }) => objectOptions(manifest).import));
+  // One that Settle wrote may be this very chart under an earlier name. If it is not, its objects are refused.
+  if (isStranger && !takesOver && !installed.secret.metadata.annotations?.[WRITTEN_BY]) throw releaseExists(installed);
+  const members = declareRelease(release, {
+    crds: skipCrds ? "skip" : (inputs.crds ?? "create"),
     secrets: secretTextsIn(values, secretPaths),
     timeouts: options.timeouts,
-    optionsFor: (manifest) => options.objectOptions?.(copyOf(manifest)),
+    owns: isKnown || takesOver,
+    imports: takesOver,
+    byHelm: cluster ? await appliedByHelm(decided, cluster, context) : new Map(),
+    optionsFor: objectOptions,
   });
   return { result: indexOf(members), memo: { ...release, defaultNamespace } };
 }
 
-function checked(name: string, input: Value | undefined, context: ScopeContext): Checked {
+function checked(name: string, input: Value | undefined, importId: string | undefined, context: ScopeContext): Checked {
   const given: Attributes = isAttributes(input) ? input : {};
   checkFields("helm.Chart", FIELDS, given);
-  const inputs = { ...given, releaseName: given.releaseName ?? name } as Checked;
+  const [, namespace, releaseName = name] = /^([^/]+)\/([^/]+)$/.exec(importId ?? "") ?? [];
+  const inputs = {
+    ...given,
+    releaseName: given.releaseName ?? releaseName,
+    namespace: given.namespace || namespace,
+  } as Checked;
+  if (importId !== undefined && importId !== `${inputs.namespace}/${inputs.releaseName}`) {
+    const advice =
+      'Write it as "NAMESPACE/RELEASE". The inputs `namespace` and `releaseName`, if given, must agree with it.';
+    throw invalid("releaseName", `This chart cannot import "${importId}"`, advice);
+  }
+  if (given.crds !== undefined && (given.crds !== "apply" || inputs.skipCrds)) {
+    throw invalid(
+      "crds",
+      'crds can only be "apply", and not beside skipCrds',
+      "Leave it out to only create those that are absent.",
+    );
+  }
   if (!inputs.chart) throw invalid("chart", "helm.Chart needs a chart", 'Give a folder such as "./charts/web".');
   if (!RELEASE_NAME.test(inputs.releaseName)) {
     const advice = "Set `releaseName` to at most 53 lower-case letters, digits, dashes and dots.";

@@ -15,7 +15,12 @@ export const EVENTS = [
 ] as const;
 export type Event = (typeof EVENTS)[number];
 
-export type HookSet = { readonly revision: number; readonly hooks: readonly MarkedObject[] };
+export type HookSet = {
+  readonly revision: number;
+  readonly hooks: readonly MarkedObject[];
+  /** It came with a release that was taken over, so it is recorded and not run. */
+  readonly takenOver?: boolean;
+};
 export type HookSets = { readonly [E in Event]?: HookSet };
 
 export function isHook(object: Rendered): boolean {

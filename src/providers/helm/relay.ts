@@ -4,6 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { groupOf, type ServedKind, versionPath } from "../kubernetes/connection/api.ts";
 import type { Cluster } from "../kubernetes/connection/cluster.ts";
+import { toSecret } from "../kubernetes/releases/store.ts";
+import type { Template } from "./template.ts";
 
 /**
  * The cluster as helm sees it: on loopback, read-only, under a path that only helm is told. So helm needs no
@@ -18,14 +20,17 @@ export interface Relay {
   close(): void;
 }
 
-export async function openRelay(cluster: Cluster, promised: readonly ServedKind[]): Promise<Relay> {
+export async function openRelay(cluster: Cluster, promised: readonly ServedKind[], template: Template): Promise<Relay> {
   const prefix = `/${randomBytes(24).toString("hex")}`;
   const discovery = await discoveryDocuments(cluster, promised);
   const secretData = new Set<string>();
   let failure: unknown;
 
   async function answer(path: string): Promise<[code: number, body: string]> {
-    const [route = ""] = path.split("?");
+    const [route = "", query] = path.split("?");
+    const selector = new URLSearchParams(query).get("labelSelector");
+    if (route.endsWith("/secrets") && selector?.includes("owner=helm"))
+      return [200, JSON.stringify(historyFor(template))];
     if (discovery.has(route)) return [200, JSON.stringify(discovery.get(route))];
     const reply = await cluster.client.send({ path });
     if (!reply.ok && reply.code !== 404) throw reply.failure();
@@ -54,18 +59,27 @@ export async function openRelay(cluster: Cluster, promised: readonly ServedKind[
   };
 }
 
+/** helm counts on from the last revision. This stands in for it, since a chart may be older than its first record. */
+function historyFor({ releaseName: name, namespace, revision }: Template): object {
+  const info = { status: "deployed", first_deployed: new Date().toISOString() };
+  const last = { name, namespace, version: revision - 1, info, chart: { metadata: { name, version: "0.0.0" } } };
+  return { apiVersion: "v1", kind: "SecretList", items: revision > 1 ? [toSecret(last)] : [] };
+}
+
 async function discoveryDocuments(cluster: Cluster, promised: readonly ServedKind[]): Promise<Map<string, object>> {
-  const { discovery } = cluster;
-  const versions = [...new Set([...(await discovery.apiVersions()), ...promised.map((kind) => kind.apiVersion)])];
+  const survey = await cluster.discovery.survey();
+  const versions = [...new Set([...survey.versions, ...promised.map((kind) => kind.apiVersion)])];
   const documents = new Map<string, object>();
   const groups = new Map<string, { groupVersion: string; version: string }[]>();
 
   for (const groupVersion of versions) {
-    const served = await discovery.kindsIn(groupVersion).catch(() => []);
-    const resources = [...served, ...promised.filter((kind) => kind.apiVersion === groupVersion)].map(
-      ({ plural, kind, namespaced }) => ({ name: plural, kind, namespaced, verbs: ["get", "list"] }),
-    );
-    documents.set(versionPath(groupVersion), { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources });
+    const resources = [...survey.kinds, ...promised]
+      .filter((kind) => kind.apiVersion === groupVersion)
+      .map(({ plural, kind, namespaced }) => ({ name: plural, kind, namespaced, verbs: ["get", "list"] }));
+    // Without a document helm meets the fault itself, so a lookup there fails rather than finding nothing.
+    if (!survey.unanswered.has(groupVersion)) {
+      documents.set(versionPath(groupVersion), { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources });
+    }
     const group = groupOf(groupVersion);
     const version = groupVersion.slice(group.length + 1);
     if (group) groups.set(group, [...(groups.get(group) ?? []), { groupVersion, version }]);

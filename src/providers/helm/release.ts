@@ -4,18 +4,23 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ScopeContext } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import type { Path } from "../../model/path.ts";
+import { formatPath, type Path } from "../../model/path.ts";
 import { type Attributes, equal } from "../../model/value.ts";
 import { encode } from "../../model/value-codec.ts";
 import type { ApiObject } from "../kubernetes/connection/api.ts";
 import type { Cluster } from "../kubernetes/connection/cluster.ts";
+import { labelOf } from "../kubernetes/hooks/hook.ts";
 import { withPatch } from "../kubernetes/objects/manifest.ts";
 import { isClusterWide, textAt } from "../kubernetes/objects/naming.ts";
+import { isInstalled, lineageOf, revisionsOf, type StoredRevision } from "../kubernetes/releases/store.ts";
 import { type Archive, type ChartSource, obtainArchive, pinOf } from "./archive.ts";
 import { HelmRefusal, type Project } from "./binary.ts";
+import { refuseBlindRender, surveyCapabilities } from "./capabilities.ts";
 import { type HookSets, hookSetsOf, isHook } from "./hooks.ts";
-import { dependsOnChange, kindsDefinedBy, render } from "./render.ts";
+import { type ReleaseRecord, recordFor } from "./record.ts";
+import { dependsOnChange, kindsDefinedBy, type Render, render } from "./render.ts";
 import { isFromCrdsFolder, type MarkedObject } from "./rendered.ts";
+import { asInstalled, checkImportable, takenOver } from "./takeover.ts";
 import type { Capabilities, Template } from "./template.ts";
 
 const UNSTABLE_SHOWN = 10;
@@ -28,10 +33,13 @@ export interface Wanted {
   /** Within `values`. */
   readonly secretPaths: readonly Path[];
   readonly skipHooks: boolean;
+  /** The program takes an installed release over. */
+  readonly imports: boolean;
 }
 
 /** A render, remembered in state. It stands, random values and all, until what it was made from changes. */
 export type Release = {
+  /** Counts renders, and so says when hooks run again. */
   readonly revision: number;
   readonly name: string;
   readonly namespace: string;
@@ -47,7 +55,17 @@ export type Release = {
   /** Without the hooks. Each namespaced one names its namespace. */
   readonly objects: readonly MarkedObject[];
   readonly hooks: HookSets;
+  /** Absent under mocks, and for a chart that has not been upgraded since Settle began to record releases. */
+  readonly record?: ReleaseRecord;
 };
+
+export interface Decided {
+  readonly release: Release;
+  /** The latest revision that the cluster has under this name. */
+  readonly installed?: StoredRevision;
+  /** This stack has applied it before. */
+  readonly isKnown: boolean;
+}
 
 interface Setting {
   readonly project: Project;
@@ -57,21 +75,26 @@ interface Setting {
 }
 
 /** The remembered release if it still stands, else a new one. Undefined: it must wait for the chart's `dependsOn`. */
-export async function releaseFor(wanted: Wanted, setting: Setting): Promise<Release | undefined> {
+export function releaseFor(wanted: Wanted, setting: Setting): Promise<Decided | undefined> {
+  return inScratch(wanted.source.chart, (scratch) => decide(wanted, setting, scratch));
+}
+
+/** Gives `work` an empty folder, and explains helm's refusals. */
+export async function inScratch<T>(chart: string, work: (scratch: string) => Promise<T>): Promise<T> {
   const scratch = await mkdtemp(join(tmpdir(), "settle-helm-"));
   try {
-    return await decide(wanted, setting, scratch);
+    return await work(scratch);
   } catch (error) {
     if (!(error instanceof HelmRefusal)) throw error;
-    const summary = `helm cannot render ${wanted.source.chart}`;
+    const summary = `helm cannot render ${chart}`;
     throw new SettleError({ code: "chart-invalid", summary, detail: error.message });
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
-async function decide(wanted: Wanted, setting: Setting, scratch: string): Promise<Release | undefined> {
-  const { source, releaseName, namespace, values, secretPaths, skipHooks } = wanted;
+async function decide(wanted: Wanted, setting: Setting, scratch: string): Promise<Decided | undefined> {
+  const { source, releaseName: name, namespace, values, secretPaths, skipHooks } = wanted;
   const { project, cluster, context } = setting;
   const remembered = context.memo as Release | undefined;
   const pin = pinOf(source, project) ?? null;
@@ -84,34 +107,49 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
   const chartDigest = pin && pin === remembered?.pin ? remembered.chartDigest : (await obtain()).digest;
   const inputsDigest = createHash("sha256").update(encode({ chartDigest, values, skipHooks })).digest("hex");
   const identity = (await cluster?.uid()) ?? null;
-  const templateFor = async (capabilities: Capabilities, isUpgrade: boolean): Promise<Template> => {
-    const { path } = await obtain();
-    return { project, scratch, archive: path, releaseName, namespace, values, capabilities, isUpgrade, skipHooks };
+  const revisions = cluster && (await revisionsOf(cluster, { name, namespace }));
+  const installed = revisions?.slice(0, 1).find(isInstalled);
+  const templateFor = async (capabilities: Capabilities, isUpgrade: boolean, revision = 1): Promise<Template> => {
+    const place = { project, scratch, archive: await obtain(), releaseName: name, namespace };
+    return { ...place, values, capabilities, isUpgrade, revision, skipHooks };
   };
 
-  const isSamePlace = equal([remembered?.name ?? null, remembered?.namespace ?? null], [releaseName, namespace]);
-  const earlier = isSamePlace && remembered?.cluster === identity ? remembered : undefined;
+  const isSamePlace =
+    remembered?.name === name && remembered.namespace === namespace && remembered.cluster === identity;
+  const isStranger = installed && remembered?.record && remembered.record.lineage !== lineageOf(installed);
+  const earlier = isSamePlace && !isStranger ? remembered : undefined;
   if (earlier?.inputsDigest === inputsDigest) {
-    const capabilities = await capabilitiesOf(cluster);
+    const { assumed: capabilities } = await surveyCapabilities(cluster, earlier.capabilities);
     // Any operator's install changes the capabilities, and should not upgrade every chart in the cluster.
     const stands =
       equal(earlier.capabilities, capabilities) ||
       !(await dependsOnChange(await templateFor(capabilities, earlier.isUpgrade), earlier.capabilities));
-    if (stands) return { ...earlier, pin, capabilities };
+    if (stands) return { release: { ...earlier, pin, capabilities }, installed, isKnown: true };
   }
   if (context.early && (await obtain()).readsCluster) return undefined;
+  if (!earlier && wanted.imports && cluster) checkImportable(wanted, revisions);
 
   // What this run has done since it planned may have brought new kinds.
   cluster?.discovery.forget();
-  const isUpgrade = earlier !== undefined && (!cluster || (await isInstalled(earlier, cluster)));
-  const rendered = await render(await templateFor(await capabilitiesOf(cluster), isUpgrade), secretPaths, cluster);
-  if (isUpgrade && rendered.unstable.length > 0) context.warn(unstableFields(rendered.unstable));
-  const { objects } = rendered;
-  const placed = await Promise.all(objects.map((object) => place(object, namespace, objects, cluster)));
+  const surveyed = await surveyCapabilities(cluster, earlier?.capabilities);
+  const isUpgrade =
+    installed !== undefined || (earlier !== undefined && (!cluster || (await hasObjects(earlier, cluster))));
+  const last = installed?.version ?? earlier?.record?.revision ?? earlier?.revision ?? 0;
+  const template = await templateFor(surveyed.seen, isUpgrade, isUpgrade ? last + 1 : 1);
+  await refuseBlindRender(template, surveyed);
+  const fresh = await render(template, secretPaths, cluster);
+
+  const found = installed && !earlier ? await asInstalled(installed, fresh, skipHooks) : undefined;
+  const rendered = found ? found.render : fresh;
+  const placeAll = (objects: readonly MarkedObject[]) =>
+    Promise.all(objects.map((object) => place(object, namespace, rendered.objects, cluster)));
+  const hooksBefore = found ? takenOver(hookSetsOf(await placeAll(found.objects), 1, false, {})) : earlier?.hooks;
+  if (isUpgrade && !found) warnOfUnstable(rendered, context);
+  const placed = await placeAll(rendered.objects);
   const revision = (remembered?.revision ?? 0) + 1;
-  return {
+  const release: Release = {
     revision,
-    name: releaseName,
+    name,
     namespace,
     cluster: identity,
     pin,
@@ -120,17 +158,16 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
     capabilities: rendered.capabilities,
     isUpgrade,
     objects: placed.filter((object) => !isHook(object)),
-    hooks: hookSetsOf(placed, revision, isUpgrade, earlier?.hooks ?? {}),
+    hooks: found?.isSame ? (hooksBefore ?? {}) : hookSetsOf(placed, revision, isUpgrade, hooksBefore ?? {}),
+    ...(rendered.revision && {
+      record: recordFor(rendered.revision, rendered.notes, installed, earlier?.record, found?.isSame),
+    }),
   };
-}
-
-async function capabilitiesOf(cluster: Cluster | undefined): Promise<Capabilities> {
-  const [kubeVersion = "", apiVersions = []] = await Promise.all([cluster?.serverVersion(), cluster?.capabilities()]);
-  return { kubeVersion, apiVersions };
+  return { release, installed, isKnown: earlier !== undefined };
 }
 
 /** A remembered render says only that an install was begun. It may have stopped at its first hook. */
-async function isInstalled({ objects }: Release, cluster: Cluster): Promise<boolean> {
+async function hasObjects({ objects }: Release, cluster: Cluster): Promise<boolean> {
   const templated = objects.filter((object) => !isFromCrdsFolder(object));
   for (const { manifest } of templated) if (await liveObjectOf(manifest, cluster)) return true;
   return templated.length === 0;
@@ -139,7 +176,9 @@ async function isInstalled({ objects }: Release, cluster: Cluster): Promise<bool
 export async function liveObjectOf(manifest: Attributes, cluster: Cluster): Promise<ApiObject | undefined> {
   const [name, namespace] = ["name", "namespace"].map((field) => textAt(manifest, "metadata", field));
   const served = await cluster.discovery.find(String(manifest.apiVersion), String(manifest.kind));
-  return served && name ? cluster.reader.get({ ...served, name, namespace }) : undefined;
+  return served && name
+    ? cluster.reader.get({ ...served, name, namespace: served.namespaced ? namespace : undefined })
+    : undefined;
 }
 
 /** helm leaves the namespace to be filled in when the object is applied. */
@@ -154,12 +193,16 @@ async function place(object: MarkedObject, namespace: string, all: readonly Mark
   return { ...object, manifest: withPatch(manifest, ["metadata", "namespace"], own) };
 }
 
-function unstableFields(fields: readonly string[]) {
+function warnOfUnstable({ objects, unstable }: Render, context: ScopeContext): void {
+  const fields = objects.flatMap(({ manifest }, index) =>
+    (unstable[index] ?? []).map((path) => `${labelOf(manifest)}: ${formatPath(path)}`),
+  );
+  if (fields.length === 0) return;
   const more = fields.length > UNSTABLE_SHOWN ? [`and ${fields.length - UNSTABLE_SHOWN} more`] : [];
-  return {
+  context.warn({
     code: "chart-unstable",
     summary: "The chart renders these fields differently every time, so this upgrade gives them new values",
     detail: [...fields.slice(0, UNSTABLE_SHOWN), ...more].join("\n"),
     next: { text: "To keep a password or key as it is, pass it to the chart as a value." },
-  };
+  });
 }

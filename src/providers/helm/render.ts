@@ -1,26 +1,33 @@
 import { SettleError } from "../../model/diagnostic.ts";
-import { formatPath, overlaps, type Path, valueAt } from "../../model/path.ts";
+import { overlaps, type Path, valueAt } from "../../model/path.ts";
 import { type Attributes, isList } from "../../model/value.ts";
 import type { ServedKind } from "../kubernetes/connection/api.ts";
 import type { Cluster } from "../kubernetes/connection/cluster.ts";
-import { labelOf } from "../kubernetes/hooks/hook.ts";
 import { textAt } from "../kubernetes/objects/naming.ts";
+import type { Revision } from "../kubernetes/releases/store.ts";
 import { HelmRefusal } from "./binary.ts";
 import { openRelay } from "./relay.ts";
-import { isFromCrdsFolder, type MarkedObject, type Rendered } from "./rendered.ts";
-import { differences, disguise, isIdentity, pathsHolding, secretTextsIn } from "./secrecy.ts";
-import { type Capabilities, runTemplate, type Template } from "./template.ts";
+import type { MarkedObject, Rendered } from "./rendered.ts";
+import { differences, disguise, isIdentity, maskedText, pathsHolding, secretTextsIn } from "./secrecy.ts";
+import { type Capabilities, runDry, runTemplate, type Template } from "./template.ts";
 
 export interface Render {
   readonly objects: readonly MarkedObject[];
   /** As the chart saw them: with the kinds that its own `crds/` bring. */
   readonly capabilities: Capabilities;
-  /** The fields that came out differently in two identical renders. */
-  readonly unstable: readonly string[];
+  /** For each object: the fields that came out differently in two identical renders. */
+  readonly unstable: readonly (readonly Path[])[];
+  /** The texts of the secret values, and of the Secrets that helm read. */
+  readonly secrets: readonly string[];
+  /** What helm would record. Absent without a cluster. */
+  readonly revision?: Revision;
+  /** `NOTES.txt`, fit to show. */
+  readonly notes?: string;
 }
 
 /** Renders against the cluster, and finds out which fields are random and which are made from secrets. */
 export async function render(template: Template, secretPaths: readonly Path[], cluster?: Cluster): Promise<Render> {
+  let definitions: Rendered[] | undefined = template.archive.hasCrds ? undefined : [];
   // An install would have created `crds/` before it rendered, and helm insists on knowing every kind that it
   // renders, though the definition may be elsewhere in this run. Each pass can only discover more of these.
   for (const promised: ServedKind[] = []; ; ) {
@@ -30,38 +37,46 @@ export async function render(template: Template, secretPaths: readonly Path[], c
     const unserved = (kinds: ServedKind[]) =>
       kinds.filter(({ apiVersion, kind }) => !apiVersions.includes(`${apiVersion}/${kind}`));
 
-    const relay = cluster && (await openRelay(cluster, promised));
-    const renderWith = (values: Attributes) => runTemplate({ ...template, capabilities, values, relayUrl: relay?.url });
+    const relay = cluster && (await openRelay(cluster, promised, template));
+    const current = { ...template, capabilities, relayUrl: relay?.url };
+    const renderWith = (values: Attributes) =>
+      relay ? runDry({ ...current, values }) : runTemplate({ ...current, values }, "templates");
     try {
-      const objects = await renderWith(template.values);
-      const defined = unserved(objects.filter(isFromCrdsFolder).flatMap(kindsDefinedBy));
+      definitions ??= (await runTemplate(current, "crds")).objects;
+      const defined = unserved(definitions.flatMap(kindsDefinedBy));
       promised.push(...defined);
       if (defined.length > 0) continue;
 
-      const [again, disguised] = await Promise.all([
+      const first = await renderWith(template.values);
+      const others = await Promise.all([
         renderWith(template.values),
         // A chart that parses its secret may refuse the stand-in. The search for the text itself remains.
-        secretPaths.length > 0 ? renderWith(disguise(template.values, secretPaths)).catch(() => objects) : objects,
+        secretPaths.length > 0 ? renderWith(disguise(template.values, secretPaths)).catch(() => first) : first,
       ]);
-      const lookedUp = [...(relay?.secretData ?? [])].map((data) => Buffer.from(data, "base64").toString());
-      const unstable = differences(objects, again);
-      const derived = differences(objects, disguised);
+      const [unstable = [], derived = []] = others.map((other) => differences(first.objects, other.objects));
       const inputs = secretTextsIn(template.values, secretPaths);
+      const lookedUp = [...(relay?.secretData ?? [])].map((data) => Buffer.from(data, "base64").toString());
+      const secrets = [...inputs, ...lookedUp];
+      const objects = first.objects.map((object, index) => {
+        refuseSecretName(object, inputs);
+        // What is random is a generated password or key until shown otherwise.
+        const found = [unstable[index], derived[index], pathsHolding(object.manifest, secrets)];
+        return { ...object, secretPaths: found.flatMap((paths) => paths ?? []).filter((path) => !isIdentity(path)) };
+      });
+      const [notes, ...otherNotes] = [first, ...others].map(({ revision }) => revision?.info.notes ?? "");
       return {
         capabilities,
-        objects: objects.map((object, index) => {
-          refuseSecretName(object, inputs);
-          // What is random is a generated password or key until shown otherwise.
-          const found = [unstable[index], derived[index], pathsHolding(object.manifest, [...inputs, ...lookedUp])];
-          return { ...object, secretPaths: found.flatMap((paths) => paths ?? []).filter((path) => !isIdentity(path)) };
-        }),
-        unstable: objects.flatMap(({ manifest }, index) =>
-          (unstable[index] ?? []).map((path) => `${labelOf(manifest)}: ${formatPath(path)}`),
-        ),
+        objects: [...definitions.map((object) => ({ ...object, secretPaths: [] })), ...objects],
+        unstable: [...definitions.map(() => []), ...unstable],
+        secrets,
+        revision: first.revision,
+        notes: notes && maskedText(notes, otherNotes, secrets).trimEnd(),
       };
     } catch (error) {
       if (!(error instanceof HelmRefusal)) throw error;
       const wanted = unserved(kindsMissedIn(error.message));
+      // A kind may seem to be missing only because its version gave no answer, and then this throws.
+      for (const { apiVersion } of wanted) await cluster?.discovery.kindsIn(apiVersion);
       if (wanted.length === 0) throw relay?.failure() ?? error;
       promised.push(...wanted);
     } finally {
@@ -74,10 +89,13 @@ export async function render(template: Template, secretPaths: readonly Path[], c
 export async function dependsOnChange(template: Template, before: Capabilities): Promise<boolean> {
   // Without lookups, so that the capabilities are all that differs.
   const attempt = (capabilities: Capabilities) =>
-    runTemplate({ ...template, capabilities }).catch((error) => {
-      if (error instanceof HelmRefusal) return error.message;
-      throw error;
-    });
+    runTemplate({ ...template, capabilities }, "templates").then(
+      ({ objects }) => objects,
+      (error) => {
+        if (error instanceof HelmRefusal) return error.message;
+        throw error;
+      },
+    );
   const [old, oldAgain, now] = await Promise.all([attempt(before), attempt(before), attempt(template.capabilities)]);
   if (typeof old === "string" || typeof oldAgain === "string" || typeof now === "string") return old !== now;
   const sources = (objects: Rendered[]) => objects.map(({ source }) => source).join("\n");

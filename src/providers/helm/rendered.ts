@@ -6,6 +6,6 @@ export type Rendered = { readonly source: string; readonly manifest: Attributes 
 
 export type MarkedObject = Rendered & { readonly secretPaths: readonly Path[] };
 
-export function isFromCrdsFolder({ source }: Rendered): boolean {
+export function isFromCrdsFolder({ source }: Pick<Rendered, "source">): boolean {
   return /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
 }

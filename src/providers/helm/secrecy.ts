@@ -1,5 +1,6 @@
 import { diff } from "../../model/diff.ts";
 import { type Path, valueAt, withValueAt } from "../../model/path.ts";
+import { MASK } from "../../model/secrets.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, stringsIn, type Value } from "../../model/value.ts";
 import { labelOf } from "../kubernetes/hooks/hook.ts";
 import type { Rendered } from "./rendered.ts";
@@ -53,6 +54,16 @@ export function pathsHolding(manifest: Attributes, texts: readonly string[]): Pa
     return telltales.some((text) => value.includes(text) || decoded.includes(text)) ? [path] : [];
   };
   return telltales.length > 0 ? search(manifest, []) : [];
+}
+
+/** A text without the words that hold a secret, or that another render of it lacks. */
+export function maskedText(text: string, otherRenders: readonly string[], secrets: readonly string[]): string {
+  const others = otherRenders.map((other) => new Set(other.split(/\s+/)));
+  const telltales = secrets.filter((each) => each.length >= SHORTEST_TELLTALE);
+  const spelt = telltales.flatMap((each) => [each, Buffer.from(each).toString("base64")]);
+  return spelt
+    .reduce((masked, each) => masked.replaceAll(each, MASK), text)
+    .replace(/\S+/g, (word) => (others.every((words) => words.has(word)) ? word : MASK));
 }
 
 /** What an address is made of cannot be hidden. */

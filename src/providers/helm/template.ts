@@ -1,10 +1,12 @@
 import { didYouMean } from "../../model/suggest.ts";
 import type { Attributes } from "../../model/value.ts";
 import { parseYaml } from "../../support/yaml-file.ts";
+import type { Revision } from "../kubernetes/releases/store.ts";
 import { objectsIn } from "../kubernetes/sdk/documents.ts";
+import type { Archive } from "./archive.ts";
 import { helm, type Project } from "./binary.ts";
 import { EVENTS, unsupportedHook } from "./hooks.ts";
-import type { Rendered } from "./rendered.ts";
+import { isFromCrdsFolder, type Rendered } from "./rendered.ts";
 import { valuesText } from "./values.ts";
 
 export type Capabilities = { readonly kubeVersion: string; readonly apiVersions: readonly string[] };
@@ -13,39 +15,69 @@ export interface Template {
   readonly project: Project;
   /** An empty folder that helm may litter. */
   readonly scratch: string;
-  readonly archive: string;
+  readonly archive: Archive;
   readonly releaseName: string;
   readonly namespace: string;
   readonly values: Attributes;
   readonly capabilities: Capabilities;
   readonly isUpgrade: boolean;
+  /** `.Release.Revision`, where there is a cluster. */
+  readonly revision: number;
   readonly skipHooks: boolean;
   /** Where `lookup` asks. Without it, every lookup finds nothing. */
   readonly relayUrl?: string;
 }
 
-/** One run of `helm template`, in helm's install order. Rejects with a `HelmRefusal`. */
-export async function runTemplate(template: Template): Promise<Rendered[]> {
-  const { project, scratch, archive, releaseName, namespace, values, capabilities, isUpgrade, relayUrl } = template;
-  const args = [
+export interface Output {
+  /** In helm's install order. */
+  readonly objects: Rendered[];
+  /** What helm would record. Only a dry run gives it. */
+  readonly revision?: Revision;
+}
+
+/** One run of `helm template`, which alone renders `crds/`, and needs no cluster. Rejects with a `HelmRefusal`. */
+export async function runTemplate(template: Template, part: "crds" | "templates"): Promise<Output> {
+  const { capabilities, isUpgrade, skipHooks } = template;
+  const stdout = await run(template, [
     "template",
-    `--namespace=${namespace}`,
-    "--values=-",
-    "--include-crds",
-    `--no-hooks=${template.skipHooks}`,
+    `--include-crds=${part === "crds"}`,
+    `--no-hooks=${skipHooks}`,
     `--is-upgrade=${isUpgrade}`,
     ...(capabilities.kubeVersion ? [`--kube-version=${capabilities.kubeVersion}`] : []),
-    ...capabilities.apiVersions.map((version) => `--api-versions=${version}`),
+    // Through the relay helm asks for them, and a list of them all can be too long for a command line.
+    ...(template.relayUrl ? [] : capabilities.apiVersions.map((version) => `--api-versions=${version}`)),
+  ]);
+  return { objects: await parseOutput(stdout, (source) => part !== "crds" || isFromCrdsFolder({ source })) };
+}
+
+/** A dry run of the install or upgrade itself, which also knows the revision and renders the notes. */
+export async function runDry(template: Template): Promise<Output> {
+  const command = template.isUpgrade ? ["upgrade", "--reset-values"] : ["install", "--skip-crds"];
+  const revision: Revision = JSON.parse(await run(template, [...command, "--output=json"]));
+  return { objects: await objectsOf(revision, template.skipHooks), revision };
+}
+
+export function objectsOf({ manifest = "", hooks = [] }: Revision, skipHooks: boolean): Promise<Rendered[]> {
+  const texts = skipHooks ? [] : hooks.map((hook) => `---\n# Source: ${hook.path}\n${hook.manifest}\n`);
+  return parseOutput([manifest, ...texts].join(""));
+}
+
+async function run(template: Template, command: readonly string[]): Promise<string> {
+  const { project, scratch, archive, releaseName, namespace, values, relayUrl } = template;
+  const args = [
+    ...command,
+    `--namespace=${namespace}`,
+    "--values=-",
     // Nothing is taken over by a render. Validation and ownership are checked later, object by object.
     ...(relayUrl ? ["--dry-run=server", "--disable-openapi-validation", "--take-ownership", "--qps=10000"] : []),
     "--",
     releaseName,
-    archive,
+    archive.path,
   ];
   const env = { KUBECACHEDIR: scratch, ...(relayUrl && { HELM_KUBEAPISERVER: relayUrl }) };
   const { stdout, stderr } = await helm(project, args, { input: valuesText(values), env });
   if (!template.skipHooks) refuseDroppedHooks(stderr);
-  return parseOutput(stdout);
+  return stdout;
 }
 
 /** helm leaves out an object whose hook it does not know, and only mentions that in passing. */
@@ -56,11 +88,12 @@ function refuseDroppedHooks(stderr: string): void {
     throw unsupportedHook(`The chart has an object with helm.sh/hook: ${hook}`, didYouMean(hook, EVENTS));
 }
 
-async function parseOutput(output: string): Promise<Rendered[]> {
+async function parseOutput(output: string, wanted = (_: string) => true): Promise<Rendered[]> {
   const rendered: Rendered[] = [];
   const parts = output.split(/^---\n# Source: (.*)\n/m);
   for (let at = 1; at < parts.length; at += 2) {
     const [source = "", text = ""] = parts.slice(at, at + 2);
+    if (!wanted(source)) continue;
     const documents = await parseYaml(text, `the output of ${source}`, { kubernetes: true, duplicateKeys: true });
     rendered.push(...objectsIn(documents).map(({ manifest }) => ({ source, manifest })));
   }

@@ -47,6 +47,7 @@ export {
 } from "../../program/sdk/provider-instance.ts";
 export { Resource, type ResourceClass, type ResourceOf } from "../../program/sdk/resource.ts";
 export { BuiltInScope } from "../../program/sdk/scope.ts";
+export { applyTransforms, transformed } from "../../program/sdk/transforms.ts";
 export { defineProvider, type NativeProvider, type ProviderClass } from "./define-provider.ts";
 export { checkFields, type Fields } from "./fields.ts";
 export { isMock } from "./mock.ts";

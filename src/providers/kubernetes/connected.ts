@@ -5,9 +5,14 @@ import { resolveTarget } from "./connection/config.ts";
 import { HOOKS_TYPE } from "./hooks/hook.ts";
 import { HooksType } from "./hooks/hooks-type.ts";
 import type { Handling } from "./objects/behavior.ts";
+import { ConfigUsers } from "./objects/config-users.ts";
 import { lookUp } from "./objects/lookups.ts";
+import { PATCH_TYPE } from "./objects/naming.ts";
 import { ObjectType } from "./objects/object-type.ts";
 import { Observer } from "./objects/observer.ts";
+import { PatchType } from "./objects/patch-type.ts";
+import { type ReleaseContent, ReleaseType } from "./releases/release-type.ts";
+import { RELEASE_TYPE } from "./releases/store.ts";
 
 export async function connect(config: Attributes, context: ConnectContext): Promise<KubernetesProvider> {
   return new KubernetesProvider(new Cluster(await resolveTarget(config, context), context));
@@ -16,11 +21,13 @@ export async function connect(config: Attributes, context: ConnectContext): Prom
 /** What a scope with a Kubernetes provider is given as its connection. */
 export class KubernetesProvider implements Provider {
   private readonly observer: Observer;
+  private readonly configUsers: ConfigUsers;
   private readonly hooks: HooksType;
 
   constructor(readonly cluster: Cluster) {
     this.observer = new Observer(cluster);
-    this.hooks = new HooksType(cluster, new ObjectType(HOOKS_TYPE, {}, cluster, this.observer));
+    this.configUsers = new ConfigUsers(cluster);
+    this.hooks = new HooksType(cluster, new ObjectType(HOOKS_TYPE, {}, cluster, this.observer, this.configUsers));
   }
 
   async identity(): Promise<string | undefined> {
@@ -30,7 +37,10 @@ export class KubernetesProvider implements Provider {
 
   async resourceType(type: string, rule?: unknown): Promise<ResourceType> {
     if (type === HOOKS_TYPE) return this.hooks;
-    return new ObjectType(type, (rule ?? {}) as Handling, this.cluster, this.observer);
+    if (type === RELEASE_TYPE) return new ReleaseType(this.cluster, rule as ReleaseContent | undefined);
+    const handling = (rule ?? {}) as Handling;
+    if (type === PATCH_TYPE) return new PatchType(handling, this.cluster, this.observer);
+    return new ObjectType(type, handling, this.cluster, this.observer, this.configUsers);
   }
 
   lookup(type: string, args: Attributes, context: CallContext): Promise<Marked> {

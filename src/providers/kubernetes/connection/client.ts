@@ -17,7 +17,7 @@ const THROTTLED_ATTEMPTS = 5;
 const LONGEST_PAUSE_SECONDS = 30;
 
 export interface Request {
-  readonly method?: "GET" | "PATCH" | "DELETE";
+  readonly method?: "GET" | "POST" | "PATCH" | "DELETE";
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly body?: unknown;
@@ -32,7 +32,7 @@ export class Client {
 
   constructor(
     readonly target: Target,
-    private readonly context: Pick<ConnectContext, "projectDir" | "env" | "addSecret">,
+    private readonly context: Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">,
   ) {
     this.credentials = new Credentials(target, context);
   }
@@ -58,7 +58,7 @@ export class Client {
       const response = await this.exchange(request, credential, lasting);
       if (response.status === 401 && !renewed && this.credentials.refused(credential)) {
         renewed = true;
-      } else if (response.status === 429 && attempt < THROTTLED_ATTEMPTS) {
+      } else if (asksForPatience(response) && attempt < THROTTLED_ATTEMPTS) {
         const asked = Number(response.headers["retry-after"]);
         const seconds = Math.min(asked >= 0 ? asked : 1, LONGEST_PAUSE_SECONDS);
         await sleep(seconds * 1000 + Math.random() * 250, undefined, { signal: request.signal });
@@ -101,6 +101,11 @@ export class Client {
     this.transports.push(transport);
     return transport;
   }
+}
+
+/** kubectl's rule. */
+function asksForPatience({ status, headers }: Response): boolean {
+  return status === 429 || (status >= 500 && headers["retry-after"] !== undefined);
 }
 
 function headersFor({ username, password, impersonate }: Target, { token }: Credential): OutgoingHttpHeaders {

@@ -4,6 +4,7 @@ import { Client } from "./client.ts";
 import { Discovery } from "./discovery.ts";
 import { Memo } from "./memo.ts";
 import { Reader } from "./reader.ts";
+import { Schemas } from "./schemas.ts";
 import { fingerprintOf, type Target } from "./target.ts";
 import { Watches } from "./watches.ts";
 
@@ -13,6 +14,7 @@ export class Cluster {
   readonly discovery: Discovery;
   readonly reader: Reader;
   readonly watches: Watches;
+  readonly schemas: Schemas;
   readonly fingerprint: string;
   /** For objects that name none. */
   readonly namespace: string;
@@ -20,11 +22,12 @@ export class Cluster {
   readonly namespaceIsExplicit: boolean;
   private readonly facts = new Memo<string | undefined>();
 
-  constructor(target: Target, context: Pick<ConnectContext, "projectDir" | "env" | "addSecret">) {
+  constructor(target: Target, context: Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">) {
     this.client = new Client(target, context);
     this.discovery = new Discovery(this.client);
     this.reader = new Reader(this.client, this.discovery);
     this.watches = new Watches(this.client);
+    this.schemas = new Schemas(this.client);
     this.fingerprint = fingerprintOf(target);
     this.namespace = target.namespace ?? "default";
     this.namespaceIsExplicit = target.namespaceIsExplicit === true;
@@ -50,14 +53,6 @@ export class Cluster {
   async serverVersion(): Promise<string> {
     const ask = async () => (await this.client.send({ path: "/version" })).body<{ gitVersion: string }>().gitVersion;
     return (await this.facts.get("version", ask)) ?? "";
-  }
-
-  /** `apps/v1` and `apps/v1/Deployment` alike, as Helm's `.Capabilities.APIVersions` has them. */
-  async capabilities(): Promise<string[]> {
-    const versions = await this.discovery.apiVersions();
-    // A broken aggregated API, commonly metrics, must not stop what does not need it.
-    const kinds = await Promise.all(versions.map((version) => this.discovery.kindsIn(version).catch(() => [])));
-    return [...versions, ...kinds.flat().map(({ apiVersion, kind }) => `${apiVersion}/${kind}`)].sort();
   }
 
   close(): void {

@@ -7,6 +7,8 @@ import type { ExecPlugin, Target } from "./target.ts";
 const TOKEN_FILE_LIFE = 60_000;
 const EXPIRY_MARGIN = 10_000;
 const PLUGIN_TIMEOUT = 120_000;
+/** A plugin that has spoken and still runs after this long may be waiting for the user, as with a device code. */
+const PROMPT_DELAY = 2000;
 
 export interface Credential {
   readonly token?: string;
@@ -15,7 +17,7 @@ export interface Credential {
   readonly expiresAt?: number;
 }
 
-type Surroundings = Pick<ConnectContext, "projectDir" | "env" | "addSecret">;
+type Surroundings = Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">;
 
 /** The credential to send now. However many requests are in flight, an expired one is renewed once. */
 export class Credentials {
@@ -58,7 +60,7 @@ export class Credentials {
   }
 }
 
-async function runPlugin(plugin: ExecPlugin, { projectDir, env }: Surroundings): Promise<Credential> {
+async function runPlugin(plugin: ExecPlugin, { projectDir, env, warn }: Surroundings): Promise<Credential> {
   const { execFile } = await import("node:child_process");
   const { command, args = [], apiVersion = "client.authentication.k8s.io/v1beta1", cluster } = plugin;
   const request = { kind: "ExecCredential", apiVersion, spec: { interactive: false, cluster } };
@@ -69,11 +71,22 @@ async function runPlugin(plugin: ExecPlugin, { projectDir, env }: Surroundings):
       env: { ...env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(request) },
       timeout: PLUGIN_TIMEOUT,
     };
-    execFile(command, args, options, (error, stdout, stderr) => {
+    let said = "";
+    const relay = setInterval(() => {
+      const detail = said.trim();
+      said = "";
+      if (detail) warn({ code: "credential-prompt", summary: `The credential plugin "${command}" says:`, detail });
+    }, PROMPT_DELAY);
+    const child = execFile(command, args, options, (error, stdout, stderr) => {
+      clearInterval(relay);
       if (!error) resolve(stdout);
       else if (error.code === "ENOENT") reject(failed(`is not installed. ${plugin.installHint ?? ""}`));
       else reject(failed(`${error.killed ? "did not answer" : `failed (${error.code})`}: ${stderr.slice(-1000)}`));
-    }).stdin?.end();
+    });
+    child.stdin?.end();
+    child.stderr?.on("data", (text) => {
+      said += text;
+    });
   });
 
   const status = statusOf(printed);

@@ -13,6 +13,13 @@ interface GroupList {
   readonly groups?: readonly { versions: readonly { groupVersion: string }[] }[];
 }
 
+export interface Survey {
+  readonly versions: readonly string[];
+  readonly kinds: readonly ServedKind[];
+  /** The versions whose kinds could not be listed, each with the reason. */
+  readonly unanswered: ReadonlyMap<string, unknown>;
+}
+
 /** How long discovery may lag behind a definition that was just established. */
 const SERVING_LAG = 10_000;
 
@@ -74,6 +81,18 @@ export class Discovery {
         .filter(({ name }) => !name.includes("/"))
         .map(({ name, kind, namespaced }) => ({ apiVersion, kind, plural: name, namespaced }));
     });
+  }
+
+  /** Everything that is served. A broken aggregated API, commonly metrics, must not stop what does not need it. */
+  async survey(): Promise<Survey> {
+    const versions = await this.apiVersions();
+    const unanswered = new Map<string, unknown>();
+    const ask = (version: string) =>
+      this.kindsIn(version).catch((error: unknown) => {
+        unanswered.set(version, error);
+        return [];
+      });
+    return { versions, kinds: (await Promise.all(versions.map(ask))).flat(), unanswered };
   }
 
   /** For when a definition may have come or gone. */

@@ -128,8 +128,11 @@ export class HooksType implements ResourceType {
     for (const hook of inputsOf(object).hooks) listen(run.referenceTo(hook)).catch(() => {});
   }
 
-  async import(): Promise<never> {
-    throw new SettleError({ code: "cannot-import", summary: "A chart's hooks cannot be imported" });
+  /** For a release that is taken over: helm has run these already, or would have at its uninstall. */
+  async import(id: string, inputs: Attributes): Promise<LiveObject> {
+    if (!inputs.hooks) throw new SettleError({ code: "cannot-import", summary: "A chart's hooks cannot be imported" });
+    const progress: Progress = { finished: true, made: [] };
+    return { id, inputs, outputs: {}, secretPaths: secretPathsIn(inputsOf({ inputs })), private: progress };
   }
 
   #record(id: string, plan: TypePlan, earlier: readonly Reference[]): LiveObject {

@@ -3,7 +3,10 @@ import type { Attributes } from "../../../model/value.ts";
 import { type ApiObject, type Location, objectPath } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
+import { defaultsInTheWay, withoutAccountCopy } from "./defaults.ts";
+import { withValuesOf } from "./item-paths.ts";
 import { withPatch } from "./manifest.ts";
+import { filledIn, hasPlaceholder } from "./ownership.ts";
 import { project } from "./projection.ts";
 import { type Conflict, conflictsIn } from "./refusal.ts";
 import type { Tracked } from "./tracked.ts";
@@ -14,6 +17,7 @@ const FIELD_MANAGER = "settle";
 const FORMER_MANAGERS = /^(kubectl|helm|terraform|hashicorp|pulumi|before-first-apply)/i;
 
 interface ApplyOptions {
+  readonly manager?: string;
   readonly dryRun?: boolean;
   readonly force?: boolean;
   /** Only for dry runs. A write that is cut short has an unknown outcome. */
@@ -33,33 +37,63 @@ export interface Update extends ApplyOptions {
   readonly manifest: Attributes;
   /** These keep whatever value they have in the cluster. */
   readonly ignored: readonly Path[];
+  /** What helm has applied since. Its fields become ours, so that those which the manifest lacks are removed. */
+  readonly byHelm?: Attributes;
+}
+
+interface Applied {
+  readonly reply: Reply;
+  readonly reclaimed?: readonly Conflict[];
+  /** The defaults that a dry run was refused for, and that the real one removes. */
+  readonly cleared?: readonly Path[];
 }
 
 /** Applies to this very object. Fields that were edited by hand are taken back; others' fields are a conflict. */
-export async function applyExisting(
-  cluster: Cluster,
-  prior: Tracked,
-  update: Update,
-): Promise<{ reply: Reply; reclaimed: readonly Conflict[] }> {
-  const { location, dryRun, signal } = update;
+export async function applyExisting(cluster: Cluster, prior: Tracked, update: Update): Promise<Applied> {
+  const { location, dryRun, signal, manager, ignored, byHelm } = update;
   // Without the UID, applying to a deleted object would quietly make a new one.
   const send = (manifest: Attributes, options: ApplyOptions, at = location) =>
-    apply(cluster, at, withPatch(manifest, ["metadata", "uid"], prior.uid), { signal, ...options });
-  const live = update.ignored.length > 0 ? await cluster.reader.get(location, signal) : undefined;
-  const manifest = live ? withLiveValues(update.manifest, live, update.ignored) : update.manifest;
+    apply(cluster, at, withPatch(manifest, ["metadata", "uid"], prior.uid), { signal, manager, ...options });
+  const isTakeover = prior.memory.adopted || byHelm !== undefined;
+  const needsLive = isTakeover || ignored.length > 0 || hasPlaceholder(update.manifest);
+  const live = needsLive ? await cluster.reader.get(location, signal) : undefined;
+  const written = withoutAccountCopy(update.manifest, prior.manifest);
+  const manifest = live ? leaving(withValuesOf(written, project(written, live), ignored), live) : written;
 
-  if (prior.memory.adopted && !dryRun) {
-    const claim = await send(prior.current, { force: true }, prior.location);
-    if (claim.ok) await dismissFormerManagers(cluster, prior.location, claim.body());
+  if (isTakeover && live && !dryRun) {
+    const held = byHelm ? project(leaving(byHelm, live), live) : leaving(prior.current, live);
+    const claim = await send(held, { force: true }, prior.location);
+    // A field is removed only once its last manager drops it, so these would pin every field that they share with us.
+    if (claim.ok) await dismissManagers(cluster, prior.location, claim.body(), (name) => FORMER_MANAGERS.test(name));
   }
-  const reply = await send(manifest, { dryRun, force: update.force || prior.memory.adopted });
+  const { outputs } = prior.object;
+  let cleared: readonly Path[] = [];
+  const reach = async (force: boolean | undefined): Promise<Reply> => {
+    const reply = await send(manifest, { dryRun, force });
+    const obstacles = defaultsInTheWay(reply, manifest, outputs);
+    if (obstacles.length === 0) return reply;
+    if (dryRun) {
+      // Two steps cannot be tried. That nothing else was refused is all that there is to learn.
+      cleared = obstacles;
+      return reply;
+    }
+    const held = obstacles.reduce((all, path) => withPatch(all, path, valueAt(outputs, path)), prior.current);
+    const claim = await send(held, {}, prior.location);
+    return claim.ok ? send(manifest, { force }) : reply;
+  };
+  const reply = await reach(update.force || isTakeover);
   const conflicts = conflictsIn(reply);
-  if (conflicts.length === 0 || conflicts.some(({ isDeclared }) => isDeclared)) return { reply, reclaimed: [] };
+  if (conflicts.length === 0 || conflicts.some(({ isDeclared }) => isDeclared)) return { reply, cleared };
 
   // Whatever the previous manifest conflicts on too was ours before somebody wrote to it.
   const lost = conflictsIn(await send(prior.manifest, { dryRun: true }, prior.location)).map(({ field }) => field);
-  if (!conflicts.every(({ field }) => lost.includes(field))) return { reply, reclaimed: [] };
-  return { reply: await send(manifest, { dryRun, force: true }), reclaimed: conflicts };
+  if (!conflicts.every(({ field }) => lost.includes(field))) return { reply };
+  return { reply: await reach(true), reclaimed: conflicts, cleared };
+}
+
+/** Without the fields that a controller has filled in, which applying would empty again. */
+function leaving(manifest: Attributes, live: ApiObject): Attributes {
+  return filledIn(manifest, live).reduce((all, path) => withPatch(all, path, undefined), manifest);
 }
 
 /** Whether an update was refused because its object is gone, or another has its name. */
@@ -69,7 +103,7 @@ export function hasVanished(reply: Reply): boolean {
   return isAbsent || lostNamespace || reply.causes.some(({ field }) => field === "metadata.uid");
 }
 
-async function apply(
+export async function apply(
   cluster: Cluster,
   location: Location,
   body: Attributes,
@@ -80,7 +114,7 @@ async function apply(
     path: objectPath(location),
     contentType: "application/apply-patch+yaml",
     query: {
-      fieldManager: FIELD_MANAGER,
+      fieldManager: options.manager ?? FIELD_MANAGER,
       force: options.force || undefined,
       dryRun: options.dryRun ? "All" : undefined,
     },
@@ -91,23 +125,22 @@ async function apply(
   return reply;
 }
 
-function withLiveValues(manifest: Attributes, live: ApiObject, paths: readonly Path[]): Attributes {
-  const ours = project(manifest, live);
-  return paths
-    .filter((path) => valueAt(manifest, path) !== undefined)
-    .reduce((patched, path) => withPatch(patched, path, valueAt(ours, path)), manifest);
-}
-
-/** A field is removed only once its last manager drops it, so these would pin every field that they share with us. */
-async function dismissFormerManagers(cluster: Cluster, location: Location, { metadata }: ApiObject): Promise<void> {
+/** Ends the claims of some managers, and leaves their fields as they are. */
+export async function dismissManagers(
+  cluster: Cluster,
+  location: Location,
+  { metadata }: ApiObject,
+  isDismissed: (manager: string) => boolean,
+): Promise<void> {
   const entries = metadata.managedFields ?? [];
-  const managedFields = entries.filter((entry) => entry.subresource || !FORMER_MANAGERS.test(entry.manager ?? ""));
-  if (managedFields.length === entries.length || managedFields.length === 0) return;
+  const kept = entries.filter((entry) => entry.subresource || !isDismissed(entry.manager ?? ""));
+  if (kept.length === entries.length) return;
   const reply = await cluster.client.send({
     method: "PATCH",
     path: objectPath(location),
     contentType: "application/merge-patch+json",
-    body: { metadata: { uid: metadata.uid, managedFields } },
+    // An empty list would mean "as they are".
+    body: { metadata: { uid: metadata.uid, managedFields: kept.length > 0 ? kept : [{}] } },
   });
   if (!reply.ok) throw reply.failure();
 }

@@ -17,10 +17,22 @@ export interface Behavior<T = never> {
   rerunWhenMissing?: boolean;
 }
 
+export interface ChartMember {
+  /** It is in `crds/`. */
+  readonly isDefinition: boolean;
+  /** An object without these annotations is not the release's, and is not imported for it. */
+  readonly marks?: Readonly<Record<string, string>>;
+  /** What helm itself has applied, if that is the release's latest revision. */
+  readonly byHelm?: Attributes;
+}
+
 /** Travels as the declaration's `rule`. */
 export interface Handling extends Behavior {
   /** Created if it is absent, and otherwise left exactly as it is: a chart's `crds/`. */
   readonly createOnly?: boolean;
+  /** It is one of a set, whose options a function gives. */
+  readonly inSet?: boolean;
+  readonly chart?: ChartMember;
 }
 
 export interface Settings {

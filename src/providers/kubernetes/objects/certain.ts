@@ -11,6 +11,7 @@ import {
 } from "../../../model/value.ts";
 import { idOf } from "../connection/api.ts";
 import { kindOf, textAt } from "./naming.ts";
+import { rollsPods } from "./references.ts";
 
 export interface Grounds {
   readonly inputs: Attributes;
@@ -31,7 +32,7 @@ export function plannedAttributes({ inputs, manifest, prior, echo }: Grounds): U
   const name = textAt(manifest, "metadata", "name");
   const namespace = metadata("namespace");
   return new Unknown({
-    ...body,
+    ...withLiteralLabels(body, manifest, echo),
     ...written({ apiVersion, kind, stringData }),
     ...(name && isKnown(namespace) && { id: idOf({ name, namespace: namespace as string | undefined }) }),
     metadata: new Unknown(
@@ -45,6 +46,26 @@ export function plannedAttributes({ inputs, manifest, prior, echo }: Grounds): U
       }),
     ),
   });
+}
+
+/** The server adds nothing to a workload's selector or its pods' labels, and Services are made from them. */
+function withLiteralLabels(body: Attributes, manifest: Attributes, echo: Attributes | undefined): Attributes {
+  if (!rollsPods(manifest)) return body;
+  const paths = [
+    ["spec", "selector"],
+    ["spec", "template", "metadata", "labels"],
+  ];
+  return paths.reduce((all, path) => {
+    const value = valueAt(manifest, path);
+    const isCertain = value !== undefined && isKnown(value) && (!echo || equal(value, valueAt(echo, path)));
+    return isCertain ? withKnown(all, path, value) : all;
+  }, body);
+}
+
+function withKnown(known: Attributes, [step = "", ...rest]: readonly string[], value: Value): Attributes {
+  const inner = known[step];
+  const below = inner instanceof Unknown ? (inner.known ?? {}) : {};
+  return { ...known, [step]: rest.length === 0 ? value : new Unknown(withKnown(below, rest, value)) };
 }
 
 function written(fields: Record<string, Value | undefined>): Attributes {

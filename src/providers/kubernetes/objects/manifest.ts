@@ -12,6 +12,7 @@ import {
 } from "../../../model/value.ts";
 import { groupOf } from "../connection/api.ts";
 import { isBuiltIn, kindOf } from "./naming.ts";
+import { withoutRepeats } from "./repeats.ts";
 
 /** Marks an object with the create that made it, so that it can be recognised after a crash or a lost reply. */
 export const TOKEN_PATH: Path = ["metadata", "annotations", "settle-iac/create-token"];
@@ -32,7 +33,9 @@ export interface Identity {
 /** What is sent for these inputs. They may hold unknowns. */
 export function toManifest(inputs: Attributes, { name, namespace }: Identity): Attributes {
   const tidied = isBuiltIn(groupOf(String(inputs.apiVersion))) && inputs.kind !== "CustomResourceDefinition";
-  const { metadata, ...body } = withoutServerFields(tidied ? (withoutNulls(inputs) as Attributes) : inputs);
+  const { metadata, ...body } = withoutServerFields(
+    tidied ? (withoutRepeats(withoutNulls(inputs)) as Attributes) : inputs,
+  );
   const written = isAttributes(metadata) ? omit(withoutNulls(metadata) as Attributes, ["namespace"]) : undefined;
   const manifest = {
     ...body,

@@ -13,6 +13,7 @@ const BUILT_IN_GROUPS = new Set([
   ].map((group) => `${group}.k8s.io`),
 ]);
 
+export const PATCH_TYPE = "k8s.Patch";
 export const GET_OBJECT = "k8s.getObject";
 export const LIST_OBJECTS = "k8s.listObjects";
 

@@ -15,12 +15,14 @@ import type { Attributes } from "../../../model/value.ts";
 import { type ApiObject, asAttributes, describe, type Location, type ServedKind } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
-import { applyExisting, applyNew, hasVanished } from "./apply.ts";
+import { apply, applyExisting, applyNew, hasVanished } from "./apply.ts";
 import { type Handling, settingsOf } from "./behavior.ts";
+import type { ConfigUsers } from "./config-users.ts";
+import { typeHoldsData } from "./data.ts";
 import { asDeclared, TOKEN_PATH, toManifest, withoutServerFields, withPatch } from "./manifest.ts";
 import { isBuiltIn, parseType, textAt } from "./naming.ts";
 import { hasTtl, type Observer } from "./observer.ts";
-import { nameFor, type PlanDetails, Planner } from "./plan.ts";
+import { helmsManifest, nameFor, type PlanDetails, Planner } from "./plan.ts";
 import { project } from "./projection.ts";
 import { alreadyExists, isInvalid, refusal } from "./refusal.ts";
 import { propagationFor, remove } from "./remove.ts";
@@ -30,18 +32,21 @@ import { vetoFor } from "./veto.ts";
 /** Objects of one kind, handled one way. */
 export class ObjectType implements ResourceType {
   readonly vetoDelete: ResourceType["vetoDelete"];
+  readonly holdsData: boolean;
 
   constructor(
     private readonly type: string,
     private readonly handling: Handling,
     private readonly cluster: Cluster,
     private readonly observer: Observer,
+    private readonly configUsers: ConfigUsers,
   ) {
+    this.holdsData = typeHoldsData(type);
     this.vetoDelete = vetoFor(type);
   }
 
   plan(request: PlanRequest, context: CallContext): Promise<TypePlan> {
-    return new Planner(this.cluster, this.handling, request, context).plan();
+    return new Planner(this.cluster, this.configUsers, this.handling, request, context).plan();
   }
 
   async create(plan: TypePlan, context: CreateContext): Promise<LiveObject> {
@@ -64,7 +69,8 @@ export class ObjectType implements ResourceType {
     const { reply } = await applyExisting(this.cluster, prior, {
       location,
       manifest: toManifest(plan.inputs, location),
-      ignored: (plan.private as PlanDetails).ignored,
+      ignored: (plan.private as PlanDetails).followed,
+      byHelm: helmsManifest(this.handling, prior),
       force: settingsOf(plan.inputs, this.handling).force,
     });
     if (hasVanished(reply))
@@ -105,11 +111,27 @@ export class ObjectType implements ResourceType {
       slash < 0 ? (textAt(declared, "metadata", "namespace") ?? this.cluster.namespace) : id.slice(0, slash);
     const location = { ...served, name: id.slice(slash + 1), namespace: served.namespaced ? namespace : undefined };
     const live = await this.cluster.reader.get(location, context.signal);
-    if (!live) return undefined;
+    if (!live || !this.mayTake(live)) return undefined;
+    const memory = { ...this.memoryOf(location), adopted: true };
+    // The server respells and drops much of a manifest. Only a dry run shows what this one comes to.
+    if (declared.apiVersion && !this.handling.createOnly) {
+      const options = { dryRun: true, force: true, signal: context.signal };
+      const trial = await apply(this.cluster, location, toManifest(declared, location), options);
+      if (trial.ok) return new Tracked(track(declared, trial.body(), memory)).refreshed(live);
+    }
     // The inputs are what the cluster holds, so that the first plan shows where the program differs.
     const found = declared.apiVersion ? project(toManifest(declared, location), live) : asDeclared(outputsOf(live));
     const inputs = withoutServerFields(found);
-    return track(inputs, live, { ...this.memoryOf(location), adopted: true });
+    return track(inputs, live, memory);
+  }
+
+  /** As in helm, a release takes an existing object only if that is marked as its own. */
+  private mayTake({ metadata }: ApiObject): boolean {
+    const { marks } = this.handling.chart ?? {};
+    if (!marks) return true;
+    return (
+      !metadata.deletionTimestamp && Object.entries(marks).every(([key, text]) => metadata.annotations?.[key] === text)
+    );
   }
 
   /** Decides about an object that already has the name. It is ours if an earlier try at this create made it. */
@@ -120,16 +142,16 @@ export class ObjectType implements ResourceType {
     const { deletionTimestamp, finalizers = [] } = existing.metadata;
     if (!deletionTimestamp) {
       if (isMadeBy(existing, context) || this.handling.createOnly) return existing;
-      throw new SettleError(alreadyExists(location, existing, context.address));
+      throw new SettleError(alreadyExists(location, existing, context.address, this.handling));
     }
     const held = finalizers.length > 0 ? `, held by ${finalizers.join(", ")}` : "";
     throw new RetryableError(`an earlier ${describe(location)} is still being deleted${held}`);
   }
 
   private record(plan: TypePlan, location: Location, live: ApiObject): LiveObject {
-    const { ignored } = plan.private as PlanDetails;
+    const details = plan.private as PlanDetails;
     this.observer.written(live);
-    return track(plan.inputs, live, { ...this.memoryOf(location), ...(ignored.length > 0 && { ignored }) });
+    return track(plan.inputs, live, { ...this.memoryOf(location), ...(details.ignored.length > 0 && details) });
   }
 
   private memoryOf({ plural }: Location) {
@@ -157,7 +179,7 @@ function isMadeBy(live: ApiObject, { token }: CreateContext): boolean {
   return valueAt(asAttributes(live), TOKEN_PATH) === token;
 }
 
-function writeFailure(location: Location, reply: Reply): Error {
+export function writeFailure(location: Location, reply: Reply): Error {
   const { code, message, status } = reply;
   if (!status || code === 401 || code === 429) return reply.failure();
   // These pass by themselves: a webhook's pods are starting, or a controller has yet to catch up with a new namespace.

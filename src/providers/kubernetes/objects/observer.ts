@@ -1,6 +1,5 @@
 import { diff } from "../../../model/diff.ts";
 import { UnreachableError } from "../../../model/errors.ts";
-import { startsWith } from "../../../model/path.ts";
 import type { Observation, ObserveContext } from "../../../model/provider.ts";
 import { type ApiObject, describe, groupKind, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
@@ -8,7 +7,9 @@ import { Inspector } from "../readiness/inspector.ts";
 import { isWorkload, podLabelsOf, podsIn } from "../readiness/pods.ts";
 import { holds } from "../readiness/verdict.ts";
 import { type Handling, settingsOf } from "./behavior.ts";
-import { inputPath } from "./manifest.ts";
+import { follow } from "./ignoring.ts";
+import { withValuesOf } from "./item-paths.ts";
+import { inputPath, manifestPath } from "./manifest.ts";
 import { Tracked } from "./tracked.ts";
 
 /** Grace periods run out, and events arrive, without any change to the object. */
@@ -59,7 +60,7 @@ export class Observer {
 
     const settings = settingsOf(tracked.object.inputs, handling);
     const verdict = await this.inspector.judge(tracked.location, live, settings, context);
-    if (purpose === "refresh" && !handling.createOnly) return { ...verdict, ...drifted(tracked, live) };
+    if (purpose === "refresh" && !handling.createOnly) return { ...verdict, ...drifted(tracked, live, context) };
     if (verdict.status === "ready" && live.kind === "CustomResourceDefinition") this.cluster.discovery.forget();
     const { deletionTimestamp: _, ...metadata } = live.metadata;
     return { ...verdict, object: tracked.updated({ ...live, metadata }) };
@@ -110,11 +111,11 @@ function hasEnded(job: ApiObject): boolean {
   return groupKind(job) === "batch/Job" && Boolean(holds(job, "Complete") ?? holds(job, "Failed"));
 }
 
-function drifted(tracked: Tracked, live: ApiObject) {
+function drifted(tracked: Tracked, live: ApiObject, { ignoreChanges }: ObserveContext) {
   const object = tracked.refreshed(live);
-  const { ignored = [] } = tracked.memory;
-  const drift = diff(tracked.seen, new Tracked(object).seen)
-    .filter(({ path }) => !ignored.some((prefix) => startsWith(path, prefix)))
-    .map((change) => ({ ...change, path: inputPath(object.inputs, change.path) }));
+  const { memory, manifest, seen } = tracked;
+  const patterns = ignoreChanges?.map((path) => manifestPath(object.inputs, path)) ?? memory.ignored ?? [];
+  const now = withValuesOf(new Tracked(object).seen, seen, follow(patterns, manifest, memory));
+  const drift = diff(seen, now).map((change) => ({ ...change, path: inputPath(object.inputs, change.path) }));
   return { object, drift };
 }

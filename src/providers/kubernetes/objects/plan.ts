@@ -1,25 +1,29 @@
 import { SettleError } from "../../../model/diagnostic.ts";
 import { type Change, diff } from "../../../model/diff.ts";
-import { overlaps, type Path, startsWith, valueAt } from "../../../model/path.ts";
+import { formatPath, overlaps, type Path, valueAt } from "../../../model/path.ts";
 import type { CallContext, PlanRequest, TypePlan } from "../../../model/provider.ts";
-import { type Attributes, equal, isKnown, UNKNOWN, type Value } from "../../../model/value.ts";
-import { groupOf, type Location } from "../connection/api.ts";
+import { type Attributes, equal, isAttributes, isKnown, isList, UNKNOWN, type Value } from "../../../model/value.ts";
+import { asAttributes, describe, groupOf, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
 import { applyExisting, applyNew, hasVanished } from "./apply.ts";
 import { type Handling, settingsOf } from "./behavior.ts";
 import { plannedAttributes } from "./certain.ts";
+import type { ConfigUsers } from "./config-users.ts";
+import { takesClaimsAlong, typeHoldsData, wouldLoseData } from "./data.ts";
+import { withFallbacks } from "./defaults.ts";
+import { definitionChanges, staleDefinition } from "./definitions.ts";
+import { checkIgnored, follow, type Ignoring } from "./ignoring.ts";
 import { isUsuallyImmutable, refusedAsImmutable } from "./immutable.ts";
+import { counterpart, withValuesOf } from "./item-paths.ts";
 import { generatedName, inputPath, manifestPath, secretPathsOf, toManifest, withPatch } from "./manifest.ts";
-import { isBuiltIn, kindTag, textAt } from "./naming.ts";
+import { isBuiltIn, kindTag, textAt, typeOf } from "./naming.ts";
 import { isPlainConfigMap } from "./plain-config-map.ts";
 import { alreadyExists, conflictsIn, isInvalid, refusal } from "./refusal.ts";
 import { Tracked } from "./tracked.ts";
 
 /** Handed from `plan` to `create` and `update`. */
-export interface PlanDetails {
-  readonly ignored: readonly Path[];
-}
+export type PlanDetails = Required<Ignoring>;
 
 /** What a dry run showed. */
 interface Trial extends Pick<TypePlan, "notes" | "lacks"> {
@@ -32,6 +36,7 @@ const IDENTITY: readonly Path[] = ["name", "namespace", "generateName"].map((fie
 export class Planner {
   constructor(
     private readonly cluster: Cluster,
+    private readonly configUsers: ConfigUsers,
     private readonly handling: Handling,
     private readonly request: PlanRequest,
     private readonly context: CallContext,
@@ -40,9 +45,12 @@ export class Planner {
   async plan(): Promise<TypePlan> {
     const { prior, inputs, ignoreChanges } = this.request;
     settingsOf(inputs, this.handling);
+    await checkIgnored(this.cluster, inputs, ignoreChanges, { warn: this.context.warn, lenient: this.handling.inSet });
+    const tracked = prior && new Tracked(prior);
     const ignored = ignoreChanges.map((path) => manifestPath(inputs, path));
-    const planned = prior ? await this.planChange(new Tracked(prior), ignored) : await this.planCreate();
-    return { ...planned, secretPaths: secretPathsOf(inputs), private: { ignored } satisfies PlanDetails };
+    const followed = follow(ignored, inputs, tracked?.memory, prior?.inputs);
+    const planned = tracked ? await this.planChange(tracked, followed) : await this.planCreate();
+    return { ...planned, secretPaths: secretPathsOf(inputs), private: { ignored, followed } satisfies PlanDetails };
   }
 
   private async planCreate(): Promise<TypePlan> {
@@ -75,23 +83,27 @@ export class Planner {
     // The name of a replacement is held by what it replaces, unless a new name is the reason for it.
     const { replacing } = this.request;
     if (replacing && !replacing.changes.some(changesIdentity)) return {};
-    if (this.handling.createOnly) return { notes: ["exists already, and is left as it is"] };
     const existing = await this.cluster.reader.get(location, signal);
+    if (this.handling.createOnly) {
+      if (existing) this.warnIfStale(asAttributes(existing));
+      return { notes: ["exists already, and is left as it is"] };
+    }
     if (existing && !existing.metadata.deletionTimestamp)
-      throw new SettleError(alreadyExists(location, existing, address));
+      throw new SettleError(alreadyExists(location, existing, address, this.handling));
     return { notes: ["waits for an earlier object of this name to go"] };
   }
 
   private async planChange(prior: Tracked, ignored: readonly Path[]): Promise<TypePlan> {
     const { inputs: before, outputs, id } = prior.object;
-    const keep = (kept: Attributes, path: Path) => withPatch(kept, path, valueAt(before, path));
-    const inputs = this.handling.createOnly ? before : this.request.ignoreChanges.reduce(keep, this.request.inputs);
+    const { createOnly, chart } = this.handling;
+    if (createOnly) this.warnIfStale(outputs);
+    // A Secret's inputs may have under `stringData` what its manifest has under `data`.
+    const spellings = ignored.map((path, index) => (path[0] === "data" && this.request.ignoreChanges[index]) || path);
+    const inputs = createOnly ? before : withValuesOf(this.request.inputs, before, spellings);
     const manifest = toManifest(inputs, this.identityAfter(prior, inputs));
-    const repairs = this.handling.createOnly ? [] : diff(prior.current, manifest);
-    const unignored = repairs.filter(({ path }) => !ignored.some((prefix) => startsWith(path, prefix)));
-    const changes = unignored.length > 0 ? unignored : diff(prior.manifest, manifest);
-    const shown = (forcing: readonly Change[]) =>
-      changes.map((change) => ({
+    const changes = createOnly ? [] : this.changesTo(prior, manifest, ignored);
+    const shown = (forcing: readonly Change[], all = changes) =>
+      all.map((change) => ({
         ...change,
         path: inputPath(inputs, change.path),
         ...(forcing.includes(change) && { forcesReplacement: true }),
@@ -112,11 +124,37 @@ export class Planner {
     if (renames.length > 0) return replacement(renames);
 
     const trial = await this.tryUpdate(prior, manifest, changes, ignored);
-    const { echo, immutable, ...remarks } = trial;
+    const { echo, immutable, lacks, notes = [] } = trial;
     const forcing = immutable ?? changes.filter(({ path }) => isUsuallyImmutable(prior.current, path));
-    if (forcing.length > 0) return replacement(forcing);
+    const holdsData =
+      typeHoldsData(typeOf(prior.location.apiVersion, prior.location.kind)) || takesClaimsAlong(outputs);
+    if (chart && holdsData && !this.request.replaceAsked && forcing.some(({ after }) => isKnown(after))) {
+      throw wouldLoseData(describe(prior.location), this.context.address, forcing);
+    }
+    const unreached = await this.configUsers.notesOn(prior.location, changes);
+    if (forcing.length > 0) return replacement(forcing, ...unreached);
+    const told = echo ? withFallbacks(changes, prior.current, echo) : { changes, notes: [] };
     const attributes = plannedAttributes({ inputs, manifest, prior: outputs, echo });
-    return { action: "update", changes: shown([]), attributes, inputs, ...remarks };
+    const remarks = { lacks, notes: [...notes, ...told.notes, ...unreached] };
+    return { action: "update", changes: shown([], told.changes), attributes, inputs, ...remarks };
+  }
+
+  private changesTo(prior: Tracked, manifest: Attributes, ignored: readonly Path[]): Change[] {
+    const { current, object } = prior;
+    const byHelm = helmsManifest(this.handling, prior);
+    const repairs = diff(current, withValuesOf(manifest, current, ignored));
+    const own = repairs.length > 0 ? repairs : diff(prior.manifest, manifest);
+    // The record of a definition that was once left as it was says nothing about what the cluster holds.
+    if (this.handling.chart?.isDefinition && own.length === 0) return definitionChanges(object.outputs, manifest);
+    if (!byHelm) return own;
+    const former = withValuesOf(byHelm, manifest, ignored);
+    const additions = addedBy(former, manifest, object.outputs);
+    return [...own.filter(({ path }) => !additions.some((added) => overlaps(added.path, path))), ...additions];
+  }
+
+  private warnIfStale(live: Attributes): void {
+    const changes = definitionChanges(live, this.request.inputs);
+    if (changes.length > 0) this.context.warn(staleDefinition(this.request.inputs, changes));
   }
 
   /** `immutable` is left out when the server did not say. */
@@ -132,9 +170,12 @@ export class Planner {
     }
     if (!isKnown(manifest)) return {};
     const { force } = settingsOf(manifest, this.handling);
-    const update = { location, manifest, ignored, force, dryRun: true, signal: this.context.signal };
-    const { reply, reclaimed } = await applyExisting(this.cluster, prior, update);
+    const byHelm = helmsManifest(this.handling, prior);
+    const update = { location, manifest, ignored, force, byHelm, dryRun: true, signal: this.context.signal };
+    const { reply, reclaimed = [], cleared = [] } = await applyExisting(this.cluster, prior, update);
     if (hasVanished(reply)) return { notes: ["it no longer exists, so it is made again"] };
+    if (cleared.length > 0)
+      return { immutable: [], notes: cleared.map((path) => `removes the default ${formatPath(path)}`) };
     const immutable = refusedAsImmutable(reply, prior.current, changes);
     if (immutable) return { immutable };
     if (!reply.ok) return this.judge(location, reply);
@@ -184,6 +225,23 @@ export function nameFor(manifest: Attributes, token: string): string {
     summary: name ? `"${name}" cannot be the name of a Kubernetes object` : "A Kubernetes object needs a name",
     path: ["metadata", "name"],
     next: { text: "Set metadata.name, or metadata.generateName for a name with a random ending." },
+  });
+}
+
+export function helmsManifest({ chart }: Handling, { location }: Tracked): Attributes | undefined {
+  return chart?.byHelm && toManifest(chart.byHelm, location);
+}
+
+/** The fields and items that `former` has beyond `manifest`, and that the object still holds. */
+function addedBy(former: Attributes, manifest: Attributes, live: Attributes): Change[] {
+  return diff(former, manifest).filter(({ path, before, after }) => {
+    const place = counterpart(former, path, live);
+    const held = place && valueAt(live, place);
+    if (after === undefined)
+      return isAttributes(before)
+        ? isAttributes(held) && Object.keys(before).some((name) => name in held)
+        : equal(held, before);
+    return isList(before) && isList(held) && held.length === before.length;
   });
 }
 

@@ -4,6 +4,7 @@ import { parsePath } from "../../../model/path.ts";
 import { MASK } from "../../../model/secrets.ts";
 import { type ApiObject, describe, idOf, type Location } from "../connection/api.ts";
 import type { Reply } from "../connection/reply.ts";
+import type { Handling } from "./behavior.ts";
 
 export interface Conflict {
   readonly field: string;
@@ -58,17 +59,26 @@ export function refusal(location: Location, reply: Reply): Problem {
   };
 }
 
-export function alreadyExists(location: Location, existing: ApiObject, address: Address): Problem {
+export function alreadyExists(
+  location: Location,
+  existing: ApiObject,
+  address: Address,
+  { inSet, chart }: Handling,
+): Problem {
   const managers = new Set(
     (existing.metadata.managedFields ?? []).flatMap((it) => (it.subresource ? [] : (it.manager ?? []))),
   );
   const owner = managers.size > 0 ? ` Its fields are managed by "${[...managers].join('", "')}".` : "";
+  const option = `\`import: "${idOf(location)}"\``;
+  const how = inSet
+    ? `by giving it ${option} in \`objectOptions\`${chart ? "" : ", or all that exist with `import: true`"}`
+    : `with the option ${option}`;
   return {
     code: "already-exists",
     summary: `${describe(location)} already exists, and this stack did not make it`,
     detail: `It was left as it is.${owner}`,
     next: {
-      text: `Give ${address} another name, or adopt the object with the option \`import: "${idOf(location)}"\`.`,
+      text: `Give ${address} another name, or adopt the object ${how}.`,
     },
   };
 }

@@ -1,14 +1,16 @@
 import { diff } from "../../../model/diff.ts";
-import { type Path, valueAt } from "../../../model/path.ts";
+import { valueAt } from "../../../model/path.ts";
 import type { LiveObject } from "../../../model/provider.ts";
 import { type Attributes, equal, type Value } from "../../../model/value.ts";
 import { type ApiObject, asAttributes, idOf, type Location } from "../connection/api.ts";
+import type { Ignoring } from "./ignoring.ts";
 import { secretPathsOf, TOKEN_PATH, toManifest, withPatch } from "./manifest.ts";
 import { textAt } from "./naming.ts";
+import { filledIn } from "./ownership.ts";
 import { project } from "./projection.ts";
 
 /** What state keeps about an object, beside its inputs and outputs. */
-export interface Memory {
+export interface Memory extends Ignoring {
   readonly plural: string;
   /** The fingerprint of the cluster that it was last written to. */
   readonly cluster: string;
@@ -18,7 +20,6 @@ export interface Memory {
   readonly seen?: Attributes;
   /** Imported, and not applied since. Its fields still belong to whatever made it. */
   readonly adopted?: boolean;
-  readonly ignored?: readonly Path[];
 }
 
 /** kubectl's copy of a whole manifest, a Secret's data included. */
@@ -68,7 +69,9 @@ export class Tracked {
   refreshed(live: ApiObject): LiveObject {
     // Read through another version, the same fields may be spelt differently.
     if (live.apiVersion !== this.location.apiVersion) return this.updated(live);
-    const seen = project(this.manifest, live);
+    const held = project(this.manifest, live);
+    const filled = equal(held, this.applied) ? [] : filledIn(this.manifest, live);
+    const seen = filled.reduce((all, path) => withPatch(all, path, valueAt(this.applied, path)), held);
     const memory = { ...this.memory, seen: equal(seen, this.applied) ? undefined : seen };
     return { ...this.updated(live), private: stored(memory) };
   }

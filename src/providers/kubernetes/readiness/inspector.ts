@@ -39,12 +39,16 @@ export class Inspector {
   async judge(location: Location, object: ApiObject, settings: Settings, context: ObserveContext): Promise<Verdict> {
     if (settings.ready === false) return { status: "ready", evidence: "provider's word" };
     const claimed = readiness(object, await this.facts.about(location, object), settings.ready);
+    if (claimed.isFault) {
+      return (this.timeInTrouble(object, context) >= settings.failAfter ? failed : pending)(String(claimed.detail));
+    }
     const isDoubted = context.purpose === "ready" && !settings.ready && runsUnprobed(object);
     if (claimed === STALE || (claimed.status === "ready" && !isDoubted)) return claimed;
 
     const pods = (await optional(currentPods(this.cluster, object, context.signal))) ?? [];
-    const trouble = worstTrouble(pods, Date.now());
-    const hasLasted = this.timeInTrouble(object, trouble, context) >= settings.failAfter;
+    const trouble = worstTrouble(pods, Date.now()) ?? (await optional(this.blockage(object, claimed, context)));
+    const counts = trouble !== undefined && trouble.severity !== "delayed";
+    const hasLasted = counts && this.timeInTrouble(object, context) >= settings.failAfter;
     if (claimed.status === "ready" && !trouble)
       return this.startups.doubt(pods, () => this.onNews(object.metadata.uid)) ?? claimed;
     const verdict = claimed.status === "ready" ? pending("started, but not yet steady") : claimed;
@@ -53,7 +57,8 @@ export class Inspector {
       return warning ? { ...verdict, detail: `${verdict.detail}; ${warning}` } : verdict;
     }
     const detail = `${verdict.detail}; ${trouble.text}`;
-    if (verdict.status === "pending" && !(trouble.severity === "stuck" && hasLasted)) return pending(detail);
+    if (verdict.status === "pending" && !(trouble.severity === "stuck" && hasLasted))
+      return pending(detail.split("\n")[0] as string);
     if (context.purpose !== "ready" || !trouble.log) return failed(detail);
     const lines = await optional(lastLogLines(this.cluster, location.namespace, trouble.log));
     return failed(lines ? `${detail}\nIts last log lines:\n${lines.replace(/^/gm, "  ")}` : detail);
@@ -82,17 +87,29 @@ export class Inspector {
   }
 
   /** Counted from the trouble's start, so that a pod that waited long for a node gets the same grace. */
-  private timeInTrouble({ metadata }: ApiObject, trouble: Trouble | undefined, context: ObserveContext): number {
-    if (context.purpose !== "ready" || !trouble || trouble.severity === "delayed") return -1;
+  private timeInTrouble({ metadata }: ApiObject, context: ObserveContext): number {
+    if (context.purpose !== "ready") return -1;
     const since = this.troubledSince.get(metadata.uid) ?? context.elapsed;
     this.troubledSince.set(metadata.uid, since);
     return context.elapsed - since;
   }
 
+  /** A StatefulSet's rollout that waits for a pod of an earlier version. One that cannot start ends the wait. */
+  private async blockage(set: ApiObject, verdict: Verdict, { signal }: ObserveContext): Promise<Trouble | undefined> {
+    const pod = verdict.status === "pending" ? await blockerOf(this.cluster, set, signal) : undefined;
+    if (!pod) return undefined;
+    const { name, namespace } = pod.metadata;
+    const own = worstTrouble([pod], Date.now());
+    const text = `pod ${name} of the previous version is not ready, and may have to be deleted by hand`;
+    if (!own || own.severity === "delayed") return { text, severity: "delayed" };
+    return {
+      text: `${text}\n${own.text}\nThe rollout goes on after: kubectl delete pod -n ${namespace} ${name}`,
+      severity: own.severity,
+    };
+  }
+
   /** Why a wait drags on although no container is in trouble. */
   private async delay(object: ApiObject, pods: readonly Pod[], context: ObserveContext): Promise<string | undefined> {
-    const blocker = (await blockerOf(this.cluster, object, context.signal))?.metadata.name;
-    if (blocker) return `pod ${blocker} of the previous version is not ready, and may have to be deleted by hand`;
     return this.lastWarning(pods.find((pod) => readiness(pod as ApiObject).status !== "ready") ?? object, context);
   }
 

@@ -1,12 +1,14 @@
 import type { Attributes } from "../../../model/value.ts";
-import { type ApiObject, groupKind } from "../connection/api.ts";
+import { type ApiObject, type Condition, groupKind } from "../connection/api.ts";
 import {
   byCondition,
   conditionOf,
+  conditionsOf,
   explain,
   failed,
   holds,
   isStale,
+  latestReport,
   pending,
   READY,
   STALE,
@@ -125,8 +127,27 @@ function anyOther(object: ApiObject, { reports }: Facts): Verdict {
   if (reconciling) return pending(explain(reconciling));
   const stalled = holds(object, "Stalled");
   if (stalled && !isStale(object, stalled)) return failed(explain(stalled));
-  if (reports === "Ready" || conditionOf(object, "Ready")) return byCondition(object, "Ready");
-  return reports ? { status: "ready", evidence: "provider's word" } : READY;
+  const hasReady = reports === "Ready" || conditionOf(object, "Ready") !== undefined;
+  const verdict = hasReady ? byCondition(object, "Ready") : READY;
+  const current = conditionsOf(object).filter((condition) => !isStale(object, condition));
+  const fault = verdict === STALE ? undefined : current.find(isFault);
+  // Until it claims to be ready, a fault is often only a wait for something else.
+  if (fault) return { ...pending(`${fault.type} is ${fault.status}: ${explain(fault)}`), isFault: verdict === READY };
+  if (verdict !== READY) return verdict;
+  if (reports && isStale(object, latestReport(object))) return STALE;
+  // After a change, a status that names no generation may be about the one before.
+  const isProven = hasReady ? latestReport(object) || (object.metadata.generation ?? 1) === 1 : !reports;
+  return isProven ? READY : { status: "ready", evidence: "provider's word" };
+}
+
+/** The conditions by which controllers commonly say that they could not do what an object asks. */
+const FAULTS: Readonly<Record<string, RegExp>> = {
+  False: /^(Synced|Accepted|Reconciled|Valid|Healthy|ResolvedRefs|LastAsyncOperation|ACK\.ResourceSynced)$/,
+  True: /^(Degraded|ACK\.Terminal|Invalid\w*|\w*(Failed|Failure|Error))$/,
+};
+
+function isFault({ type, status }: Condition): boolean {
+  return Object.hasOwn(FAULTS, status) && FAULTS[status]?.test(type) === true;
 }
 
 const RULES: Readonly<Record<string, (object: never, facts: Facts) => Verdict>> = {

@@ -1,12 +1,40 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { type Position, SettleError } from "../../../model/diagnostic.ts";
 import type { Path } from "../../../model/path.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../../model/value.ts";
-import type { YamlDocument } from "../../../support/yaml-file.ts";
+import { readYamlFile, type YamlDocument } from "../../../support/yaml-file.ts";
 import { textAt } from "../objects/naming.ts";
+
+const MANIFEST_FILE = /^[^.].*\.(ya?ml|json)$/i;
 
 export interface WrittenObject {
   readonly manifest: Attributes;
   readonly position: Position;
+}
+
+/** The manifests that a file, a folder or a glob stands for. */
+export async function filesAt(path: string, projectDir: string): Promise<string[]> {
+  const absolute = resolve(projectDir, path);
+  const found = statSync(absolute, { throwIfNoEntry: false });
+  if (!found && /[*?[{]/.test(path)) {
+    const { glob } = await import("tinyglobby");
+    const matches = (await glob(path, { cwd: projectDir })).filter((name) => MANIFEST_FILE.test(basename(name)));
+    if (matches.length === 0) throw noFiles(`that matches ${path}`);
+    return matches.sort();
+  }
+  if (!found?.isDirectory()) return [path];
+  const names = readdirSync(absolute).filter((name) => MANIFEST_FILE.test(name));
+  if (names.length === 0) throw noFiles(`in ${path}`);
+  return names.sort().map((name) => join(path, name));
+}
+
+function noFiles(where: string): SettleError {
+  return new SettleError({ code: "invalid-input", summary: `There is no .yaml, .yml or .json file ${where}` });
+}
+
+export async function readObjects(path: string, projectDir: string): Promise<WrittenObject[]> {
+  return objectsIn(await readYamlFile(resolve(projectDir, path), { kubernetes: true, shownAs: path }));
 }
 
 /** The objects in YAML documents. Empty documents hold none, and lists of either sort are opened. */

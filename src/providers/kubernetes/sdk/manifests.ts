@@ -1,5 +1,3 @@
-import { readdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
 import type { ScopeContext } from "../../../model/declaration.ts";
 import { SettleError } from "../../../model/diagnostic.ts";
 import { overlaps } from "../../../model/path.ts";
@@ -7,17 +5,24 @@ import { didYouMean } from "../../../model/suggest.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, type Value } from "../../../model/value.ts";
 import { captureSite, runningFrame } from "../../../program/runtime/frame.ts";
 import { secret } from "../../../program/sdk/combine.ts";
-import type { GroupOptions } from "../../../program/sdk/options.ts";
 import type { Inputs } from "../../../program/sdk/output-types.ts";
-import { parseYaml, readYamlFile } from "../../../support/yaml-file.ts";
+import { parseYaml } from "../../../support/yaml-file.ts";
 import { withPatch } from "../objects/manifest.ts";
 import { isClusterWide, textAt } from "../objects/naming.ts";
-import { objectsIn, type WrittenObject } from "./documents.ts";
+import { filesAt, objectsIn, readObjects, type WrittenObject } from "./documents.ts";
 import { declareObject } from "./object.ts";
-import { indexOf, type Member, memberName, ObjectSet } from "./object-set.ts";
+import {
+  groupOptionsOf,
+  indexOf,
+  type Member,
+  memberName,
+  ObjectSet,
+  optionsFor,
+  type SetOptions,
+} from "./object-set.ts";
 
 export interface ManifestsInputs {
-  /** YAML or JSON files, or folders of them, relative to the project. */
+  /** YAML or JSON files, folders of them, or globs such as `k8s/*.yaml`, relative to the project. */
   files?: string | string[];
   /** YAML text. */
   yaml?: string;
@@ -25,39 +30,63 @@ export interface ManifestsInputs {
   namespace?: string;
 }
 
+export interface ManifestsOptions extends SetOptions {
+  /** Adopts those of its objects that exist already. */
+  readonly import?: boolean;
+}
+
 const KEYS = ["files", "yaml", "namespace"];
-const KUBERNETES = { kubernetes: true };
 
 /** The objects in YAML files or text. Depending on it waits for all of them. */
 export class Manifests extends ObjectSet {
-  constructor(name: string, inputs: Inputs<ManifestsInputs>, options?: GroupOptions) {
-    const { projectDir } = runningFrame("k8s.Manifests was declared", captureSite(new.target)).run.settings;
-    const expand = (input: Value, context: ScopeContext) => declareAll(checked(input), projectDir, context);
-    super({ type: "k8s.Manifests", name, input: inputs, options, expand });
+  constructor(name: string, inputs: Inputs<ManifestsInputs>, options?: ManifestsOptions) {
+    const [type, site] = ["k8s.Manifests", captureSite(new.target)];
+    const { projectDir } = runningFrame(`${type} was declared`, site).run.settings;
+    const expand = (input: Value, context: ScopeContext) =>
+      declareAll(checked(input), options ?? {}, projectDir, context);
+    super({ type, name, input: inputs, options: groupOptionsOf(type, name, options, site), expand });
   }
 }
 
-async function declareAll(inputs: ManifestsInputs, projectDir: string, context: ScopeContext) {
-  const paths = [inputs.files ?? []].flat().flatMap((path) => filesAt(path, projectDir));
+async function declareAll(
+  inputs: ManifestsInputs,
+  options: ManifestsOptions,
+  projectDir: string,
+  context: ScopeContext,
+) {
+  const found = await Promise.all([inputs.files ?? []].flat().map((path) => filesAt(path, projectDir)));
+  const paths = [...new Set(found.flat())];
   const files = await Promise.all(
     paths.map(async (path) => {
-      const objects = objectsIn(await readYamlFile(resolve(projectDir, path), { ...KUBERNETES, shownAs: path }));
+      const objects = await readObjects(path, projectDir);
       // A failed export leaves such a file, and what it used to hold is about to be deleted.
       if (objects.length === 0) context.warn({ code: "no-objects", summary: `${path} holds no object` });
       return objects;
     }),
   );
-  const inline = inputs.yaml === undefined ? [] : await parseYaml(inputs.yaml, "the yaml input", KUBERNETES);
+  const inline = inputs.yaml === undefined ? [] : await parseYaml(inputs.yaml, "the yaml input", { kubernetes: true });
   const isSecret = context.secretPaths.some((path) => overlaps(path, ["yaml"]));
+  const setting = { namespace: inputs.namespace, options, context };
   const members = [
-    ...files.flat().map((written) => declare(written, inputs.namespace, false)),
-    ...objectsIn(inline).map((written) => declare(written, inputs.namespace, isSecret)),
+    ...files.flat().map((written) => declareWritten(written, setting)),
+    ...objectsIn(inline).map((written) => declareWritten(written, { ...setting, isSecret })),
   ];
   return { result: indexOf(members) };
 }
 
-function declare(written: WrittenObject, fallback: string | undefined, isSecret: boolean): Member {
-  const { manifest, position } = written;
+interface Setting {
+  /** For an object that names none. */
+  readonly namespace?: string;
+  readonly options: ManifestsOptions;
+  readonly context: ScopeContext;
+  readonly isSecret?: boolean;
+}
+
+export function declareWritten(
+  { manifest, position }: Pick<WrittenObject, "manifest"> & Partial<WrittenObject>,
+  setting: Setting,
+): Member {
+  const { namespace: fallback, options, context, isSecret } = setting;
   const namespace = textAt(manifest, "metadata", "namespace") ?? (isClusterWide(manifest) ? undefined : fallback);
   const name =
     textAt(manifest, "metadata", "name") ?? textAt(manifest, "metadata", "generateName") ?? String(manifest.kind);
@@ -66,8 +95,8 @@ function declare(written: WrittenObject, fallback: string | undefined, isSecret:
   const resource = declareObject(
     memberName(member),
     isSecret ? concealed(placed) : placed,
-    {},
-    { site: () => position },
+    optionsFor(placed, options, context),
+    { site: position && (() => position), importsIfFound: options.import },
   );
   return { ...member, resource };
 }
@@ -79,16 +108,6 @@ function concealed(manifest: Attributes): object {
     if (field !== "metadata" || !isAttributes(value)) return secret(value);
     return mapAttributes(value, (item, key) => (/^(name|generateName|namespace)$/.test(key) ? item : secret(item)));
   });
-}
-
-function filesAt(path: string, projectDir: string): string[] {
-  const absolute = resolve(projectDir, path);
-  const found = statSync(absolute, { throwIfNoEntry: false });
-  if (!found && /[*?]/.test(path)) throw invalid(`takes files and folders, not patterns such as ${path}`);
-  if (!found?.isDirectory()) return [path];
-  const names = readdirSync(absolute).filter((name) => /^[^.].*\.(ya?ml|json)$/i.test(name));
-  if (names.length === 0) throw invalid(`found no .yaml, .yml or .json file in ${path}`);
-  return names.sort().map((name) => join(path, name));
 }
 
 function checked(input: Value): ManifestsInputs {

@@ -1,17 +1,27 @@
 import type { ResourceDeclaration } from "../../../model/declaration.ts";
 import { SettleError, type Site } from "../../../model/diagnostic.ts";
 import { valueAt } from "../../../model/path.ts";
-import { type Attributes, UNKNOWN, type Value } from "../../../model/value.ts";
-import { captureSite, misuse } from "../../../program/runtime/frame.ts";
-import { expressionOf, isPlainObject } from "../../../program/sdk/expression.ts";
+import type { Attributes } from "../../../model/value.ts";
+import { captureSite, misuse, runningFrame } from "../../../program/runtime/frame.ts";
+import { expressionOf, isPlainObject, toExpression } from "../../../program/sdk/expression.ts";
 import { OPTION_NAMES, OptionReader, type ResourceOptions } from "../../../program/sdk/options.ts";
+import { outputOf } from "../../../program/sdk/output.ts";
 import type { Input, Inputs, Untyped } from "../../../program/sdk/output-types.ts";
+import { surroundingsOf } from "../../../program/sdk/placement.ts";
 import { Resource, type ResourceOf } from "../../../program/sdk/resource.ts";
+import { transformed } from "../../../program/sdk/transforms.ts";
+import { idOf } from "../connection/api.ts";
 import { type Behavior, type Handling, settingsOf } from "../objects/behavior.ts";
-import { keyOf, kindOf, typeOf } from "../objects/naming.ts";
+import { takesClaimsAlong, typeHoldsData } from "../objects/data.ts";
+import { isSecret } from "../objects/manifest.ts";
+import { keyOf, kindOf, textAt, typeOf } from "../objects/naming.ts";
+import { rollsPods } from "../objects/references.ts";
 import type { ObjectMeta } from "./api.generated.ts";
+import { type Declared, declaredObjects } from "./declared.ts";
 import { tagsOf } from "./ordering.ts";
+import { checkedOutline, defaultNamespaceOf } from "./outline.ts";
 import { family } from "./provider.ts";
+import { withConfigDigests } from "./restart.ts";
 
 export interface ObjectOptions<T = Untyped> extends Omit<ResourceOptions, "rule">, Behavior<T> {}
 
@@ -38,48 +48,115 @@ export type KindClass<T> = new (
 ) => ResourceOf<Live<T>>;
 
 /** For objects that a provider's own scope declares. */
-export interface Origin extends Pick<Handling, "createOnly"> {
+export interface Origin extends Pick<Handling, "createOnly" | "chart"> {
   /** Where it was written. Left out: the program's line. */
   readonly site?: Site;
+  /** Adopts the object of its name, if there is one. An `import` among its options outranks this. */
+  readonly importsIfFound?: boolean;
 }
 
 const BEHAVIORS = ["waitFor", "failAfter", "force", "rerunWhenMissing"];
 const OPTIONS = [...OPTION_NAMES.resource.filter((name) => name !== "rule"), ...BEHAVIORS];
-/** Deep enough for a CronJob's secret references. */
-const OUTLINE_DEPTH = 13;
 
-class KubernetesObject extends Resource {
-  constructor(name: string, inputs: unknown, options?: ObjectOptions, origin: Origin = {}) {
-    const site = origin.site ?? captureSite(new.target);
-    const manifest = checkedOutline(name, inputs, site);
-    const type = typeOf(String(manifest.apiVersion), String(manifest.kind));
-    const reader = new OptionReader(options, OPTIONS, `${type} "${name}"`, site);
-    const { waitFor, failAfter, force: _, rerunWhenMissing: __, ...common } = options ?? {};
-    const [force, rerunWhenMissing] = [reader.flag("force"), reader.flag("rerunWhenMissing")];
-    const handling: Handling = { waitFor, failAfter, force, rerunWhenMissing, createOnly: origin.createOnly };
-    const expires = kindOf(manifest) === "batch/Job" && valueAt(manifest, ["spec", "ttlSecondsAfterFinished"]) != null;
-    const runsOnce = !at(site, () => settingsOf(manifest, handling)).rerunWhenMissing && expires;
-    const provides: string[] = [];
-    const needs: string[] = [];
-    const mayBeSecret = (input: string): boolean => type === "k8s.Secret" && /^(data|stringData)$/.test(input);
-    const traits = { key: origin.createOnly ? undefined : keyOf, readLag: 0, runsOnce, mayBeSecret };
-    super({
+/** What an object and a patch have in common, once their transforms have run. */
+export function prepare(name: string, written: unknown, given: unknown, site: Site, ownType?: string) {
+  const typeFor = ({ apiVersion, kind }: Attributes) => ownType ?? typeOf(String(apiVersion), String(kind));
+  const original = checkedOutline(name, written, site);
+  const { inputs, options } = transformed(typeFor(original), name, written, given, site);
+  const manifest = inputs === written ? original : checkedOutline(name, inputs, site);
+  const type = typeFor(manifest);
+  const reader = new OptionReader(options, OPTIONS, `${type} "${name}"`, site);
+  const { waitFor, failAfter, force: _, rerunWhenMissing: __, ...common } = (options ?? {}) as ObjectOptions;
+  const behavior: Handling = {
+    waitFor,
+    failAfter,
+    force: reader.flag("force"),
+    rerunWhenMissing: reader.flag("rerunWhenMissing"),
+  };
+  const ignoreChanges = reader
+    .list("ignoreChanges")
+    .map((path) => (typeof path === "string" ? withItemSteps(path) : path)) as string[];
+  const frame = runningFrame(`${reader.subject} was declared`, site);
+  return {
+    manifest,
+    behavior,
+    settings: at(site, () => settingsOf(manifest, behavior)),
+    objects: declaredObjects.in(frame.run),
+    restarts: reader.flag("restartOnConfigChange") ?? surroundingsOf(frame, reader).restartOnConfigChange,
+    spec: {
       type,
       provider: family,
       name,
       inputs,
-      options: { ...common, rule: handling },
-      traits,
+      options: { ...common, ignoreChanges },
+      site,
+      final: true,
+      traits: { readLag: 0, mayBeSecret: (input: string) => isSecret(manifest) && /^(data|stringData)$/.test(input) },
+    },
+  };
+}
+
+/** `containers[*]` and `containers[name=api]`, spelt as any other path is. */
+function withItemSteps(path: string): string {
+  return path.replace(/\["(?:[^"\\]|\\.)*"\]|\[(\*|\w+=[^\]]*)\]/g, (whole, step) =>
+    step ? `[${JSON.stringify(step)}]` : whole,
+  );
+}
+
+/** Which provider it has, and so which namespace it may fall into, is only decided by declaring it. */
+export function declaredAs(resource: Resource, manifest: Attributes): Declared {
+  const declaration = expressionOf(resource) as ResourceDeclaration;
+  const namespace = valueAt(manifest, ["metadata", "namespace"]) ?? defaultNamespaceOf(declaration);
+  return { declaration, manifest, namespace: typeof namespace === "string" ? namespace : undefined };
+}
+
+class KubernetesObject extends Resource {
+  constructor(name: string, written: unknown, options?: ObjectOptions, origin?: Origin) {
+    const site = origin?.site ?? captureSite(new.target);
+    const { manifest, behavior, settings, objects, restarts, spec } = prepare(name, written, options, site);
+    const { createOnly, chart } = origin ?? {};
+    const expires = kindOf(manifest) === "batch/Job" && valueAt(manifest, ["spec", "ttlSecondsAfterFinished"]) != null;
+    const isImportGiven = spec.options.import !== undefined;
+    const foundAs = origin?.importsIfFound && !isImportGiven ? importIdOf(manifest) : undefined;
+    const handling: Handling = {
+      ...behavior,
+      createOnly,
+      inSet: origin !== undefined,
+      chart: chart && isImportGiven ? { ...chart, marks: undefined } : chart,
+    };
+    const provides: string[] = [];
+    const needs: string[] = [];
+    const self = (): Declared => declared;
+    const followed = restarts && rollsPods(manifest) && toExpression(spec.inputs.spec, `the spec of "${name}"`, site);
+    super({
+      ...spec,
+      inputs: followed
+        ? { ...spec.inputs, spec: outputOf(withConfigDigests(followed, objects, self, site)) }
+        : spec.inputs,
+      options: { ...spec.options, ...(foundAs && { import: foundAs }), rule: handling },
+      traits: {
+        ...spec.traits,
+        [createOnly ? "sharedKey" : "key"]: keyOf,
+        runsOnce: expires && !settings.rerunWhenMissing,
+        holdsData: typeHoldsData(spec.type) || takesClaimsAlong(manifest),
+        importsIfFound: foundAs !== undefined,
+      },
       provides,
       needs,
-      site,
+      backing: objects.backingOf(manifest, self),
     });
 
-    // Which provider it has, and so which namespace it may fall into, is only decided by declaring it.
-    const tags = tagsOf(manifest, defaultNamespaceOf(expressionOf(this) as ResourceDeclaration));
+    const declared = declaredAs(this, manifest);
+    const tags = tagsOf(manifest, defaultNamespaceOf(declared.declaration));
     provides.push(...tags.provides);
     needs.push(...tags.needs);
+    objects.add(declared);
   }
+}
+
+function importIdOf(manifest: Attributes): string | undefined {
+  const name = textAt(manifest, "metadata", "name");
+  return name && idOf({ name, namespace: textAt(manifest, "metadata", "namespace") });
 }
 
 /** An object of any kind. Give `T` to type what it holds. */
@@ -101,53 +178,6 @@ export function kindClass<T>(apiVersion: string, kind: string): KindClass<T> {
     }
   }
   return Object.defineProperty(Kind, "name", { value: kind }) as unknown as KindClass<T>;
-}
-
-function checkedOutline(name: string, inputs: unknown, site: Site): Attributes {
-  const invalid = (complaint: string, next?: string) =>
-    misuse(site, {
-      code: "invalid-object",
-      summary: `The Kubernetes object "${name}" ${complaint}`,
-      next: next === undefined ? undefined : { text: next },
-    });
-  if (!isPlainObject(inputs)) throw invalid("needs its manifest as a plain object", "Its values may be Outputs.");
-  const manifest = outline(inputs, OUTLINE_DEPTH) as Attributes;
-  const { apiVersion, kind, metadata } = manifest;
-  if (apiVersion === UNKNOWN || kind === UNKNOWN) {
-    throw invalid("cannot take its apiVersion or kind from an Output", "Declare it inside expand().");
-  }
-  if (typeof apiVersion !== "string" || !/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9-]+$/.test(apiVersion)) {
-    throw invalid('needs an apiVersion such as "v1" or "apps/v1"');
-  }
-  if (typeof kind !== "string" || !/^[A-Za-z][A-Za-z0-9-]*$/.test(kind))
-    throw invalid('needs a kind such as "ConfigMap"');
-  const field = (key: string) => valueAt(metadata, [key]);
-  if (!field("name") && !field("generateName")) {
-    throw invalid("has no name", "Set metadata.name, or metadata.generateName for a name with a random ending.");
-  }
-  const mistyped = ["name", "generateName", "namespace"].find((key) => /number|boolean|bigint/.test(typeof field(key)));
-  if (mistyped) throw invalid(`needs text for metadata.${mistyped}`, "Put it in quotes.");
-  const namespace = field("namespace");
-  if (typeof namespace === "string" && !/^[a-z0-9-]{0,63}$/.test(namespace)) {
-    throw invalid(`cannot be in a namespace called "${namespace}"`, "Use lower-case letters, digits and dashes.");
-  }
-  return manifest;
-}
-
-/** What is plain to see in inputs before the run: an unknown stands for each `Output` and promise. */
-function outline(value: unknown, depth: number): Value {
-  const expression = expressionOf(value);
-  if (expression)
-    return expression.kind === "secret" && expression.of.kind === "literal" ? expression.of.value : UNKNOWN;
-  if (typeof value !== "object" || value === null) return (value ?? null) as Value;
-  if (depth > 0 && Array.isArray(value)) return value.map((item) => outline(item, depth - 1));
-  if (depth === 0 || !isPlainObject(value)) return UNKNOWN;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, outline(item, depth - 1)]));
-}
-
-function defaultNamespaceOf({ provider }: ResourceDeclaration): string {
-  const given = provider.config.find(([key]) => key === "namespace")?.[1];
-  return given?.kind === "literal" && typeof given.value === "string" ? given.value : "default";
 }
 
 function at<T>(site: Site, check: () => T): T {

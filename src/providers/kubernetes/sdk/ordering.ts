@@ -1,23 +1,8 @@
 import { valueAt } from "../../../model/path.ts";
-import { type Attributes, isAttributes, isList, type Value } from "../../../model/value.ts";
+import type { Attributes } from "../../../model/value.ts";
 import { groupOf } from "../connection/api.ts";
 import { isBuiltIn, isClusterWide, kindOf, kindTag, textAt } from "../objects/naming.ts";
-
-/** Where a pod's spec names another object: under the first key, in the second. */
-const REFERENCES: Readonly<Record<string, readonly [kind: string, field?: string][]>> = {
-  configMap: [["ConfigMap", "name"]],
-  configMapRef: [["ConfigMap", "name"]],
-  configMapKeyRef: [["ConfigMap", "name"]],
-  secret: [
-    ["Secret", "secretName"],
-    ["Secret", "name"],
-  ],
-  secretRef: [["Secret", "name"]],
-  secretKeyRef: [["Secret", "name"]],
-  imagePullSecrets: [["Secret", "name"]],
-  serviceAccountName: [["ServiceAccount"]],
-  priorityClassName: [["PriorityClass"]],
-};
+import { referencesIn } from "../objects/references.ts";
 
 /** The kinds that others wait for. */
 const NAMESPACED = ["ConfigMap", "Secret", "ServiceAccount", "Role"];
@@ -27,7 +12,7 @@ const CLUSTER_WIDE = ["Namespace", "PriorityClass", "ClusterRole", "StorageClass
  * The tags that order objects which name each other in plain text, as YAML does. `manifest` has unknowns where the
  * program gave `Output`s; those order themselves.
  */
-export function tagsOf(manifest: Attributes, defaultNamespace: string): { provides: string[]; needs: string[] } {
+export function tagsOf(manifest: Attributes, defaultNamespace = "default"): { provides: string[]; needs: string[] } {
   const group = groupOf(String(manifest.apiVersion));
   const kind = String(manifest.kind);
   const namespace = valueAt(manifest, ["metadata", "namespace"]) ?? defaultNamespace;
@@ -47,23 +32,11 @@ export function tagsOf(manifest: Attributes, defaultNamespace: string): { provid
   const tokenOwner = textAt(manifest, "metadata", "annotations", "kubernetes.io/service-account.name");
   const needs = [
     ...(isClusterWide(manifest) ? [] : inNamespace),
-    ...[...referencesIn(manifest.spec)].flatMap(([of, name]) => tag(of, name)),
+    ...[...referencesIn(manifest.spec)].flatMap(({ kind: of, name, optional }) => (optional ? [] : tag(of, name))),
     ...tag(textAt(manifest, "roleRef", "kind"), textAt(manifest, "roleRef", "name")),
     ...tag("StorageClass", textAt(manifest, "spec", "storageClassName")),
     // The token controller deletes a token whose account does not exist.
     ...(kindOf(manifest) === "Secret" ? tag("ServiceAccount", tokenOwner) : []),
   ];
   return { provides: tag(kind, textAt(manifest, "metadata", "name")), needs: [...new Set(needs)] };
-}
-
-function* referencesIn(value: Value | undefined): Generator<[kind: string, name: string | undefined]> {
-  if (!isAttributes(value) && !isList(value)) return;
-  for (const [key, item] of Object.entries(value)) {
-    for (const [kind, field] of Object.hasOwn(REFERENCES, key) ? (REFERENCES[key] ?? []) : []) {
-      for (const each of isList(item) ? item : [item]) {
-        if (valueAt(each, ["optional"]) !== true) yield [kind, field ? textAt(each, field) : textAt(each)];
-      }
-    }
-    yield* referencesIn(item);
-  }
 }

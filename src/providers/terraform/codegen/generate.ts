@@ -1,6 +1,7 @@
+import { docComment } from "../../../support/generated-code.ts";
 import type { Field, ProviderSchema, Schema } from "../schema/types.ts";
 import { exportNames, Names } from "./names.ts";
-import { docComment, Shapes } from "./shapes.ts";
+import { Shapes } from "./shapes.ts";
 
 export interface Bindings {
   /** JavaScript: a line for each type and no schema, so that importing it costs next to nothing. */

@@ -1,4 +1,5 @@
 import type { CtyType } from "../../../cty/type.ts";
+import { docComment } from "../../../support/generated-code.ts";
 import { type Members, membersOf } from "../schema/members.ts";
 import type { Field } from "../schema/types.ts";
 import { isReadOnly } from "../schema/walk.ts";
@@ -100,17 +101,4 @@ export function plainType(type: CtyType, side: Side): string {
   const element = plainType(type[1], side);
   if (type[0] === "map") return `{ [key: string]: ${element} }`;
   return `${readonly}${/^\w+$/.test(element) ? element : `(${element})`}[]`;
-}
-
-/** Empty if there is nothing to say. A provider's text cannot end the comment. */
-export function docComment(paragraphs: (string | false | undefined)[], deprecated?: string, margin = ""): string {
-  if (deprecated === undefined && !paragraphs.some(Boolean)) return "";
-  const parts = [...paragraphs, deprecated !== undefined && `@deprecated ${deprecated}`];
-  const text = parts
-    .flatMap((part) => (part ? part.trim() : []))
-    .join("\n\n")
-    .replaceAll("*/", "*\\/");
-  const lines = text.split(/\r\n|[\n\r\u2028\u2029]/);
-  if (lines.length === 1) return text && `${margin}/** ${text} */\n`;
-  return `${margin}/**\n${lines.map((line) => `${`${margin} * ${line}`.trimEnd()}\n`).join("")}${margin} */\n`;
 }

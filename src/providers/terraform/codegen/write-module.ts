@@ -6,14 +6,14 @@ import type { OutputBlock, Variable } from "../../../hcl/config/module.ts";
 import type { Tree } from "../../../hcl/config/tree.ts";
 import { isCollection, isTuple, type Type } from "../../../hcl/values/type.ts";
 import { SettleError } from "../../../model/diagnostic.ts";
+import { contentOf, docComment, writeGenerated } from "../../../support/generated-code.ts";
 import type { InstallContext } from "../install/progress.ts";
 import { plain } from "../module/lower.ts";
 import { providersIn } from "../module/plugins.ts";
 import { schemasOf } from "../schema/installed.ts";
-import { contentOf, writeGenerated } from "./files.ts";
 import { Names, pascalCase } from "./names.ts";
 import { OutputTypes } from "./output-types.ts";
-import { docComment, plainType, propertyName } from "./shapes.ts";
+import { plainType, propertyName } from "./shapes.ts";
 
 const BANNER = "// Written by `settle add`, for a Terraform module. Do not edit.\n";
 const LONGEST_DEFAULT = 200;

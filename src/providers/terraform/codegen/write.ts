@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { SettleError } from "../../../model/diagnostic.ts";
+import { contentOf, writeGenerated } from "../../../support/generated-code.ts";
 import type { LocatedProvider } from "../install/locate.ts";
 import type { Project } from "../install/machine.ts";
 import { parseSource } from "../install/source.ts";
 import { fetchProviderSchema } from "../schema/fetch.ts";
-import { contentOf, writeGenerated } from "./files.ts";
 import { bannerOf, generateBindings } from "./generate.ts";
 import { camelCase, Names } from "./names.ts";
 

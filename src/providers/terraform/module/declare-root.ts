@@ -10,6 +10,7 @@ import { sourceNamed } from "./plugins.ts";
 import { configures, Providers } from "./providers.ts";
 import { ModuleRecords } from "./records.ts";
 import { Root, type RootSettings } from "./root.ts";
+import { transformerOf } from "./transforms.ts";
 
 interface RootCall extends Pick<Placing, "caller" | "before">, Pick<RootSettings, "adjust"> {
   readonly placement: Placement;
@@ -30,6 +31,7 @@ export function declareRoot(frame: Frame, tree: Tree, call: RootCall): ModuleIns
     imports: new Imports(tree),
     packageOf: ({ address }) => run.bind(useProvider(address).family.package),
     adjust,
+    transform: transformerOf(frame, placement, site),
   });
   const warnings = [...(call.warnings ?? []), ...checkTree(root)];
 

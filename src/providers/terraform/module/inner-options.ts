@@ -3,6 +3,7 @@ import type { FormulaContext } from "../../../model/formula.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import { formatSteps, MODULE, parseSteps, type Step } from "../../../model/terraform-address.ts";
 import { isPlainObject, misuse, OptionReader, type Placement } from "../../kit/index.ts";
+import type { ProviderSource } from "../install/source.ts";
 import { traitsFor } from "../rules/defined.ts";
 import type { ModuleInstance } from "./instance.ts";
 import { sourceNamed } from "./plugins.ts";
@@ -10,7 +11,7 @@ import { follow } from "./records.ts";
 import type { Options } from "./root.ts";
 
 const OF_MODULE = ["protect", "retainOnDelete"];
-const OF_RESOURCE = [
+export const OF_RESOURCE: readonly string[] = [
   ...OF_MODULE,
   "createBeforeDelete",
   "ignoreChanges",
@@ -90,21 +91,26 @@ export class InnerOptions {
       `${address} in ${subject}`,
       site,
     );
-    const rule = reader.raw("rule");
     const provider = tree.module.resources.get(`${last.type}.${last.name}`)?.provider;
-    const options = {
-      protect: reader.flag("protect"),
-      retainOnDelete: reader.flag("retainOnDelete"),
-      createBeforeDelete: reader.flag("createBeforeDelete"),
-      ignoreChanges: reader.paths("ignoreChanges"),
-      replaceOnChanges: reader.raw("replaceOnChanges") && reader.paths("replaceOnChanges"),
-      timeouts: reader.raw("timeouts") && reader.timeouts(),
-      importId: reader.text("import"),
-      rule,
-      traits: rule && provider && traitsFor(sourceNamed(tree.module, provider.name), last.type, rule),
-    };
-    return { steps, options: Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) };
+    return { steps, options: readOptions(reader, provider && sourceNamed(tree.module, provider.name), last.type) };
   }
+}
+
+/** Only those that are given. */
+export function readOptions(reader: OptionReader, source: ProviderSource | undefined, type: string): Partial<Options> {
+  const rule = reader.raw("rule");
+  const options = {
+    protect: reader.flag("protect"),
+    retainOnDelete: reader.flag("retainOnDelete"),
+    createBeforeDelete: reader.flag("createBeforeDelete"),
+    ignoreChanges: reader.paths("ignoreChanges"),
+    replaceOnChanges: reader.raw("replaceOnChanges") && reader.paths("replaceOnChanges"),
+    timeouts: reader.raw("timeouts") && reader.timeouts(),
+    importId: reader.text("import"),
+    rule,
+    traits: rule && source && traitsFor(source, type, rule),
+  };
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 
 async function mayExist(

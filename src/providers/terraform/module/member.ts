@@ -55,7 +55,10 @@ export class Member {
     const provider = owner.providers.choose(owner.tree.module, config.provider, particulars.providerKeys?.[0]);
     const common = { address, site, type, provider };
     this.key = key;
-    this.declaration = mode === "managed" ? this.#resource(common, step, groups, particulars) : this.#lookup(common);
+    this.declaration =
+      mode === "managed"
+        ? owner.root.transformed(this.#resource(common, step, groups, particulars), into)
+        : this.#lookup(common);
     // An ephemeral resource is opened only by what needs it.
     if (mode !== "ephemeral") into.push(this.declaration);
     if (config.postconditions.length === 0) return;

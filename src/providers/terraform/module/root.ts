@@ -7,7 +7,7 @@ import type { Host } from "../../../hcl/functions/define.ts";
 import { MAX_ALL_INSTANCES } from "../../../hcl/limits.ts";
 import type { Expr } from "../../../hcl/syntax/ast.ts";
 import type { Range } from "../../../hcl/syntax/source.ts";
-import type { ResourceDeclaration } from "../../../model/declaration.ts";
+import type { Declaration, ResourceDeclaration } from "../../../model/declaration.ts";
 import type { Formula } from "../../../model/formula.ts";
 import type { ConnectContext, ProviderPackage, Traits } from "../../../model/provider.ts";
 import { didYouMean } from "../../../model/suggest.ts";
@@ -43,6 +43,8 @@ export interface RootSettings {
   packageOf(source: ProviderSource): ProviderPackage;
   /** Lays a program's options over those of an instance's block. */
   adjust?(options: Options, steps: readonly Step[]): Options;
+  /** Runs a program's transforms. What they declare goes `into` the list. */
+  readonly transform?: (declaration: ResourceDeclaration, into: Declaration[]) => ResourceDeclaration;
 }
 
 export function hostOf({ projectDir, env }: Project): Host {
@@ -126,6 +128,10 @@ export class Root {
   optionsOf(block: ResourceBlock, steps: readonly Step[]): Options {
     const own = this.#options.get(block) as Options;
     return this.settings.adjust?.(own, steps) ?? own;
+  }
+
+  transformed(declaration: ResourceDeclaration, into: Declaration[]): ResourceDeclaration {
+    return this.settings.transform?.(declaration, into) ?? declaration;
   }
 
   isPure(block: ResourceBlock): boolean {

@@ -24,3 +24,16 @@ export async function writeGenerated(
     await rename(draft, path);
   }
 }
+
+/** Empty if there is nothing to say. The text cannot end the comment. */
+export function docComment(paragraphs: (string | false | undefined)[], deprecated?: string, margin = ""): string {
+  if (deprecated === undefined && !paragraphs.some(Boolean)) return "";
+  const parts = [...paragraphs, deprecated !== undefined && `@deprecated ${deprecated}`];
+  const text = parts
+    .flatMap((part) => (part ? part.trim() : []))
+    .join("\n\n")
+    .replaceAll("*/", "*\\/");
+  const lines = text.split(/\r\n|[\n\r\u2028\u2029]/);
+  if (lines.length === 1) return text && `${margin}/** ${text} */\n`;
+  return `${margin}/**\n${lines.map((line) => `${`${margin} * ${line}`.trimEnd()}\n`).join("")}${margin} */\n`;
+}

@@ -1,0 +1,23 @@
+import type { Address } from "../../model/address.ts";
+import type { ResourceDeclaration } from "../../model/declaration.ts";
+import { Blocked } from "../runtime/blocked.ts";
+import type { ConvergeParts } from "./converge.ts";
+
+/** Gives a function that names a failed resource which this one works through. `onFailure` is told when one fails. */
+export function failureBehind(
+  { backing }: ResourceDeclaration,
+  { resources, schedule }: Pick<ConvergeParts, "resources" | "schedule">,
+  onFailure: () => void,
+): (() => Address | undefined) | undefined {
+  if (!backing) return undefined;
+  const followed = new Set<ResourceDeclaration>();
+  const hasFailed = (backer: ResourceDeclaration): boolean => {
+    const { result, error } = resources.of(backer);
+    if (!followed.has(backer)) result.catch(onFailure);
+    followed.add(backer);
+    const planned = schedule.planned.get(backer);
+    if (planned?.action === "same") return planned.prior.presence?.status === "failed";
+    return error instanceof Blocked && error.cause === "error";
+  };
+  return () => backing.resources().find(hasFailed)?.address;
+}

@@ -1,0 +1,64 @@
+import type { Change } from "../../../model/diff.ts";
+import { child, formatPath, type Path, parsePath, valueAt } from "../../../model/path.ts";
+import { type Attributes, equal, isAttributes, type Value } from "../../../model/value.ts";
+import { groupOf } from "../connection/api.ts";
+import type { Reply } from "../connection/reply.ts";
+import { counterpart } from "./item-paths.ts";
+import { withPatch } from "./manifest.ts";
+import { isBuiltIn } from "./naming.ts";
+
+/** A field that is no longer set rarely just goes. These changes say what a dry run found that it falls to. */
+export function withFallbacks(
+  changes: readonly Change[],
+  before: Attributes,
+  echo: Attributes,
+): { changes: Change[]; notes: string[] } {
+  const notes: string[] = [];
+  const told = changes.map((change) => {
+    const place = change.after === undefined ? counterpart(before, change.path, echo) : undefined;
+    const after = place && remainsOf(change.before, valueAt(echo, place));
+    if (after === undefined) return change;
+    const stays = equal(after, change.before);
+    const fate = stays ? "keeps its value, by default or for another manager" : "falls to its default";
+    notes.push(`${formatPath(change.path)} is no longer set, and ${fate}`);
+    return stays ? change : { ...change, after };
+  });
+  return { changes: told, notes };
+}
+
+function remainsOf(before: Value | undefined, after: Value | undefined): Value | undefined {
+  if (!isAttributes(before) || !isAttributes(after)) return after ?? undefined;
+  const entries = Object.entries(before).flatMap(([name, item]) => {
+    const left = remainsOf(item, child(after, name));
+    return left === undefined ? [] : [[name, left] as const];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/**
+ * The fields that an update was refused for, if only the server ever set them: `rollingUpdate`, once the strategy is
+ * `Recreate`. Apply removes only what its manager holds, so they have to be claimed first.
+ */
+export function defaultsInTheWay(reply: Reply, manifest: Attributes, live: Attributes): Path[] {
+  if (reply.code !== 422) return [];
+  const paths = reply.causes.map(({ field = "" }) => parsePath(field) ?? []);
+  const isSurplus = reply.causes.every(({ message = "" }) =>
+    /may not be specified|only allowed (for|when)|may only be (used|set)/.test(message),
+  );
+  const isDefault = (path: Path) => valueAt(manifest, path) === undefined && valueAt(live, path) !== undefined;
+  return isSurplus && paths.every(isDefault) ? paths : [];
+}
+
+const POD_SPECS = [
+  ["spec", "template", "spec"],
+  ["spec", "jobTemplate", "spec", "template", "spec"],
+];
+const ACCOUNT_FIELDS = ["serviceAccountName", "serviceAccount"];
+
+/** The server copies `serviceAccountName` to an older field, and back again once it is removed. */
+export function withoutAccountCopy(manifest: Attributes, before: Attributes): Attributes {
+  const names = (object: Attributes, spec: Path) => ACCOUNT_FIELDS.some((name) => valueAt(object, [...spec, name]));
+  const spec = POD_SPECS.find((path) => names(before, path) && !names(manifest, path));
+  if (!spec || !isBuiltIn(groupOf(String(manifest.apiVersion)))) return manifest;
+  return ACCOUNT_FIELDS.reduce((all, name) => withPatch(all, [...spec, name], null), manifest);
+}
