@@ -243,9 +243,9 @@ export interface Neighbour {
 export interface Traits {
   /** The physical name; undefined where there is none. May be given unknowns, and may throw on them. */
   key?(inputs: Attributes): string | undefined;
-  /** For an object that several resources may share: a key that is stored, so that one with `key` can take it over. */
+  /** @internal For an object that several resources share: a key that is only stored, for one with `key` to claim. */
   sharedKey?(inputs: Attributes): string | undefined;
-  /** Its import id is tried whenever it has no object. If that finds none to take, it is created. */
+  /** @internal Its import id is tried whenever it has no object. If that finds none to take, it is created. */
   readonly importsIfFound?: boolean;
   readonly containedBy?: readonly string[];
   readonly attachedTo?: readonly string[];

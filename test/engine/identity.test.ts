@@ -115,6 +115,19 @@ describe("an object that is imported under another spelling", () => {
     });
   }
 
+  test("is not deleted by a second record of it, while the first is held", async () => {
+    const { rig, files, types } = await prepare();
+    const [File, Blob] = types;
+    const [Quick, Slow] = [rig.type("Quick"), rig.type("Slow", { startup: 5000 })];
+    const options = { createBeforeDelete: true, replaceOnChanges: ["on"] };
+    await rig.up(() => void [new File("old", { on: "data" }), new Blob("blob", { on: "data" }, options)]);
+    const { codes } = await rig.run("up", () => {
+      expand("s", new Quick("quick", {}).id, () => void new File("new", { on: "data" }, { import: "data" }));
+      new Blob("blob", { on: "other" }, { ...options, dependsOn: new Slow("slow", {}) });
+    });
+    assert.deepEqual([codes, files.has("data")], [["already-managed", "may-be-same-object"], true]);
+  });
+
   test("in a deferred scope is not either", async () => {
     const { rig, files, types } = await prepare();
     const Gate = rig.type("Gate", { startup: 5000 });

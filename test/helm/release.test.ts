@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { secret } from "../../src/index.ts";
 import { Chart } from "../../src/providers/helm/index.ts";
+import { Command } from "../../src/providers/local/index.ts";
 import { removeFromState } from "../../src/stack/operations.ts";
 import { openStore } from "../state/helpers.ts";
 import { needs, startKube } from "../support/index.ts";
@@ -18,6 +19,16 @@ const FILES = {
   "upgrade.yaml": hook("upgraded", "pre-upgrade"),
   "delete.yaml": hook("deleted", "pre-delete"),
 };
+
+/** Leaves a chart as 0.1.0 would have. */
+async function withoutRecord(project) {
+  const store = await openStore({ projectDir: project.dir, env: project.env } as any, "test");
+  const memo: any = store.records.find(({ kind }) => kind === "memo");
+  const { record: _, ...value } = memo.value;
+  await store.write({ put: [{ ...memo, value }] });
+  await store.close();
+  await project.up();
+}
 
 describe("a chart's release", { ...needs("kube", "helm"), concurrency: 3 }, () => {
   let kube;
@@ -176,6 +187,11 @@ describe("a chart's release", { ...needs("kube", "helm"), concurrency: 3 }, () =
     const installed = await objects();
     const other = await setUp(kube, chartFiles("app", FILES));
     assert.match((await other.project.attempt("up", other.app({ namespace }))).errors, /already exists/);
+    // A deferred chart is remembered before its objects are refused, and that must not make them its own.
+    const deferred = () =>
+      other.app({ namespace, values: { v: new Command("v", { create: "echo 1" }).stdout }, skipHooks: true })();
+    for (const _ of [1, 2]) assert.match((await other.project.attempt("up", deferred)).errors, /already exists/);
+    await other.project.destroy();
     const renamed = await project.up(
       () => void new Chart("new", { chart: "./app", releaseName: "app" }, { provider: connect() }),
     );
@@ -185,12 +201,7 @@ describe("a chart's release", { ...needs("kube", "helm"), concurrency: 3 }, () =
   test("a chart from before releases were recorded plans clean, and gains its record at the next upgrade", async () => {
     const { project, app, kubectl, history, helm, objects } = await scene({ "main.yaml": FILES["main.yaml"] });
     await project.up(app());
-    const store = await openStore({ projectDir: project.dir, env: project.env } as any, "test");
-    const memo: any = store.records.find(({ kind }) => kind === "memo");
-    const { record: _, ...value } = memo.value;
-    await store.write({ put: [{ ...memo, value }] });
-    await store.close();
-    await project.up();
+    await withoutRecord(project);
     assert.deepEqual(
       (await objects()).map(({ metadata }) => [metadata.name, metadata.labels]),
       [["main", undefined]],
@@ -201,6 +212,17 @@ describe("a chart's release", { ...needs("kube", "helm"), concurrency: 3 }, () =
     assert.deepEqual(await history(), ["2 deployed"]);
     await helm("uninstall", "app");
     assert.doesNotMatch(await kubectl("get", "configmaps"), /main/);
+  });
+
+  test("such a chart leaves an unrelated release of its name alone", async () => {
+    const { project, app, history, helm } = await scene({ "main.yaml": FILES["main.yaml"] });
+    await project.up(app());
+    await withoutRecord(project);
+    project.write(chartFiles("theirs", { "a.yaml": configMap("theirs") }));
+    await helm("install", "app", project.path("theirs"));
+    await project.up(app({ values: { v: 2 } }));
+    await project.destroy();
+    assert.deepEqual(await history(), ["1 deployed"]);
   });
 
   test("ten revisions are kept, and a namespace that does not exist only loses the record", async () => {

@@ -100,7 +100,11 @@ describe("a chart", { ...needs("kube", "helm"), concurrency: 3 }, () => {
     for (const name of ["First", "Second"]) {
       const before = await columns();
       crd.spec.versions[0].additionalPrinterColumns = [{ name, type: "string", jsonPath: ".spec.a", priority: 0 }];
-      project.write(chartFiles("app", { "crds/a.yaml": crd }));
+      // No double holds this bound.
+      crd.spec.versions[0].schema.openAPIV3Schema.properties = { size: { type: "integer", maximum: "BOUND" } };
+      project.write(
+        chartFiles("app", { "crds/a.yaml": JSON.stringify(crd).replace('"BOUND"', "9223372036854775000") }),
+      );
       assert.deepEqual([await warnings(app()), await columns()], [["stale-definition"], before]);
       assert.deepEqual([await warnings(app({ crds: "apply" })), (await columns())[0].name], [[], name]);
       assert.deepEqual((await project.preview()).actions, []);

@@ -11,7 +11,8 @@ const KEYWORD = /^(true|false|null|yes|no|on|off|y|n)$/i;
 export function yamlChangeLines(changes: readonly ShownChange[]): Line[] {
   const lines: Line[] = [];
   let open: readonly string[] = [];
-  for (const change of changes) {
+  const isBody = ({ path: [field] }: ShownChange) => Number(!/^(apiVersion|kind|metadata)$/.test(String(field)));
+  for (const change of changes.toSorted((a, b) => isBody(a) - isBody(b))) {
     const keys = keysOf(change.path);
     const parents = keys.slice(0, -1);
     const differsAt = parents.findIndex((key, depth) => key !== open[depth]);

@@ -55,8 +55,7 @@ export class LiveView implements StackView {
     if (execution.isDeleting(uid)) return "surely";
     if (!approval.covers(uid)) return undefined;
     const owner = ownerOf(run, schedule, uid);
-    // Until its delete starts, a record that has left the program may yet be claimed, or held.
-    if (!owner) return schedule.command === "up" && !run.ledger.resources.get(uid)?.deposed ? "maybe" : "surely";
+    if (!owner) return "surely";
     if (execution.isApplied(owner)) return undefined;
     const planned = schedule.planned.get(owner);
     if (replacedRecord(planned)?.uid === uid) return doubtOf(planned) ? "maybe" : "surely";
@@ -64,7 +63,7 @@ export class LiveView implements StackView {
   }
 
   isImported(uid: Uid): boolean {
-    return this.#imported.has(uid);
+    return this.#imported.has(uid) || this.run.claims.contested.has(uid);
   }
 
   /** Its turn has come, so whatever is in it and is not being deleted stays. */

@@ -33,7 +33,9 @@ export class Strangers {
     };
     // Whatever has the name of a record that was observed gone has come since, and is somebody else's.
     for (const record of run.ledger.resources.values()) {
-      if (!observer.observations.started.get(record.uid)?.value?.gone) note(record);
+      const observed = observer.observations.started.get(record.uid)?.value;
+      // An open create has an id only as it was observed.
+      if (!observed?.gone) note(observed?.record ?? record);
     }
     run.ledger.watch(note);
   }

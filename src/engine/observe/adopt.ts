@@ -38,6 +38,7 @@ export class Adopter {
     const holder = await this.#holderOf(record, type);
     if (holder) {
       if (traits.importsIfFound && traits.sharedKey) return undefined;
+      this.run.claims.contested.add(holder.uid);
       throw new SettleError({
         code: "already-managed",
         summary: `"${id}" is already managed as ${holder.address}`,

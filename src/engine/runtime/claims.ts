@@ -7,6 +7,8 @@ import { MultiMap } from "./multimap.ts";
 
 /** Which record stands for which declaration. A record that none claims has left the program. */
 export class Claims {
+  /** The records whose objects an import was refused for. The program still wants those objects. */
+  readonly contested = new Set<Uid>();
   readonly #records = new Map<ResourceDeclaration, Uid>();
   readonly #owners = new Map<Uid, ResourceDeclaration>();
   readonly #confirmed = new Set<Uid>();

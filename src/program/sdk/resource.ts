@@ -18,12 +18,14 @@ export interface ResourceSpec {
   readonly name: string;
   readonly inputs: unknown;
   readonly options?: ResourceOptions<unknown>;
-  /** Its transforms have run already, or are not for it. */
+  /** @internal Its transforms have run already, or are not for it. */
   readonly final?: boolean;
-  /** A function is given the `rule` option. */
-  readonly traits?: Traits | ((rule: Untyped) => Traits);
+  readonly traits?: Traits;
+  /** @internal In place of `traits`, where they follow from the `rule` option, which a transform may set. */
+  readonly traitsUnder?: (rule: Untyped) => Traits;
   readonly provides?: readonly string[];
   readonly needs?: readonly string[];
+  /** @internal */
   readonly backing?: Backing;
   /** For a resource that was written somewhere other than the program, such as a YAML file. */
   readonly site?: Site;
@@ -88,7 +90,7 @@ function declareResource(spec: ResourceSpec, site: Site): ResourceDeclaration {
     type,
     provider: chooseProvider(frame, spec.provider, placement, options),
     inputs: toEntries(given.inputs, `the inputs of ${address}`, site),
-    traits: typeof spec.traits === "function" ? spec.traits(options.raw("rule")) : (spec.traits ?? {}),
+    traits: spec.traitsUnder?.(options.raw("rule")) ?? spec.traits ?? {},
     provides: spec.provides,
     needs: spec.needs,
     backing: spec.backing,

@@ -118,16 +118,17 @@ async function expandChart(inputs: Checked, options: ChartOptions, project: Proj
   const takesOver = imports || (isStranger && release.objects.some(({ manifest }) => objectOptions(manifest).import));
   // One that Settle wrote may be this very chart under an earlier name. If it is not, its objects are refused.
   if (isStranger && !takesOver && !installed.secret.metadata.annotations?.[WRITTEN_BY]) throw releaseExists(installed);
+  const borrowed = release.borrowed === true && !takesOver;
   const members = declareRelease(release, {
     crds: skipCrds ? "skip" : (inputs.crds ?? "create"),
     secrets: secretTextsIn(values, secretPaths),
     timeouts: options.timeouts,
-    owns: isKnown || takesOver,
+    owns: installed !== undefined && !borrowed,
     imports: takesOver,
     byHelm: cluster ? await appliedByHelm(decided, cluster, context) : new Map(),
     optionsFor: objectOptions,
   });
-  return { result: indexOf(members), memo: { ...release, defaultNamespace } };
+  return { result: indexOf(members), memo: { ...release, borrowed, defaultNamespace } };
 }
 
 function checked(name: string, input: Value | undefined, importId: string | undefined, context: ScopeContext): Checked {

@@ -7,6 +7,7 @@ import { withPatch } from "../kubernetes/objects/manifest.ts";
 import { keyOf, textAt } from "../kubernetes/objects/naming.ts";
 import { chartOf, encodeRevision, lineageOf, type Revision, WRITTEN_BY } from "../kubernetes/releases/store.ts";
 import { type Decided, liveObjectOf } from "./release.ts";
+import type { Rendered } from "./rendered.ts";
 import { objectsOf } from "./template.ts";
 
 /** What is to be written to Helm's history for a render. */
@@ -40,6 +41,12 @@ export function recordFor(
     ...(notes && { notes }),
     ...(adopted && { adopted }),
   };
+}
+
+export async function sharesObjects(revision: Revision, objects: readonly Rendered[]): Promise<boolean> {
+  const nameOf = ({ manifest }: Rendered) => `${manifest.kind} ${textAt(manifest, "metadata", "name")}`;
+  const names = new Set(objects.map(nameOf));
+  return (await objectsOf(revision, true)).some((object) => names.has(nameOf(object)));
 }
 
 /**

@@ -17,7 +17,7 @@ import { type Archive, type ChartSource, obtainArchive, pinOf } from "./archive.
 import { HelmRefusal, type Project } from "./binary.ts";
 import { refuseBlindRender, surveyCapabilities } from "./capabilities.ts";
 import { type HookSets, hookSetsOf, isHook } from "./hooks.ts";
-import { type ReleaseRecord, recordFor } from "./record.ts";
+import { type ReleaseRecord, recordFor, sharesObjects } from "./record.ts";
 import { dependsOnChange, kindsDefinedBy, type Render, render } from "./render.ts";
 import { isFromCrdsFolder, type MarkedObject } from "./rendered.ts";
 import { asInstalled, checkImportable, takenOver } from "./takeover.ts";
@@ -57,6 +57,8 @@ export type Release = {
   readonly hooks: HookSets;
   /** Absent under mocks, and for a chart that has not been upgraded since Settle began to record releases. */
   readonly record?: ReleaseRecord;
+  /** The release was there before this chart, and the program has not taken it over. */
+  readonly borrowed?: boolean;
 };
 
 export interface Decided {
@@ -108,7 +110,7 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
   const inputsDigest = createHash("sha256").update(encode({ chartDigest, values, skipHooks })).digest("hex");
   const identity = (await cluster?.uid()) ?? null;
   const revisions = cluster && (await revisionsOf(cluster, { name, namespace }));
-  const installed = revisions?.slice(0, 1).find(isInstalled);
+  const latest = revisions?.slice(0, 1).find(isInstalled);
   const templateFor = async (capabilities: Capabilities, isUpgrade: boolean, revision = 1): Promise<Template> => {
     const place = { project, scratch, archive: await obtain(), releaseName: name, namespace };
     return { ...place, values, capabilities, isUpgrade, revision, skipHooks };
@@ -116,8 +118,11 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
 
   const isSamePlace =
     remembered?.name === name && remembered.namespace === namespace && remembered.cluster === identity;
-  const isStranger = installed && remembered?.record && remembered.record.lineage !== lineageOf(installed);
+  const isStranger = latest && remembered?.record && remembered.record.lineage !== lineageOf(latest);
   const earlier = isSamePlace && !isStranger ? remembered : undefined;
+  // A chart from before releases were recorded may share its name with an unrelated one. It then stays unrecorded.
+  const isNamesake = latest && earlier && !earlier.record && !(await sharesObjects(latest, earlier.objects));
+  const installed = isNamesake ? undefined : latest;
   if (earlier?.inputsDigest === inputsDigest) {
     const { assumed: capabilities } = await surveyCapabilities(cluster, earlier.capabilities);
     // Any operator's install changes the capabilities, and should not upgrade every chart in the cluster.
@@ -157,11 +162,13 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
     inputsDigest,
     capabilities: rendered.capabilities,
     isUpgrade,
+    ...((earlier?.borrowed || found) && { borrowed: true }),
     objects: placed.filter((object) => !isHook(object)),
     hooks: found?.isSame ? (hooksBefore ?? {}) : hookSetsOf(placed, revision, isUpgrade, hooksBefore ?? {}),
-    ...(rendered.revision && {
-      record: recordFor(rendered.revision, rendered.notes, installed, earlier?.record, found?.isSame),
-    }),
+    ...(rendered.revision &&
+      !isNamesake && {
+        record: recordFor(rendered.revision, rendered.notes, installed, earlier?.record, found?.isSame),
+      }),
   };
   return { release, installed, isKnown: earlier !== undefined };
 }

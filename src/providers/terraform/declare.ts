@@ -33,7 +33,14 @@ export class TerraformResource<A = Anything> extends Resource<A> {
   constructor(source: string, type: string, name: string, inputs: object = {}, options?: TerraformResourceOptions<A>) {
     const used = useProvider(source);
     checkType(type, "resource");
-    super({ type, name, inputs, options, provider: used.family, traits: (rule) => traitsFor(used.source, type, rule) });
+    super({
+      type,
+      name,
+      inputs,
+      options,
+      provider: used.family,
+      traitsUnder: (rule) => traitsFor(used.source, type, rule),
+    });
   }
 }
 

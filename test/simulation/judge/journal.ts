@@ -67,7 +67,9 @@ export function rememberGuards(trial, { cutShort, whole }) {
     for (const guard of GUARDS) {
       if (!whole && entry.old)
         world.history.amend(record.uid, { [guard]: guardAfter(trial, entry, record, guard, cutShort) });
-      const isDue = world.history.of(record.uid)[guard] === "sure" && !record.deposed;
+      // A record outside the targets stays as it was, even if its object is gone.
+      const isLeft = !holder && !world.cloud.live().includes(world.objectOf(record));
+      const isDue = world.history.of(record.uid)[guard] === "sure" && !record.deposed && !isLeft;
       const invariant = guard === "protect" ? guard : "retain";
       trial.check(!isDue || record.options[guard], invariant, () => `it is not stored for ${record.address}`);
     }

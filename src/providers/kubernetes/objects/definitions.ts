@@ -1,7 +1,7 @@
 import type { Problem } from "../../../model/diagnostic.ts";
 import { type Change, diff } from "../../../model/diff.ts";
 import { formatPath, valueAt } from "../../../model/path.ts";
-import { type Attributes, isAttributes, isList, type Value } from "../../../model/value.ts";
+import { type Attributes, Decimal, isAttributes, isList, type Value } from "../../../model/value.ts";
 import { textAt } from "./naming.ts";
 
 const VERSIONS = ["spec", "versions"];
@@ -12,8 +12,9 @@ export function definitionChanges(live: Attributes, manifest: Attributes): Chang
   return diff(held, wanted, VERSIONS);
 }
 
-/** The server leaves out most of what is false, zero or empty. */
+/** The server leaves out most of what is false, zero or empty, and its numbers are read as doubles. */
 function withoutZeroes(value: Value): Value {
+  if (typeof value === "bigint" || value instanceof Decimal) return Number(String(value));
   if (isList(value)) return value.map(withoutZeroes);
   if (!isAttributes(value)) return value;
   const kept = Object.entries(value).filter(([, item]) => item && !(isList(item) && item.length === 0));

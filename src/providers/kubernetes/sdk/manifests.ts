@@ -5,6 +5,7 @@ import { didYouMean } from "../../../model/suggest.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, type Value } from "../../../model/value.ts";
 import { captureSite, runningFrame } from "../../../program/runtime/frame.ts";
 import { secret } from "../../../program/sdk/combine.ts";
+import type { GroupOptions } from "../../../program/sdk/options.ts";
 import type { Inputs } from "../../../program/sdk/output-types.ts";
 import { parseYaml } from "../../../support/yaml-file.ts";
 import { withPatch } from "../objects/manifest.ts";
@@ -39,6 +40,8 @@ const KEYS = ["files", "yaml", "namespace"];
 
 /** The objects in YAML files or text. Depending on it waits for all of them. */
 export class Manifests extends ObjectSet {
+  constructor(name: string, inputs: Inputs<ManifestsInputs>, options?: ManifestsOptions);
+  constructor(name: string, inputs: Inputs<ManifestsInputs>, options?: GroupOptions);
   constructor(name: string, inputs: Inputs<ManifestsInputs>, options?: ManifestsOptions) {
     const [type, site] = ["k8s.Manifests", captureSite(new.target)];
     const { projectDir } = runningFrame(`${type} was declared`, site).run.settings;
