@@ -159,3 +159,20 @@ describe("manifests", () => {
     assert.equal(refusedAsImmutable(reply, {}, [{ path: ["data"] }]), undefined);
   });
 });
+
+test("a custom object's other conditions are heard", () => {
+  const judged = (conditions: Record<string, string>) => {
+    const status = {
+      conditions: Object.entries(conditions).map(([type, value]) => ({ type, status: value, ...seen })),
+    };
+    const { status: verdict, isFault } = readiness(object("x.io/v1 Widget", {}, status), { reports: "something" });
+    return isFault ? "fault" : verdict;
+  };
+  assert.equal(judged({ Ready: "True", Synced: "True" }), "ready");
+  assert.equal(judged({ Ready: "True", Synced: "False" }), "fault");
+  assert.equal(judged({ Ready: "False", Synced: "False" }), "pending");
+  assert.equal(judged({ Ready: "True", Degraded: "True" }), "fault");
+  assert.equal(judged({ Accepted: "False" }), "fault");
+  assert.equal(judged({ Healthy: "False" }), "pending");
+  assert.equal(readiness(object("x.io/v1 Widget", {}, condition("Ready"))).evidence, "provider's word");
+});

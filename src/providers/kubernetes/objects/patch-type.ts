@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { diff } from "../../../model/diff.ts";
 import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../../model/errors.ts";
@@ -20,6 +21,7 @@ import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
 import { apply, applyExisting, dismissManagers, hasVanished } from "./apply.ts";
 import { type Behavior, settingsOf } from "./behavior.ts";
+import { changesTo } from "./changes.ts";
 import { withValuesOf } from "./item-paths.ts";
 import { inputPath, manifestPath, secretPathsOf, toManifest, withPatch } from "./manifest.ts";
 import { keyOf, textAt } from "./naming.ts";
@@ -67,8 +69,7 @@ export class PatchType implements ResourceType {
       return { ...common, action: "replace", changes };
     }
     const manifest = toManifest(inputs, prior.location);
-    const repairs = diff(prior.current, withValuesOf(manifest, prior.current, ignored));
-    const all = repairs.length > 0 ? repairs : diff(prior.manifest, manifest);
+    const all = changesTo(prior, manifest, ignored, this.behavior);
     const changes = all.map((change) => ({ ...change, path: inputPath(inputs, change.path) }));
     if (changes.length === 0 && !request.interrupted) return { ...common, action: "same", changes };
     if (isKnown(manifest))
@@ -143,7 +144,7 @@ export class PatchType implements ResourceType {
 
   /** Several patches may be on one object, so only equal inputs show a rename. */
   deriveKey(inputs: Attributes): string | undefined {
-    return isKnown(inputs) ? encode(inputs) : undefined;
+    return isKnown(inputs) ? createHash("sha256").update(encode(inputs)).digest("hex") : undefined;
   }
 
   async import(): Promise<never> {

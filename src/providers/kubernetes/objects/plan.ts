@@ -2,20 +2,21 @@ import { SettleError } from "../../../model/diagnostic.ts";
 import { type Change, diff } from "../../../model/diff.ts";
 import { formatPath, overlaps, type Path, valueAt } from "../../../model/path.ts";
 import type { CallContext, PlanRequest, TypePlan } from "../../../model/provider.ts";
-import { type Attributes, equal, isAttributes, isKnown, isList, UNKNOWN, type Value } from "../../../model/value.ts";
+import { type Attributes, equal, isKnown, UNKNOWN, type Value } from "../../../model/value.ts";
 import { asAttributes, describe, groupOf, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
 import { applyExisting, applyNew, hasVanished } from "./apply.ts";
 import { type Handling, settingsOf } from "./behavior.ts";
 import { plannedAttributes } from "./certain.ts";
+import { changesTo, helmsManifest } from "./changes.ts";
 import type { ConfigUsers } from "./config-users.ts";
 import { takesClaimsAlong, typeHoldsData, wouldLoseData } from "./data.ts";
 import { withFallbacks } from "./defaults.ts";
 import { definitionChanges, staleDefinition } from "./definitions.ts";
 import { checkIgnored, follow, type Ignoring } from "./ignoring.ts";
 import { isUsuallyImmutable, refusedAsImmutable } from "./immutable.ts";
-import { counterpart, withValuesOf } from "./item-paths.ts";
+import { withValuesOf } from "./item-paths.ts";
 import { generatedName, inputPath, manifestPath, secretPathsOf, toManifest, withPatch } from "./manifest.ts";
 import { isBuiltIn, kindTag, textAt, typeOf } from "./naming.ts";
 import { isPlainConfigMap } from "./plain-config-map.ts";
@@ -101,7 +102,7 @@ export class Planner {
     const spellings = ignored.map((path, index) => (path[0] === "data" && this.request.ignoreChanges[index]) || path);
     const inputs = createOnly ? before : withValuesOf(this.request.inputs, before, spellings);
     const manifest = toManifest(inputs, this.identityAfter(prior, inputs));
-    const changes = createOnly ? [] : this.changesTo(prior, manifest, ignored);
+    const changes = createOnly ? [] : changesTo(prior, manifest, ignored, this.handling);
     const shown = (forcing: readonly Change[], all = changes) =>
       all.map((change) => ({
         ...change,
@@ -137,19 +138,6 @@ export class Planner {
     const attributes = plannedAttributes({ inputs, manifest, prior: outputs, echo });
     const remarks = { lacks, notes: [...notes, ...told.notes, ...unreached] };
     return { action: "update", changes: shown([], told.changes), attributes, inputs, ...remarks };
-  }
-
-  private changesTo(prior: Tracked, manifest: Attributes, ignored: readonly Path[]): Change[] {
-    const { current, object } = prior;
-    const byHelm = helmsManifest(this.handling, prior);
-    const repairs = diff(current, withValuesOf(manifest, current, ignored));
-    const own = repairs.length > 0 ? repairs : diff(prior.manifest, manifest);
-    // The record of a definition that was once left as it was says nothing about what the cluster holds.
-    if (this.handling.chart?.isDefinition && own.length === 0) return definitionChanges(object.outputs, manifest);
-    if (!byHelm) return own;
-    const former = withValuesOf(byHelm, manifest, ignored);
-    const additions = addedBy(former, manifest, object.outputs);
-    return [...own.filter(({ path }) => !additions.some((added) => overlaps(added.path, path))), ...additions];
   }
 
   private warnIfStale(live: Attributes): void {
@@ -225,23 +213,6 @@ export function nameFor(manifest: Attributes, token: string): string {
     summary: name ? `"${name}" cannot be the name of a Kubernetes object` : "A Kubernetes object needs a name",
     path: ["metadata", "name"],
     next: { text: "Set metadata.name, or metadata.generateName for a name with a random ending." },
-  });
-}
-
-export function helmsManifest({ chart }: Handling, { location }: Tracked): Attributes | undefined {
-  return chart?.byHelm && toManifest(chart.byHelm, location);
-}
-
-/** The fields and items that `former` has beyond `manifest`, and that the object still holds. */
-function addedBy(former: Attributes, manifest: Attributes, live: Attributes): Change[] {
-  return diff(former, manifest).filter(({ path, before, after }) => {
-    const place = counterpart(former, path, live);
-    const held = place && valueAt(live, place);
-    if (after === undefined)
-      return isAttributes(before)
-        ? isAttributes(held) && Object.keys(before).some((name) => name in held)
-        : equal(held, before);
-    return isList(before) && isList(held) && held.length === before.length;
   });
 }
 

@@ -130,9 +130,13 @@ function anyOther(object: ApiObject, { reports }: Facts): Verdict {
   const hasReady = reports === "Ready" || conditionOf(object, "Ready") !== undefined;
   const verdict = hasReady ? byCondition(object, "Ready") : READY;
   const current = conditionsOf(object).filter((condition) => !isStale(object, condition));
-  const fault = verdict === STALE ? undefined : current.find(isFault);
-  // Until it claims to be ready, a fault is often only a wait for something else.
-  if (fault) return { ...pending(`${fault.type} is ${fault.status}: ${explain(fault)}`), isFault: verdict === READY };
+  const [fault, lag] = [FAULTS, LAGS].map((table) => current.find((condition) => isListed(table, condition)));
+  const trouble = verdict === STALE ? undefined : (fault ?? lag);
+  if (trouble) {
+    // Until it claims to be ready, a fault is often only a wait for something else.
+    const isFault = verdict === READY && (hasReady || fault !== undefined);
+    return { ...pending(`${trouble.type} is ${trouble.status}: ${explain(trouble)}`), isFault };
+  }
   if (verdict !== READY) return verdict;
   if (reports && isStale(object, latestReport(object))) return STALE;
   // After a change, a status that names no generation may be about the one before.
@@ -140,14 +144,20 @@ function anyOther(object: ApiObject, { reports }: Facts): Verdict {
   return isProven ? READY : { status: "ready", evidence: "provider's word" };
 }
 
-/** The conditions by which controllers commonly say that they could not do what an object asks. */
-const FAULTS: Readonly<Record<string, RegExp>> = {
-  False: /^(Synced|Accepted|Reconciled|Valid|Healthy|ResolvedRefs|LastAsyncOperation|ACK\.ResourceSynced)$/,
-  True: /^(Degraded|ACK\.Terminal|Invalid\w*|\w*(Failed|Failure|Error))$/,
+/** By status, the types of condition. */
+type ConditionTable = Readonly<Record<string, RegExp>>;
+
+/** How controllers commonly say that they could not do what an object asks. */
+const FAULTS: ConditionTable = {
+  False: /^(Synced|Accepted|Reconciled|Valid|LastAsyncOperation)$/,
+  True: /^(ACK\.Terminal|Invalid\w*|\w*(Failed|Failure|Error))$/,
 };
 
-function isFault({ type, status }: Condition): boolean {
-  return Object.hasOwn(FAULTS, status) && FAULTS[status]?.test(type) === true;
+/** What an object may also say for many minutes while it starts. Only beside `Ready` is it a fault. */
+const LAGS: ConditionTable = { False: /^(Healthy|ResolvedRefs|ACK\.ResourceSynced)$/, True: /^Degraded$/ };
+
+function isListed(table: ConditionTable, { type, status }: Condition): boolean {
+  return Object.hasOwn(table, status) && table[status]?.test(type) === true;
 }
 
 const RULES: Readonly<Record<string, (object: never, facts: Facts) => Verdict>> = {

@@ -1,26 +1,22 @@
-import type { ResourceDeclaration } from "../../../model/declaration.ts";
-import { SettleError, type Site } from "../../../model/diagnostic.ts";
+import type { Site } from "../../../model/diagnostic.ts";
 import { valueAt } from "../../../model/path.ts";
 import type { Attributes } from "../../../model/value.ts";
-import { captureSite, misuse, runningFrame } from "../../../program/runtime/frame.ts";
-import { expressionOf, isPlainObject, toExpression } from "../../../program/sdk/expression.ts";
-import { OPTION_NAMES, OptionReader, type ResourceOptions } from "../../../program/sdk/options.ts";
+import { captureSite } from "../../../program/runtime/frame.ts";
+import { isPlainObject, toExpression } from "../../../program/sdk/expression.ts";
+import type { ResourceOptions } from "../../../program/sdk/options.ts";
 import { outputOf } from "../../../program/sdk/output.ts";
 import type { Input, Inputs, Untyped } from "../../../program/sdk/output-types.ts";
-import { surroundingsOf } from "../../../program/sdk/placement.ts";
 import { Resource, type ResourceOf } from "../../../program/sdk/resource.ts";
-import { transformed } from "../../../program/sdk/transforms.ts";
 import { idOf } from "../connection/api.ts";
-import { type Behavior, type Handling, settingsOf } from "../objects/behavior.ts";
+import type { Behavior, Handling } from "../objects/behavior.ts";
 import { takesClaimsAlong, typeHoldsData } from "../objects/data.ts";
-import { isSecret } from "../objects/manifest.ts";
-import { keyOf, kindOf, textAt, typeOf } from "../objects/naming.ts";
+import { keyOf, kindOf, textAt } from "../objects/naming.ts";
 import { rollsPods } from "../objects/references.ts";
 import type { ObjectMeta } from "./api.generated.ts";
-import { type Declared, declaredObjects } from "./declared.ts";
+import type { Declared } from "./declared.ts";
 import { tagsOf } from "./ordering.ts";
-import { checkedOutline, defaultNamespaceOf } from "./outline.ts";
-import { family } from "./provider.ts";
+import { defaultNamespaceOf } from "./outline.ts";
+import { declaredAs, prepare } from "./prepare.ts";
 import { withConfigDigests } from "./restart.ts";
 
 export interface ObjectOptions<T = Untyped> extends Omit<ResourceOptions, "rule">, Behavior<T> {}
@@ -53,61 +49,6 @@ export interface Origin extends Pick<Handling, "createOnly" | "chart"> {
   readonly site?: Site;
   /** Adopts the object of its name, if there is one. An `import` among its options outranks this. */
   readonly importsIfFound?: boolean;
-}
-
-const BEHAVIORS = ["waitFor", "failAfter", "force", "rerunWhenMissing"];
-const OPTIONS = [...OPTION_NAMES.resource.filter((name) => name !== "rule"), ...BEHAVIORS];
-
-/** What an object and a patch have in common, once their transforms have run. */
-export function prepare(name: string, written: unknown, given: unknown, site: Site, ownType?: string) {
-  const typeFor = ({ apiVersion, kind }: Attributes) => ownType ?? typeOf(String(apiVersion), String(kind));
-  const original = checkedOutline(name, written, site);
-  const { inputs, options } = transformed(typeFor(original), name, written, given, site);
-  const manifest = inputs === written ? original : checkedOutline(name, inputs, site);
-  const type = typeFor(manifest);
-  const reader = new OptionReader(options, OPTIONS, `${type} "${name}"`, site);
-  const { waitFor, failAfter, force: _, rerunWhenMissing: __, ...common } = (options ?? {}) as ObjectOptions;
-  const behavior: Handling = {
-    waitFor,
-    failAfter,
-    force: reader.flag("force"),
-    rerunWhenMissing: reader.flag("rerunWhenMissing"),
-  };
-  const ignoreChanges = reader
-    .list("ignoreChanges")
-    .map((path) => (typeof path === "string" ? withItemSteps(path) : path)) as string[];
-  const frame = runningFrame(`${reader.subject} was declared`, site);
-  return {
-    manifest,
-    behavior,
-    settings: at(site, () => settingsOf(manifest, behavior)),
-    objects: declaredObjects.in(frame.run),
-    restarts: reader.flag("restartOnConfigChange") ?? surroundingsOf(frame, reader).restartOnConfigChange,
-    spec: {
-      type,
-      provider: family,
-      name,
-      inputs,
-      options: { ...common, ignoreChanges },
-      site,
-      final: true,
-      traits: { readLag: 0, mayBeSecret: (input: string) => isSecret(manifest) && /^(data|stringData)$/.test(input) },
-    },
-  };
-}
-
-/** `containers[*]` and `containers[name=api]`, spelt as any other path is. */
-function withItemSteps(path: string): string {
-  return path.replace(/\["(?:[^"\\]|\\.)*"\]|\[(\*|\w+=[^\]]*)\]/g, (whole, step) =>
-    step ? `[${JSON.stringify(step)}]` : whole,
-  );
-}
-
-/** Which provider it has, and so which namespace it may fall into, is only decided by declaring it. */
-export function declaredAs(resource: Resource, manifest: Attributes): Declared {
-  const declaration = expressionOf(resource) as ResourceDeclaration;
-  const namespace = valueAt(manifest, ["metadata", "namespace"]) ?? defaultNamespaceOf(declaration);
-  return { declaration, manifest, namespace: typeof namespace === "string" ? namespace : undefined };
 }
 
 class KubernetesObject extends Resource {
@@ -178,13 +119,4 @@ export function kindClass<T>(apiVersion: string, kind: string): KindClass<T> {
     }
   }
   return Object.defineProperty(Kind, "name", { value: kind }) as unknown as KindClass<T>;
-}
-
-function at<T>(site: Site, check: () => T): T {
-  try {
-    return check();
-  } catch (error) {
-    const problem = error instanceof SettleError && error.diagnostics[0];
-    throw problem ? misuse(site, problem) : error;
-  }
 }

@@ -2,9 +2,10 @@ import { captureSite } from "../../../program/runtime/frame.ts";
 import type { Untyped } from "../../../program/sdk/output-types.ts";
 import { Resource, type ResourceOf } from "../../../program/sdk/resource.ts";
 import { kindOf, PATCH_TYPE, textAt } from "../objects/naming.ts";
-import { declaredAs, type ObjectInputs, type ObjectOptions, prepare } from "./object.ts";
+import type { ObjectInputs, ObjectOptions } from "./object.ts";
 import { tagsOf } from "./ordering.ts";
 import { defaultNamespaceOf } from "./outline.ts";
+import { declaredAs, prepare } from "./prepare.ts";
 
 class KubernetesPatch extends Resource {
   constructor(name: string, partial: unknown, options?: ObjectOptions) {
