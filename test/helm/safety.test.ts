@@ -23,12 +23,16 @@ describe("a chart", { ...needs("kube", "helm"), concurrency: 3 }, () => {
     const { project, app, get } = await setUp(kube, files, {}, { server: front.server });
     await project.up(app());
     const before = await get("configmaps,secrets");
-    const silence = (path) => {
-      front.intercept = ({ url }, outgoing) => url!.split("?")[0] === path && answerStatus(outgoing, 503);
+    const silence = (path, code = 503) => {
+      front.intercept = ({ url }, outgoing) => url!.split("?")[0] === path && answerStatus(outgoing, code);
     };
-    silence("/apis/policy/v1");
-    assert.deepEqual((await project.up()).actions, []);
-    assert.equal((await project.attempt("up", app({ values: { v: 2 } }))).outcome, "could-not-ask");
+    for (const code of [503, 404]) {
+      silence("/apis/policy/v1", code);
+      assert.deepEqual((await project.up(app())).actions, []);
+      assert.equal((await project.attempt("up", app({ values: { v: 2 } }))).outcome, "could-not-ask");
+    }
+    front.intercept = ({ url }, outgoing) => url!.endsWith("/secrets/key") && outgoing.writeHead(404).end();
+    assert.equal((await project.attempt("up", undefined, { refresh: false })).outcome, "could-not-ask");
     assert.deepEqual(await get("configmaps,secrets"), before);
 
     // As when the metrics API is down, and this upgrade may be its cure.

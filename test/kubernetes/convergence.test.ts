@@ -37,6 +37,65 @@ describe("objects", { ...needs("kube"), concurrency: 6 }, () => {
     });
   }
 
+  const port = { port: 80 };
+  const service = (spec) => ({
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: "web" },
+    spec: { ports: [port], ...spec },
+  });
+  const running = (kind, container, spec?, pod?) => ({
+    apiVersion: "apps/v1",
+    kind,
+    ...idle([{ name: "main", image: "a", ...container }], spec, pod),
+  });
+  const volume = (source) => running("Deployment", {}, {}, { volumes: [{ name: "v", ...source }] });
+  const EDITS: Record<string, [any, any]> = {
+    "a probe's kind": [
+      running("Deployment", { livenessProbe: { httpGet: port } }),
+      running("Deployment", { livenessProbe: { tcpSocket: port } }),
+    ],
+    "a volume's source": [volume({ configMap: { name: "a" } }), volume({ secret: { secretName: "a" } })],
+    "a volume with a default source": [volume({}), volume({ secret: { secretName: "a" } })],
+    "a variable's source": [
+      running("Deployment", { env: [{ name: "A", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }] }),
+      running("Deployment", {
+        env: [{ name: "A", value: "a" }],
+        resources: { limits: { cpu: "1000m", memory: "1024Mi" } },
+      }),
+    ],
+    "a variable's reference": [
+      running("Deployment", { env: [{ name: "A", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }] }),
+      running("Deployment", { env: [{ name: "A", valueFrom: { secretKeyRef: { name: "a", key: "a" } } }] }),
+    ],
+    "a strategy": [running("Deployment", {}), running("Deployment", {}, { strategy: { type: "Recreate" } })],
+    "a Service to a name": [service({ type: "NodePort" }), service({ type: "ExternalName", externalName: "a.test" })],
+    "a load balancer to a plain Service": [
+      service({ type: "LoadBalancer", sessionAffinity: "ClientIP" }),
+      service({ clusterIP: "" }),
+    ],
+  };
+  for (const [what, [first, second]] of Object.entries(EDITS)) {
+    for (const maker of ["Settle", "kubectl"]) {
+      test(`an edit of ${what}, in what ${maker} made, comes out as a new object would`, async () => {
+        const { project, namespace, get } = await scene(kube);
+        const send = (manifest, ...flags) =>
+          kube.kubectl(["-n", namespace, "create", "-f", "-", ...flags], JSON.stringify(manifest));
+        if (maker === "kubectl") await send(first);
+        const program = (manifest) => () =>
+          void new k8s.Object("web", manifest, { waitFor: false, ...(maker === "kubectl" && { import: "web" }) });
+        assert.equal((await project.up(program(first))).counts.update, 0);
+        assert.deepEqual((await project.up(program(second))).actions, [`update k8s.${second.kind}:web`]);
+        assert.deepEqual((await project.preview()).actions, []);
+        const fresh = JSON.parse(
+          await send({ ...second, metadata: { name: "new" } }, "--dry-run=server", "-o", "json"),
+        );
+        const comparable = ({ spec: { clusterIP, clusterIPs, ...spec } }) => spec;
+        assert.deepEqual(comparable(await get(`${second.kind.toLowerCase()}s`, "web")), comparable(fresh));
+      });
+    }
+  }
+
   test("a removed field is shown with the value that it falls to, and a removed account really goes", async () => {
     const { project, get } = await scene(kube);
     const program = (spec, pod) => () => void new k8s.Deployment("web", idle(undefined, spec, pod), { waitFor: false });

@@ -33,7 +33,10 @@ export async function openRelay(cluster: Cluster, promised: readonly ServedKind[
       return [200, JSON.stringify(historyFor(template))];
     if (discovery.has(route)) return [200, JSON.stringify(discovery.get(route))];
     const reply = await cluster.client.send({ path });
-    if (!reply.ok && reply.code !== 404) throw reply.failure();
+    // A lookup that finds nothing rolls a password. Only a kind that is yet to come may lack Kubernetes' own answer.
+    const isAbsent =
+      reply.code === 404 && (reply.status || promised.some((kind) => route.startsWith(versionPath(kind.apiVersion))));
+    if (!reply.ok && !isAbsent) throw reply.failure();
     if (reply.ok && /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets(\/|$)/.test(route)) {
       const read = reply.body<{ data?: object; items?: { data?: object }[] }>();
       for (const { data } of read.items ?? [read]) for (const text of Object.values(data ?? {})) secretData.add(text);

@@ -1,5 +1,5 @@
 import { type Problem, SettleError } from "../../../model/diagnostic.ts";
-import { RetryableError } from "../../../model/errors.ts";
+import { RetryableError, UnreachableError } from "../../../model/errors.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import { groupOf, type ServedKind, versionPath } from "./api.ts";
 import type { Client } from "./client.ts";
@@ -19,6 +19,9 @@ export interface Survey {
   /** The versions whose kinds could not be listed, each with the reason. */
   readonly unanswered: ReadonlyMap<string, unknown>;
 }
+
+/** As against a version that answers, and has no kinds. */
+const NOT_FOUND: readonly ServedKind[] = [];
 
 /** How long discovery may lag behind a definition that was just established. */
 const SERVING_LAG = 10_000;
@@ -73,7 +76,7 @@ export class Discovery {
       if (reply.code === 404) {
         // Anything can answer 404. Only a list of groups shows that this is Kubernetes, and that `v1` is not at fault.
         await this.apiVersions();
-        if (apiVersion !== "v1") return [];
+        if (apiVersion !== "v1") return NOT_FOUND;
       }
       const { resources } = reply.body<ResourceList>();
       if (!resources) throw reply.failure();
@@ -87,11 +90,17 @@ export class Discovery {
   async survey(): Promise<Survey> {
     const versions = await this.apiVersions();
     const unanswered = new Map<string, unknown>();
-    const ask = (version: string) =>
-      this.kindsIn(version).catch((error: unknown) => {
+    const ask = async (version: string): Promise<readonly ServedKind[]> => {
+      try {
+        const kinds = await this.kindsIn(version);
+        if (kinds === NOT_FOUND)
+          throw new UnreachableError(`the cluster lists ${version}, and answers HTTP 404 for it`);
+        return kinds;
+      } catch (error) {
         unanswered.set(version, error);
         return [];
-      });
+      }
+    };
     return { versions, kinds: (await Promise.all(versions.map(ask))).flat(), unanswered };
   }
 

@@ -3,8 +3,8 @@ import type { Attributes } from "../../../model/value.ts";
 import { type ApiObject, type Location, objectPath } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import type { Reply } from "../connection/reply.ts";
-import { defaultsInTheWay, withoutAccountCopy } from "./defaults.ts";
-import { withValuesOf } from "./item-paths.ts";
+import { leftoversInTheWay, withoutAccountCopy } from "./defaults.ts";
+import { counterpart, withValuesOf } from "./item-paths.ts";
 import { withPatch } from "./manifest.ts";
 import { filledIn, hasPlaceholder } from "./ownership.ts";
 import { project } from "./projection.ts";
@@ -44,7 +44,7 @@ export interface Update extends ApplyOptions {
 interface Applied {
   readonly reply: Reply;
   readonly reclaimed?: readonly Conflict[];
-  /** The defaults that a dry run was refused for, and that the real one removes. */
+  /** The leftovers that a dry run was refused for, and that the real one removes. */
   readonly cleared?: readonly Path[];
 }
 
@@ -60,8 +60,9 @@ export async function applyExisting(cluster: Cluster, prior: Tracked, update: Up
   const written = withoutAccountCopy(update.manifest, prior.manifest);
   const manifest = live ? leaving(withValuesOf(written, project(written, live), ignored), live) : written;
 
+  let held = prior.current;
   if (isTakeover && live && !dryRun) {
-    const held = byHelm ? project(leaving(byHelm, live), live) : leaving(prior.current, live);
+    held = byHelm ? project(leaving(byHelm, live), live) : leaving(held, live);
     const claim = await send(held, { force: true }, prior.location);
     // A field is removed only once its last manager drops it, so these would pin every field that they share with us.
     if (claim.ok) await dismissManagers(cluster, prior.location, claim.body(), (name) => FORMER_MANAGERS.test(name));
@@ -70,15 +71,18 @@ export async function applyExisting(cluster: Cluster, prior: Tracked, update: Up
   let cleared: readonly Path[] = [];
   const reach = async (force: boolean | undefined): Promise<Reply> => {
     const reply = await send(manifest, { dryRun, force });
-    const obstacles = defaultsInTheWay(reply, manifest, outputs);
+    const obstacles = leftoversInTheWay(reply, manifest, outputs);
     if (obstacles.length === 0) return reply;
     if (dryRun) {
       // Two steps cannot be tried. That nothing else was refused is all that there is to learn.
       cleared = obstacles;
       return reply;
     }
-    const held = obstacles.reduce((all, path) => withPatch(all, path, valueAt(outputs, path)), prior.current);
-    const claim = await send(held, {}, prior.location);
+    const withObstacles = obstacles.reduce((all, path) => {
+      const place = counterpart(outputs, path, all);
+      return place ? withPatch(all, place, valueAt(outputs, path)) : all;
+    }, held);
+    const claim = await send(withObstacles, {}, prior.location);
     return claim.ok ? send(manifest, { force }) : reply;
   };
   const reply = await reach(update.force || isTakeover);

@@ -36,17 +36,28 @@ function remainsOf(before: Value | undefined, after: Value | undefined): Value |
 }
 
 /**
- * The fields that an update was refused for, if only the server ever set them: `rollingUpdate`, once the strategy is
- * `Recreate`. Apply removes only what its manager holds, so they have to be claimed first.
+ * The fields of `live` that an update was refused for, if the manifest does not set them: `rollingUpdate`, once the
+ * strategy is `Recreate`. Apply removes only what its manager holds, so they have to be claimed first.
  */
-export function defaultsInTheWay(reply: Reply, manifest: Attributes, live: Attributes): Path[] {
+export function leftoversInTheWay(reply: Reply, manifest: Attributes, live: Attributes): Path[] {
   if (reply.code !== 422) return [];
-  const paths = reply.causes.map(({ field = "" }) => parsePath(field) ?? []);
-  const isSurplus = reply.causes.every(({ message = "" }) =>
-    /may not be specified|only allowed (for|when)|may only be (used|set)/.test(message),
-  );
-  const isDefault = (path: Path) => valueAt(manifest, path) === undefined && valueAt(live, path) !== undefined;
-  return isSurplus && paths.every(isDefault) ? paths : [];
+  const found = reply.causes.map(({ field = "", message = "" }) => {
+    const path = parsePath(field) ?? [];
+    const membersOf = (holder: Path, isSurplus: (name: string, value: Value) => boolean): Path[] => {
+      const place = counterpart(manifest, holder, live);
+      const held = place && valueAt(live, place);
+      if (!place || !isAttributes(held)) return [];
+      const unset = Object.entries(held).filter(([name]) => valueAt(manifest, [...holder, name]) === undefined);
+      return unset.filter(([name, value]) => isSurplus(name, value)).map(([name]) => [...place, name]);
+    };
+    // Of fields that exclude each other the server names one, which may be the wanted one, or names their holder.
+    const isChoice = (_: string, value: Value) => isAttributes(value);
+    if (/may not specify more than 1/.test(message)) return membersOf(path.slice(0, -1), isChoice);
+    if (/may not have more than one field/.test(message)) return membersOf(path, isChoice);
+    const isNamed = /may not be specified|only allowed (for|when)|may only be (used|set)/.test(message);
+    return isNamed ? membersOf(path.slice(0, -1), (name) => name === path.at(-1)) : [];
+  });
+  return found.every((paths) => paths.length > 0) ? found.flat() : [];
 }
 
 const POD_SPECS = [

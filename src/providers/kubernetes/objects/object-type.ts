@@ -184,7 +184,11 @@ export function writeFailure(location: Location, reply: Reply): Error {
   const { code, message, status } = reply;
   if (!status || code === 401 || code === 429) return reply.failure();
   // These pass by themselves: a webhook's pods are starting, or a controller has yet to catch up with a new namespace.
-  if (/failed calling webhook|status unknown for quota|serviceaccount "default" not found/.test(message)) {
+  if (
+    /failed calling webhook|conversion webhook for|status unknown for quota|serviceaccount "default" not found/.test(
+      message,
+    )
+  ) {
     return new RetryableError(message);
   }
   return code >= 500 && !isInvalid(reply) ? reply.failure() : new SettleError(refusal(location, reply));

@@ -162,8 +162,7 @@ export class Planner {
     const update = { location, manifest, ignored, force, byHelm, dryRun: true, signal: this.context.signal };
     const { reply, reclaimed = [], cleared = [] } = await applyExisting(this.cluster, prior, update);
     if (hasVanished(reply)) return { notes: ["it no longer exists, so it is made again"] };
-    if (cleared.length > 0)
-      return { immutable: [], notes: cleared.map((path) => `removes the default ${formatPath(path)}`) };
+    if (cleared.length > 0) return { immutable: [], notes: cleared.map((path) => `first removes ${formatPath(path)}`) };
     const immutable = refusedAsImmutable(reply, prior.current, changes);
     if (immutable) return { immutable };
     if (!reply.ok) return this.judge(location, reply);
