@@ -75,7 +75,8 @@ function successor(trial, entry) {
   const { world, cloud } = trial;
   // Where two records have one address, it is not certain which replacement is this one's.
   const replacements = trial.stepsOf(entry).filter(({ action }) => action === "replace");
-  const step = replacements.every((each) => each.createBeforeDelete) ? replacements[0] : undefined;
+  const isCertain = replacements.every((each) => each.createBeforeDelete && each.address === replacements[0].address);
+  const step = isCertain ? replacements[0] : undefined;
   const node = trial.nodeAt(step?.address ?? entry.record.address);
   if (trial.step.command !== "up" || !trial.declared.has(node) || trial.isAffected(node)) return [];
   const wasProven = trial.old.some(
