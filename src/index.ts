@@ -11,6 +11,7 @@ export type {
 export { all, interpolate, secret } from "./program/sdk/combine.ts";
 export { Component } from "./program/sdk/component.ts";
 export { config } from "./program/sdk/config.ts";
+export { currentStack } from "./program/sdk/current-stack.ts";
 export type { LookupFunction } from "./program/sdk/lookup.ts";
 export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "./program/sdk/options.ts";
 export type { Input, Inputs, Output, Resolved } from "./program/sdk/output-types.ts";

@@ -33,6 +33,7 @@ export const FLAGS = {
   secret: { help: "Store the value encrypted" },
   "show-secrets": { help: "Print secrets in the clear" },
   stack: { value: "NAME", short: "s", help: "The stack to use (default: dev, or the workspace)" },
+  summary: { help: "Show each change on one line, without its attributes" },
   target: { value: "ADDRESS", repeats: true, help: "Act only on this, and what it needs" },
   "to-stack": { value: "NAME", help: "Move into this other stack" },
   upgrade: { help: "Take the newest allowed version, not the locked one" },

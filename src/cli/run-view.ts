@@ -2,6 +2,7 @@ import type { Diagnostic } from "../model/diagnostic.ts";
 import type { Command, RunEvent, Summary } from "../model/events.ts";
 import type { Counts, Plan, PlanStep } from "../model/plan.ts";
 import type { CommandResult } from "../stack/types.ts";
+import type { Flags } from "./flags.ts";
 import { Board } from "./progress/board.ts";
 import type { Display } from "./progress/display.ts";
 import { LineDisplay } from "./progress/lines.ts";
@@ -31,10 +32,15 @@ export class RunView implements RunInFlight {
     readonly session: Session,
     readonly command: Command,
     readonly reports: readonly string[],
+    private readonly brief: boolean,
   ) {}
 
-  static async open(session: Session, command: Command, reports: readonly string[] = []): Promise<RunView> {
-    const view = new RunView(session, command, reports);
+  static async open(
+    session: Session,
+    command: Command,
+    { report = [], summary = false }: Flags = {},
+  ): Promise<RunView> {
+    const view = new RunView(session, command, report, summary);
     const { terminal } = session;
     session.run = view;
     if (session.streamsEvents) return view;
@@ -60,7 +66,10 @@ export class RunView implements RunInFlight {
 
   /** With `--json` the plan has gone to a program, so the person who is asked gets a copy. */
   approve(question: string, plan: Plan): Promise<boolean> {
-    return this.#ask(this.#display ? [] : [...planLines(plan, this.session.directory), BLANK], question);
+    return this.#ask(
+      this.#display ? [] : [...planLines(plan, this.session.directory, { brief: this.brief }), BLANK],
+      question,
+    );
   }
 
   /** Nobody is asked, so this is the last chance to see which stack is about to change. */
@@ -132,7 +141,10 @@ export class RunView implements RunInFlight {
 
   #showPlan(plan: Plan): void {
     const hasErrors = this.#planErrors.length > 0;
-    const lines = planLines(plan, this.session.directory, this.#planErrors.some(spoilsPlan));
+    const lines = planLines(plan, this.session.directory, {
+      hasErrors: this.#planErrors.some(spoilsPlan),
+      brief: this.brief,
+    });
     this.session.terminal.print(this.command === "preview" && !hasErrors ? lines : [...lines, BLANK]);
     this.#showPlanErrors();
   }

@@ -21,7 +21,7 @@ export interface CommandSpec {
 }
 
 const VARIABLES = ["var", "var-file"] as const;
-const RUN_FLAGS = ["target", "exclude", "rebind", ...VARIABLES, "parallel", "report", "json"] as const;
+const RUN_FLAGS = ["target", "exclude", "rebind", ...VARIABLES, "parallel", "summary", "report", "json"] as const;
 const PLAN_FLAGS = ["replace", "keep", "no-refresh", ...RUN_FLAGS] as const;
 
 const run = () => import("./commands/run.ts");
@@ -126,7 +126,9 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "config set",
     summary: "Set a config value; without VALUE, read it from stdin",
     forms: ["KEY [VALUE]"],
-    flags: ["secret"],
+    flags: ["secret", "json"],
+    flagHelp: { json: "The value is a list or a map, in JSON" },
+    streams: false,
     load: async () => (await config()).set,
   },
   { name: "config rm", summary: "Remove a config value", forms: ["KEY"], load: async () => (await config()).remove },

@@ -1,6 +1,6 @@
 // What the CLI does besides running a stack. All but `importObject` reject with a `SettleError`.
 export { MAX_ENVELOPE_BYTES } from "../secrets/envelope.ts";
-export { type ConfigEntry, getConfig, listConfig, removeConfig, setConfig } from "./project/config.ts";
+export { type ConfigEntry, getConfig, isCollection, listConfig, removeConfig, setConfig } from "./project/config.ts";
 export { initProject } from "./project/init.ts";
 export { addKey, type KeyList, listKeys, removeKey, rotateKey } from "./project/keys.ts";
 export { listStacks, removeStack, type StackSummary, unlockState } from "./project/stacks.ts";

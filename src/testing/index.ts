@@ -15,6 +15,7 @@ import { createEvaluator } from "../program/runtime/evaluator.ts";
 import type { ConfigEntry } from "../program/runtime/run.ts";
 import { isPlainObject } from "../program/sdk/expression.ts";
 import { Masker } from "../secrets/masker.ts";
+import { readProjectFile } from "../stack/project/project-file.ts";
 import { loadPackage } from "../stack/run/packages.ts";
 import type { CommandResult, PlanOptions, StackOptions, UpOptions } from "../stack/types.ts";
 import { MemoryStore } from "../state/memory-store.ts";
@@ -122,19 +123,21 @@ export class TestStack {
   }
 
   async #run(command: Command, options: RunOptions): Promise<TestResult> {
+    const { cwd = ".", name: stack = "dev" } = this.#options;
+    const { name: projectName } = await readProjectFile(resolve(cwd));
     if (this.#running) {
       throw new SettleError({
         code: "stack-busy",
         summary: "This TestStack is in a run already: await that one first",
       });
     }
-    const { cwd = ".", name: stack = "dev" } = this.#options;
     const project = { projectDir: resolve(cwd), stack, env: withoutKeys(process.env) };
     const config = new Map(Object.entries(this.config).map(([key, value]) => [key, toEntry(value)]));
     const secrets = new Masker();
     for (const { secret, value } of config.values()) if (secret) secrets.add(String(value));
     const evaluator = createEvaluator({
       ...project,
+      projectName,
       program: this.program,
       config,
       loadPackage,

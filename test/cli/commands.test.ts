@@ -81,6 +81,45 @@ describe("the command", { concurrency: 3 }, () => {
     assert.doesNotMatch(blind.stdout, /unchanged|No changes/);
   });
 
+  test("--summary gives each change a line, and still says what forces a replacement", async () => {
+    const project = boxProject(PAIR);
+    await project.ok(["up", "--yes"]);
+    project.write(infra(PAIR.replace('zone: "a"', 'zone: "b"')));
+    const { stdout } = await project.ok(["preview", "--summary", "--report", "plan.md"]);
+    assert.deepEqual(stdout.split("\n").filter(Boolean), [
+      "Changes:",
+      "  ~ update demo.Box:app",
+      "Changes to outputs:",
+      "  url",
+      "Destructive changes:",
+      "-/+ REPLACE demo.Box:db  # forced by zone",
+      "Plan: 1 to update, 1 to replace.",
+    ]);
+    assert.match(project.read("plan.md"), /zone: "a" -> "b"/);
+  });
+
+  test("sets a list or a map from JSON, and refuses what the file could not hold", async () => {
+    const project = boxProject(
+      `export const pools = config.require("pools");
+      export const stack = (await import("settle-iac")).currentStack().project;`,
+      { "settle.yaml": "name: shop", "settle.dev.yaml": "config:\n  pools: old # kept\n" },
+    );
+    const pools = [{ size: 3, on: true, zone: "007", no: "true", nil: null, "a: #b": "x\ny", "<<": {} }];
+    await project.ok(["config", "set", "pools", JSON.stringify(pools, null, "\t"), "--json"]);
+    const written = project.read("settle.dev.yaml");
+    assert.match(written, /# kept/);
+    const deep = `${"[".repeat(5000)}${"]".repeat(5000)}`;
+    for (const args of [["[a]"], ["3"], ['{"secret":"a"}'], ['{"a":1,"a":2}'], [deep], ["[]", "--secret"]]) {
+      const { code, stdout, stderr } = await project.run(["config", "set", "pools", ...args, "--json"]);
+      assert.deepEqual([code, stdout], [1, ""]);
+      assert.match(stderr, /cannot be set as JSON|the value/);
+    }
+    assert.equal(project.read("settle.dev.yaml"), written);
+    await project.ok(["up", "--yes"]);
+    assert.deepEqual(await project.outputs(), { pools, stack: "shop" });
+    assert.match((await project.ok(["config", "set", "zones", '["a"]'])).stderr, /stored as text.*--json/);
+  });
+
   test("keeps a secret out of sight, from stdin to the reports", async () => {
     const project = boxProject(`export const token = config.requireSecret("token");
       new Box("db", { name: "db", token });`);

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
-import { all, config, effect, expand, interpolate, secret, stackOutput } from "../../src/index.ts";
+import { z } from "zod";
+import { all, config, currentStack, effect, expand, interpolate, secret, stackOutput } from "../../src/index.ts";
+import { Project } from "../support/index.ts";
 import { failure, getEcho, here, ok, stackOf, Thing } from "./world.ts";
 
 test("properties lift, and outputs and promises may sit at any depth", async () => {
@@ -172,6 +174,40 @@ test("config gives text, keeps secrets secret, and says how to set what is missi
     /"zones".*settle config set zone VALUE --stack prod$/s,
   );
   assert.match((await failure(read(() => config.requireSecret("a key")))).text, /set 'a key' VALUE --secret/);
+});
+
+test("a schema checks and types config, and says where it is wrong", async () => {
+  const options = { config: { size: "3", on: "true", list: '["a"]', pools: [{ size: 1 }, { size: "many" }] } };
+  const read = (program: () => unknown) => stackOf(() => ({ value: program() }), options).preview();
+  const values = () => [
+    config.require("size", z.number()),
+    config.require("size", z.string()),
+    config.get("on", z.boolean()),
+    config.get("list", z.array(z.string())),
+    config.get("no", z.number()) ?? "none",
+    ["size"].map(config.get as any),
+  ];
+  assert.deepEqual((await ok(read(values))).outputs, { value: [3, "3", true, ["a"], "none", ["3"]] });
+  const refused = async (key: string, schema) => (await failure(read(() => config.require(key, schema)))).text;
+  assert.match(await refused("pools", z.array(z.object({ size: z.number() }))), /pools\[1\]\.size: .*expected number/);
+  assert.match(await refused("size", z.number().max(2)), /As JSON, size: Too big/);
+  assert.match(
+    await refused(
+      "size",
+      z.string().refine(async () => true),
+    ),
+    /is async/,
+  );
+  assert.match(await refused("size", "3"), /not a Standard Schema/);
+});
+
+test("currentStack gives the stack and the project, and never guesses the project from its folder", async () => {
+  const inFolder = (files, program) => stackOf(program, { name: "prod", cwd: new Project(files).dir }).preview();
+  const named = await ok(inFolder({ "settle.yaml": "name: shop" }, () => ({ ...currentStack() })));
+  assert.deepEqual(named.outputs, { name: "prod", project: "shop" });
+  const unnamed = { "package.json": "{}" };
+  assert.deepEqual((await ok(inFolder(unnamed, () => ({ name: currentStack().name })))).outputs, { name: "prod" });
+  assert.match((await failure(inFolder(unnamed, () => ({ ...currentStack() })))).text, /has no name/);
 });
 
 test("stackOutput reads another stack, and suggests a near name", async () => {

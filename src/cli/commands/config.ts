@@ -1,4 +1,4 @@
-import { getConfig, listConfig, removeConfig, setConfig } from "../../stack/operations.ts";
+import { getConfig, isCollection, listConfig, removeConfig, setConfig } from "../../stack/operations.ts";
 import { usageError } from "../arguments.ts";
 import { askForValue, readStdin } from "../input.ts";
 import { formatPosition } from "../render/diagnostic.ts";
@@ -23,7 +23,10 @@ export const get: Handler = async ({ terminal, target }, [key = ""], flags) => {
 export const set: Handler = async (session, [key = "", given], flags) => {
   const secret = flags.secret === true;
   const value = given ?? (await valueFromStdin(session, key, secret));
-  const { file } = await setConfig(session.target, [{ key, value, secret }]);
+  const { file } = await setConfig(session.target, [{ key, value, secret, isJson: flags.json }]);
+  if (!secret && !flags.json && isCollection(value)) {
+    session.terminal.tell([["It is stored as text. To store a list or a map, add --json."]]);
+  }
   session.terminal.print([
     [`Set ${key}${secret ? ", encrypted," : ""} in ${formatPosition({ file }, session.directory)}.`],
   ]);

@@ -81,7 +81,7 @@ async function begin(
     throw usageError(command, `--parallel needs a whole number from 1 to 999999, not "${flags.parallel}"`);
   }
   checkReports(flags.report ?? []);
-  const view = await RunView.open(session, command, flags.report);
+  const view = await RunView.open(session, command, flags);
   const options = {
     signal: session.signal,
     onEvent: view.onEvent,

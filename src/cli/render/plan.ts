@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import type { Summary } from "../../model/events.ts";
+import { formatPath } from "../../model/path.ts";
 import type { Counts, Plan, PlanStep } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
 import {
@@ -10,6 +11,7 @@ import {
   isNotable,
   isUndecided,
   onlyRecordsDrift,
+  stepInBrief,
   stepLines,
 } from "./step.ts";
 import { BLANK, indented, type Line, listed, plural, toned } from "./text.ts";
@@ -18,14 +20,15 @@ import { BLANK, indented, type Line, listed, plural, toned } from "./text.ts";
 type Bookkeeping = "forget" | "import" | "move" | "refresh";
 
 /** Destructive steps come last, next to the question that approves them. */
-export function planLines(plan: Plan, directory: string, hasErrors = false): Line[] {
+export function planLines(plan: Plan, directory: string, { hasErrors = false, brief = false } = {}): Line[] {
   const notable = plan.steps.filter(isNotable);
   const steps = (wanted: (step: PlanStep) => boolean): Line[] =>
-    notable.filter(wanted).flatMap((step) => stepLines(step, directory));
+    notable.filter(wanted).flatMap((step) => (brief ? [stepInBrief(step)] : stepLines(step, directory)));
+  const drift = plan.steps.filter(hasDrifted).flatMap((step) => driftLines(step).slice(0, brief ? 1 : undefined));
   const untargeted = plan.steps.filter((step) => step.hold === "not-targeted").map((step) => step.address);
   return [
     ...(plan.notice ? [[toned("alarm", plan.notice)], BLANK] : []),
-    ...section("Changed outside Settle", plan.steps.filter(hasDrifted).flatMap(driftLines)),
+    ...section("Changed outside Settle", drift),
     ...section(
       "Changes",
       steps((step) => !isDestructive(step) && !isUndecided(step)),
@@ -38,7 +41,10 @@ export function planLines(plan: Plan, directory: string, hasErrors = false): Lin
       ...steps((step) => step.action === "held"),
       ...(untargeted.length > 0 ? [[`  ${untargeted.length} outside the targets: ${listed(untargeted)}`]] : []),
     ]),
-    ...section("Changes to outputs", indented(2, changeLines(plan.outputs))),
+    ...section(
+      "Changes to outputs",
+      indented(2, brief ? plan.outputs.map(({ path }) => [formatPath(path)]) : changeLines(plan.outputs)),
+    ),
     ...section("Destructive changes", steps(isDestructive), "alarm"),
     [toned(plan.steps.some(isDestructive) ? "alarm" : "strong", planSentence(plan, hasErrors))],
   ];

@@ -1,4 +1,5 @@
 import { type Address, parseAddress } from "../../model/address.ts";
+import { formatPath } from "../../model/path.ts";
 import type { Hold, PlanStep, ShownChange } from "../../model/plan.ts";
 import { changeLines } from "./changes.ts";
 import { formatPosition } from "./diagnostic.ts";
@@ -105,6 +106,19 @@ export function stepHeading(step: PlanStep, directory: string): Line {
     toned(tone, `${sign.padStart(3)} ${verb} `),
     toned("strong", step.address),
     ...(step.position ? [toned("quiet", `  ${formatPosition(step.position, directory)}`)] : []),
+  ];
+}
+
+/** One line. Of all that it leaves out, a reviewer must still hear that data will go, and why it is replaced. */
+export function stepInBrief(step: PlanStep): Line {
+  const forcing = (step.changes ?? []).filter((change) => change.forcesReplacement).map(({ path }) => formatPath(path));
+  const remarks = [
+    step.destroysData && `its data ${step.mayReplace ? "may be" : "is"} destroyed`,
+    forcing.length > 0 && `forced by ${listed(forcing)}`,
+  ].filter(Boolean);
+  return [
+    ...stepHeading({ ...step, position: undefined }, ""),
+    ...(remarks.length > 0 ? [`  # ${remarks.join("; ")}`] : []),
   ];
 }
 

@@ -18,6 +18,7 @@ export interface ForeignOutput {
 }
 
 export interface RunSettings extends Pick<ConnectContext, "projectDir" | "stack" | "env"> {
+  readonly projectName?: string;
   readonly config: ReadonlyMap<string, ConfigEntry>;
   /** All the outputs of another stack. Rejects with a `SettleError` if there is no such stack. */
   readStackOutput(stack: string): Promise<Marked<Attributes>>;

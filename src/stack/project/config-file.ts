@@ -66,14 +66,16 @@ export class ConfigFile {
   /** With `dataKey`, its ring is stored too, and `secrets` are sealed under it. */
   write(change: {
     plain?: ReadonlyMap<string, string>;
+    json?: ReadonlyMap<string, string>;
     secrets?: ReadonlyMap<string, string>;
     remove?: string;
     dataKey?: DataKey;
   }): Promise<void> {
-    const { plain = [], secrets = [], remove, dataKey } = change;
+    const { plain = [], json = [], secrets = [], remove, dataKey } = change;
     return editSettings(this.path, (editor) => {
       if (remove !== undefined) editor.delete(["config", remove]);
       for (const [key, value] of plain) editor.set(["config", key], value);
+      for (const [key, text] of json) editor.set(["config", key], editor.parse(text));
       if (!dataKey) return;
       for (const [key, value] of secrets) {
         editor.set(["config", key], { secret: SEALED + dataKey.seal(value, `config ${key}`).toString("base64") });

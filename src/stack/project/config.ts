@@ -2,7 +2,9 @@ import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { MASK } from "../../model/secrets.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
+import { parseJson } from "../../secrets/envelope.ts";
 import type { Keyring } from "../../secrets/keyring.ts";
+import { parseYamlDocument } from "../../support/yaml-file.ts";
 import type { OutputsOptions } from "../types.ts";
 import { CONFIG_CHANGED, type ConfigFile } from "./config-file.ts";
 import { STATE_UNREACHABLE, type Target, Workspace } from "./workspace.ts";
@@ -12,6 +14,11 @@ export interface ConfigEntry {
   /** `[secret]` for a secret, unless `showSecrets`. A list or a map is JSON. */
   readonly value: string;
   readonly secret: boolean;
+}
+
+interface NewEntry extends ConfigEntry {
+  /** `value` is a list or a map, and is stored as one. */
+  readonly isJson?: boolean;
 }
 
 export async function listConfig(target: Target, options: OutputsOptions = {}): Promise<ConfigEntry[]> {
@@ -28,7 +35,7 @@ export async function getConfig(target: Target, key: string, options: OutputsOpt
   return entryOf(workspace, key, options);
 }
 
-export async function setConfig(target: Target, entries: readonly ConfigEntry[]): Promise<{ file: string }> {
+export async function setConfig(target: Target, entries: readonly NewEntry[]): Promise<{ file: string }> {
   for (;;) {
     try {
       return await setIn(await Workspace.open(target), entries);
@@ -39,7 +46,7 @@ export async function setConfig(target: Target, entries: readonly ConfigEntry[])
   }
 }
 
-async function setIn(workspace: Workspace, entries: readonly ConfigEntry[]): Promise<{ file: string }> {
+async function setIn(workspace: Workspace, entries: readonly NewEntry[]): Promise<{ file: string }> {
   const file = await workspace.configFile();
   for (const { key, secret } of entries) {
     if (!/^[^\s\p{Cc}=]{1,256}$/u.test(key) || key === "<<") {
@@ -56,15 +63,34 @@ async function setIn(workspace: Workspace, entries: readonly ConfigEntry[]): Pro
       });
     }
   }
-  const valuesOf = (secret: boolean): Map<string, string> =>
-    new Map(entries.filter((entry) => entry.secret === secret).map(({ key, value }) => [key, value]));
-  const secrets = valuesOf(true);
+  for (const entry of entries) if (entry.isJson) await checkCollection(entry);
+  const valuesOf = (wanted: (entry: NewEntry) => unknown): Map<string, string> =>
+    new Map(entries.filter(wanted).map(({ key, value }) => [key, value]));
+  const secrets = valuesOf(({ secret }) => secret);
   await file.write({
-    plain: valuesOf(false),
+    plain: valuesOf(({ secret, isJson }) => !secret && !isJson),
+    json: valuesOf(({ isJson }) => isJson),
     secrets,
     dataKey: secrets.size > 0 ? await keyFor(workspace) : undefined,
   });
   return { file: file.name };
+}
+
+export function isCollection(text: string): boolean {
+  return parseJson(text) instanceof Object;
+}
+
+/** Refuses what the config file would not open with. No message repeats the value, which may be a secret. */
+async function checkCollection({ key, value, secret }: NewEntry): Promise<void> {
+  const refusal = (detail: string) =>
+    new SettleError({ code: "invalid-config", summary: `"${key}" cannot be set as JSON`, detail });
+  if (secret) throw refusal("A secret is text. Leave out --json, and parse it in the program.");
+  if (!isCollection(value)) throw refusal(`It is not a list or a map in JSON, such as '["a", "b"]'.`);
+  if (Object.keys(parseJson(value) as object).join() === "secret") {
+    throw refusal('A map with only the key "secret" stands for a secret. To set one, use --secret.');
+  }
+  // It will lie two levels down in the file.
+  await parseYamlDocument(`[[${value}]]`, "the value");
 }
 
 export async function removeConfig(target: Target, key: string): Promise<{ file: string }> {

@@ -57,6 +57,8 @@ export interface SettingsEditor {
   get(path: Path): unknown;
   set(path: Path, value: string | object): void;
   delete(path: Path): void;
+  /** JSON as something to `set`, with every number spelt as it was given. */
+  parse(json: string): object;
 }
 
 /** Changes a file that `readSettings` accepts, keeping its comments, its order and how its values are spelt. */
@@ -96,6 +98,7 @@ function rewrite(yaml: typeof Yaml, path: string, edit: (editor: SettingsEditor)
     text,
     get: (at) => document.getIn(at),
     delete: (at) => void (document.hasIn(at) && document.deleteIn(at)),
+    parse: (json) => yaml.parseDocument(json, { schema: "failsafe" }).contents as object,
     set(at, value) {
       const parentPath = at.slice(0, -1);
       let parent = document.getIn(parentPath, true);

@@ -53,6 +53,7 @@ export async function runCommand(
       const evaluator = createEvaluator({
         ...project,
         ...(await programOf(workspace, store.records)),
+        projectName: workspace.project.name,
         config,
         loadPackage,
         readStackOutput: async (name) => workspace.sibling(name).outputs(),

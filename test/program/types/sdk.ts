@@ -13,6 +13,7 @@ import {
   secret,
   stackOutput,
 } from "settle-iac";
+import { z } from "zod";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 /** Compiles only if the output's value is exactly a `T`. */
@@ -118,6 +119,9 @@ holds<string>()(config.requireSecret("token"));
 holds<string[]>()(stackOutput<string[]>("net", "subnets"));
 effect("e", { id: pool.id }, ({ id }) => id.toUpperCase());
 export const zones: string[] = config.require<string[]>("zones");
+export const replicas: number = config.require("replicas", z.number());
+// @ts-expect-error: the key may be missing
+export const tier: "a" | "b" = config.get("tier", z.enum(["a", "b"]));
 
 export class App extends Component {
   readonly url: Output<string>;
