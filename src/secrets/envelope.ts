@@ -1,6 +1,7 @@
 import { SettleError } from "../model/diagnostic.ts";
 import { isAttributes } from "../model/value.ts";
 import { decode, encode } from "../model/value-codec.ts";
+import { parseJson } from "../support/parse-json.ts";
 import type { DataKey } from "./data-key.ts";
 import type { Keychain } from "./keychain.ts";
 import { isKeyring } from "./keyring.ts";
@@ -49,13 +50,4 @@ export function newerFormat(what: string, found: number, known: number): SettleE
     detail: `It has format ${found}, and this version reads up to ${known}. Nothing was changed.`,
     next: { text: "Upgrade:", commands: ["npm install settle-iac@latest"] },
   });
-}
-
-/** Undefined if the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
 import { unescape as decodeUrl } from "node:querystring";
 import { MASK, type SecretRegistry } from "../model/secrets.ts";
-import { parseJson } from "./envelope.ts";
+import { parseJson } from "../support/parse-json.ts";
 import { TextSet } from "./text-set.ts";
 
 /** Anything shorter would match everywhere, and masking it would give it away. */

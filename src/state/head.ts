@@ -1,7 +1,8 @@
 import { isAttributes } from "../model/value.ts";
 import type { DataKey } from "../secrets/data-key.ts";
-import { newerFormat, parseJson } from "../secrets/envelope.ts";
+import { newerFormat } from "../secrets/envelope.ts";
 import { isKeyring, type Keyring } from "../secrets/keyring.ts";
+import { parseJson } from "../support/parse-json.ts";
 import { type Backend, corrupt } from "./backend.ts";
 import { formatAfter, MIGRATIONS } from "./migrations.ts";
 

@@ -1,7 +1,7 @@
 import type { StateRecord } from "../model/state.ts";
 import { decode } from "../model/value-codec.ts";
 import { type DataKey, tagOf } from "../secrets/data-key.ts";
-import { parseJson } from "../secrets/envelope.ts";
+import { parseJson } from "../support/parse-json.ts";
 import { type Commit, corrupt, type Snapshot } from "./backend.ts";
 import { type Head, RowTags } from "./head.ts";
 import type { Author, State } from "./history.ts";

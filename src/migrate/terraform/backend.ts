@@ -6,8 +6,8 @@ import { SettleError } from "../../model/diagnostic.ts";
 import { child, valueAt } from "../../model/path.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../model/value.ts";
 import { plain } from "../../providers/terraform/module/lower.ts";
-import { parseJson } from "../../secrets/envelope.ts";
 import type { Env } from "../../support/network.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { decodeText, readOptionalTextFile } from "../../support/text-file.ts";
 import { MAX_STATE_BYTES, parseTerraformState, type StateOutput, type TerraformState } from "./read.ts";
 

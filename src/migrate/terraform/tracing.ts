@@ -17,7 +17,7 @@ import { lift } from "../../providers/terraform/module/lift.ts";
 import { cached } from "../../providers/terraform/module/node.ts";
 import { sourceNamed } from "../../providers/terraform/module/plugins.ts";
 import { KIND_OF_MODE, type Schemas } from "../../providers/terraform/schema/types.ts";
-import { parseJson } from "../../secrets/envelope.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { moduleSteps } from "./address.ts";
 import type { Carried } from "./carry.ts";
 import type { Configuration } from "./configuration.ts";

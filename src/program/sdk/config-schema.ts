@@ -1,7 +1,7 @@
 import type { Site } from "../../model/diagnostic.ts";
 import { formatPath } from "../../model/path.ts";
 import type { Value } from "../../model/value.ts";
-import { parseJson } from "../../secrets/envelope.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { misuse } from "../runtime/frame.ts";
 
 interface Issue {

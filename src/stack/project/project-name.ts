@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import { isAttributes } from "../../model/value.ts";
-import { parseJson } from "../../secrets/envelope.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { readOptionalTextFile } from "../../support/text-file.ts";
 
 /** The `name` in a folder's `package.json`. */

@@ -4,10 +4,11 @@ import { messageOf, type Problem, SettleError } from "../../model/diagnostic.ts"
 import { shellWord } from "../../model/shell-word.ts";
 import type { ResourceRecord, StateRecord } from "../../model/state.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
-import { MAX_ENVELOPE_BYTES, openEnvelope, parseJson, sealEnvelope } from "../../secrets/envelope.ts";
+import { MAX_ENVELOPE_BYTES, openEnvelope, sealEnvelope } from "../../secrets/envelope.ts";
 import type { EncryptedStore } from "../../state/encrypted-store.ts";
 import { LOCAL_FOLDER, makeIgnoredFolder, writeDurably } from "../../state/local-files.ts";
 import { MIGRATIONS, migrate, STATE_EXPORT } from "../../state/migrations.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { readTextFile } from "../../support/text-file.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { resourcesIn } from "./records.ts";

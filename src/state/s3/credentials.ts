@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
-import { parseJson } from "../../secrets/envelope.ts";
 import type { Env } from "../../support/network.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import type { Profile } from "./profile.ts";
 
 export interface Credentials {

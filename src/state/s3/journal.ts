@@ -1,4 +1,4 @@
-import { parseJson } from "../../secrets/envelope.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { type Commit, corrupt, type Snapshot } from "../backend.ts";
 import { linesOf } from "../lines.ts";
 import type { Bucket } from "./bucket.ts";

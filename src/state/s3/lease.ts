@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { SettleError } from "../../model/diagnostic.ts";
-import { parseJson } from "../../secrets/envelope.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { locked, lockLost, UNNAMED_HOLDER } from "../backend.ts";
 import type { Bucket, StoredObject } from "./bucket.ts";
 
