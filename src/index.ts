@@ -13,8 +13,15 @@ export { Component } from "./program/sdk/component.ts";
 export { config } from "./program/sdk/config.ts";
 export { currentStack } from "./program/sdk/current-stack.ts";
 export type { LookupFunction } from "./program/sdk/lookup.ts";
-export type { GroupOptions, LookupOptions, ProviderOptions, ResourceOptions } from "./program/sdk/options.ts";
+export type {
+  GroupOptions,
+  LookupOptions,
+  OptionalLookupOptions,
+  ProviderOptions,
+  ResourceOptions,
+} from "./program/sdk/options.ts";
 export type { Input, Inputs, Output, Resolved } from "./program/sdk/output-types.ts";
+export { definePolicy, type Policy } from "./program/sdk/policy.ts";
 export type { Resource, ResourceClass, ResourceOf } from "./program/sdk/resource.ts";
 export { effect, expand } from "./program/sdk/scope.ts";
 export { stackOutput } from "./program/sdk/stack-output.ts";

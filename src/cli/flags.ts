@@ -16,7 +16,7 @@ export const FLAGS = {
   exclude: { value: "ADDRESS", repeats: true, help: "Leave this alone, and what depends on it" },
   force: { help: "Go on although the stack holds resources" },
   format: { value: "FORMAT", help: "settle (encrypted; the default) or terraform" },
-  from: { value: "TOOL", help: "Take over a whole state file; TOOL is terraform" },
+  from: { value: "TOOL", help: "Take over a whole state file; TOOL is terraform or pulumi" },
   help: { short: "h", help: "Show help" },
   json: { help: "Write JSON to stdout, and nothing else" },
   keep: { value: "ADDRESS", repeats: true, help: "Accept this half-made resource instead of replacing it" },

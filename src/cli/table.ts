@@ -102,8 +102,8 @@ export const COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: "import",
-    summary: "Adopt an existing object, or a whole Terraform state",
-    forms: ["TYPE NAME ID", "ADDRESS ID", "--from terraform FILE"],
+    summary: "Adopt an existing object, or a whole Terraform or Pulumi state",
+    forms: ["TYPE NAME ID", "ADDRESS ID", "--from TOOL FILE"],
     flags: ["provider", "from", "out", ...VARIABLES, "json"],
     flagHelp: { provider: "The provider that owns it, where several could", out: "With --from: the program to write" },
     streams: true,

@@ -4,6 +4,7 @@ import type { Evaluator } from "../model/declaration.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { Command, RunEvent, Summary } from "../model/events.ts";
 import type { Plan, PlanStep } from "../model/plan.ts";
+import type { LoadedPolicy } from "../model/policy.ts";
 import type { ConnectContext, Marked } from "../model/provider.ts";
 import type { SecretRegistry } from "../model/secrets.ts";
 import type { StateStore } from "../model/state.ts";
@@ -28,6 +29,8 @@ export interface RunOptions {
   readonly positions?: boolean;
   /** Give each resource's step its whole object. */
   readonly objects?: boolean;
+  /** For `up`: carry out the program's imports, and change nothing outside, whatever else the plan shows. */
+  readonly importsOnly?: boolean;
   /** For `up`: do nothing but adopt the object with this import id. Settles a create that is in doubt. */
   readonly adopt?: { readonly address: Address; readonly id: string };
 }
@@ -49,6 +52,7 @@ export interface RunRequest {
   readonly command: Command;
   readonly options: RunOptions;
   readonly evaluator: Evaluator;
+  readonly policies?: readonly LoadedPolicy[];
   /** The caller opens and closes it. A preview never writes. */
   readonly store: StateStore;
   readonly project: Pick<ConnectContext, "projectDir" | "stack" | "env" | "markCreates" | "adoptByName">;

@@ -84,6 +84,8 @@ export interface ResourceDeclaration extends Member {
   readonly replaceOnChanges: readonly Path[];
   /** It is replaced when one of these changes. */
   readonly triggers?: Formula<readonly Trigger[]>;
+  /** It is replaced once one of these has been updated or made anew, in this run or since it was itself made. */
+  readonly replaceWith?: readonly ResourceDeclaration[];
   /** Runs once after its create. Until that has succeeded, the object counts as half made. */
   setUp?(object: LiveObject, formulas: FormulaContext, context: CallContext): Promise<void>;
   /** Some `RecordRules` has a `tearDown` for it, so it is not deleted while the program cannot be run. */
@@ -182,6 +184,8 @@ export interface LookupDeclaration extends Named {
   readonly advisory?: boolean;
   /** A saved plan keeps its answer. */
   readonly pinned?: boolean;
+  /** Where there is nothing to find, its answer is undefined. */
+  readonly optional?: boolean;
 }
 
 /** An `apply`, or a promise among inputs. */

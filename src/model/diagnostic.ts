@@ -39,6 +39,13 @@ export class SettleError extends Error {
   }
 }
 
+/** Thrown by a lookup that could ask, and was told that there is no such thing. */
+export class AbsentError extends SettleError {
+  static from({ diagnostics: [first, ...more] }: SettleError): AbsentError {
+    return new AbsentError(first as Problem, ...more);
+  }
+}
+
 /** The message of anything thrown, with its causes: `fetch failed` alone tells nobody anything. */
 export function messageOf(error: unknown): string {
   const messages: string[] = [];

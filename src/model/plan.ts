@@ -22,6 +22,10 @@ export interface ShownChange {
   readonly forcesReplacement?: boolean;
   /** The resources that the new value comes from, where those change too. */
   readonly from?: readonly Address[];
+  /** Where the program asks for what it did before: the object was changed outside, or its provider wants this. */
+  readonly cause?: "drift" | "provider";
+  /** What is masked differs too, perhaps only in its whitespace. */
+  readonly secret?: "changed" | "whitespace";
 }
 
 /**

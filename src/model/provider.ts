@@ -16,6 +16,7 @@ import type { Attributes, Value } from "./value.ts";
  *   `OutcomeUnknownError` or a cut connection.
  * - `find`: a `CannotTellError` leaves the create in doubt.
  * - `plan`, `lookup`: a `DeferredError` puts it off until its turn comes. By then it is a fault.
+ * - `lookup`: an `AbsentError`, like a null answer, is "not found".
  * - `delete`: an `InUseError` parks it.
  */
 
@@ -251,6 +252,8 @@ export interface Traits {
   readonly attachedTo?: readonly string[];
   /** Whether to mask an input in a plan that is made while the provider cannot be asked what is secret. */
   mayBeSecret?(input: string): boolean;
+  /** @internal The objects that it makes along the way, as a chart's hooks, for policies to judge too. */
+  partsOf?(inputs: Attributes): readonly { readonly type: string; readonly inputs: Attributes }[];
   readonly repeatable?: boolean;
   readonly runsOnce?: boolean;
   readonly holdsData?: boolean;

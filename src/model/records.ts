@@ -21,7 +21,7 @@ export const TRANSITIONS = {
 } as const satisfies Record<string, { from: readonly RecordStatus[]; to: RecordStatus }>;
 
 /** Everything in a record that comes from the program rather than from the world. */
-export type Description = Omit<ResourceRecord, "uid" | "status" | "object" | "visibleBy" | "replaces">;
+export type Description = Omit<ResourceRecord, "uid" | "status" | "object" | "visibleBy" | "replaces" | "updates">;
 
 export function transition(
   record: ResourceRecord,
@@ -49,6 +49,11 @@ export function openCreate(
     replaces,
     object: { id: "", inputs, outputs: {}, secretPaths, ...(noted !== undefined && { private: noted }) },
   });
+}
+
+/** Changes whenever its object is updated or made anew. */
+export function versionOf({ uid, updates = 0 }: ResourceRecord): string {
+  return `${uid} ${updates}`;
 }
 
 /** A create that was sent, and of which nothing more is known. */

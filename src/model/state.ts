@@ -60,6 +60,10 @@ export interface ResourceRecord {
   readonly key?: string;
   /** Until this time, "gone" may only mean that reads lag behind its create. */
   readonly visibleBy?: number;
+  /** How many updates it has been sent, less those that failed. */
+  readonly updates?: number;
+  /** By address: the version of each resource in its `replaceWith` that it was made for. */
+  readonly follows?: Readonly<Record<Address, string>>;
   /** By input: what the formula that made it said about it. */
   readonly about?: Attributes;
   readonly options: StoredOptions;

@@ -14,6 +14,7 @@ import type { UntypedObject } from "../program/native/definition.ts";
 import { createEvaluator } from "../program/runtime/evaluator.ts";
 import type { ConfigEntry } from "../program/runtime/run.ts";
 import { isPlainObject } from "../program/sdk/expression.ts";
+import type { Policy } from "../program/sdk/policy.ts";
 import { Masker } from "../secrets/masker.ts";
 import { readProjectFile } from "../stack/project/project-file.ts";
 import { loadPackage } from "../stack/run/packages.ts";
@@ -30,8 +31,10 @@ export interface TestStackOptions extends Pick<StackOptions, "cwd" | "name">, Pa
   readonly program?: string | (() => unknown);
   /** All of the stack's config: no file is read. */
   readonly config?: Record<string, string | { readonly secret: string } | object>;
-  /** What `stackOutput` finds, by stack and then by name. */
+  /** What `stackOutput` finds, by stack (or `STATE#STACK`) and then by name. */
   readonly stackOutputs?: Record<string, UntypedObject>;
+  /** Policies, or the files and packages that export them. Default: those of settle.yaml. */
+  readonly policies?: readonly (Policy | string)[];
 }
 
 export type TestRunOptions = Pick<PlanOptions, "targets" | "excludes" | "replace" | "refresh" | "parallel"> &
@@ -124,7 +127,7 @@ export class TestStack {
 
   async #run(command: Command, options: RunOptions): Promise<TestResult> {
     const { cwd = ".", name: stack = "dev" } = this.#options;
-    const { name: projectName } = await readProjectFile(resolve(cwd));
+    const { name: projectName, policies } = await readProjectFile(resolve(cwd));
     if (this.#running) {
       throw new SettleError({
         code: "stack-busy",
@@ -141,7 +144,7 @@ export class TestStack {
       program: this.program,
       config,
       loadPackage,
-      readStackOutput: async (other) => this.#outputsOf(other),
+      readStackOutput: async (other, state) => this.#outputsOf(other, state),
       substitute: (original) => this.#cloud.standInFor(original),
     });
     const events: RunEvent[] = [];
@@ -153,6 +156,7 @@ export class TestStack {
         command,
         options,
         evaluator,
+        policies: await evaluator.loadPolicies(this.#options.policies ?? policies),
         store: this.#store,
         project,
         clock: this.#clock,
@@ -167,8 +171,9 @@ export class TestStack {
     }
   }
 
-  #outputsOf(stack: string): Marked<Attributes> {
-    const value = this.#options.stackOutputs?.[stack];
+  #outputsOf(stack: string, state: string | undefined): Marked<Attributes> {
+    const { stackOutputs = {} } = this.#options;
+    const value = stackOutputs[`${state}#${stack}`] ?? stackOutputs[stack];
     if (value) return { value, secretPaths: [] };
     throw new SettleError({
       code: "unmocked-stack",

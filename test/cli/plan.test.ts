@@ -123,7 +123,7 @@ test("JSON strings are compared by structure, to the last digit", () => {
 test("a list that grows shows only what it gains", () => {
   const hosts = Array.from({ length: 12 }, (_, index) => `host-${index}.example.com`);
   const changed = diffOf(hosts, [...hosts, "new"]).match(/^ {4}[+-].*/gm);
-  assert.deepEqual(changed, ['    +   "new"']);
+  assert.deepEqual(changed, ['    + "new"']);
 });
 
 test("laying out JSON never changes its data", () => {

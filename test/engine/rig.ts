@@ -160,7 +160,11 @@ export class Rig {
     return this.calls.filter((call) => words.includes(call.split(" ")[0]));
   }
 
-  async run(command, program, { signal, approve, approveUnplanned, store, onEvent, ...options }: any = {}) {
+  async run(
+    command,
+    program,
+    { signal, approve, approveUnplanned, store, onEvent, policies = [], ...options }: any = {},
+  ) {
     this.calls = [];
     this.store = this.store.reopen();
     const events = [];
@@ -174,6 +178,7 @@ export class Rig {
     });
     const result = await run({
       ...{ command, options, evaluator, project, signal, approveUnplanned },
+      policies: await evaluator.loadPolicies(policies),
       store: store?.(verified(this.store)) ?? verified(this.store),
       clock: this.clock,
       secrets: new Masker(),

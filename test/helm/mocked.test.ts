@@ -23,3 +23,17 @@ test("under mocks, a chart is rendered with no cluster, and its hooks keep their
   assert.deepEqual(order, ["create app/helm.Hooks:pre-install", "create app/k8s.ConfigMap:default.main"]);
   assert.deepEqual(outputs, { v: "one" });
 });
+
+test("a policy judges a chart's objects, and its hooks as the objects that they are", needs("helm"), async () => {
+  process.env.PATH = searchPath;
+  const { dir: cwd } = new Project(
+    chartFiles("app", {
+      "main.yaml": configMap("main", ""),
+      "hook.yaml": configMap("hook", "", { "helm.sh/hook": "pre-install" }),
+    }),
+  );
+  const check = ({ type, inputs }) => (type === "k8s.ConfigMap" ? inputs.metadata.name : undefined);
+  const program = () => void new Chart("app", { chart: "./app" });
+  const { diagnostics } = await new TestStack({ cwd, program, policies: [{ name: "none", check }] }).up();
+  assert.deepEqual(diagnostics.map(({ summary }) => summary.split(": ")[1]).sort(), ["hook", "main"]);
+});

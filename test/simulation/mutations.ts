@@ -4,6 +4,20 @@ const mutation = (name, invariant, file, from, to) => ({ name, invariant, file: 
 
 export const MUTATIONS = [
   mutation(
+    "policies are asked only at plan",
+    "policy",
+    "engine/execute/converge",
+    "if (policies.any && ",
+    "if (false && ",
+  ),
+  mutation(
+    "an update sets off nothing",
+    "follows",
+    "engine/evaluate/resolve",
+    "readings.push({ resource, path: [], lasting: true, reading: await pass.read(resource, task, trace) });",
+    "await pass.read(resource, task, trace);",
+  ),
+  mutation(
     "warn and go ahead, instead of waiting for a dependent",
     "in use",
     "engine/execute/sequencer",

@@ -74,6 +74,7 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
         retainOnDelete: node.retainOnDelete,
         ignoreChanges: node.ignoreSize ? ["size"] : [],
         replaceOnChanges: node.replaceOnSize ? ["size"] : [],
+        replaceWith: node.triggeredBy && node.lasting ? [handles.get(node.triggeredBy.who)] : undefined,
         rule: node.rule && cloud.rule,
         import: importIds.get(node.who),
         timeouts: timeoutsOf(node),
@@ -83,7 +84,7 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
       const declaration: any = expressionOf(resource);
       if (node.ifFound && options.import) declaration.traits = { ...declaration.traits, importsIfFound: true };
       if (node.backedBy) declaration.backing = { resources: () => [expressionOf(handles.get(node.backedBy.who))] };
-      if (node.triggeredBy) replaceOnChangeOf(resource, handles.get(node.triggeredBy.who));
+      if (node.triggeredBy && !node.lasting) replaceOnChangeOf(resource, handles.get(node.triggeredBy.who));
       if (node.setsUp) setUp(resource);
       if (node.effect) effect(`e${node.who}`, resource.ref, (ref) => witness.effect(ref));
       return resource;

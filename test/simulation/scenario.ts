@@ -1,6 +1,7 @@
 // What a scenario is, and how one is generated. It is plain data, so that it can be shrunk and printed.
 import fc from "fast-check";
 import { KINDS } from "./kinds.ts";
+import { POLICIES } from "./policies.ts";
 
 const SIZE = 7;
 
@@ -46,6 +47,8 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, ch
   timeouts: flag(5),
   rule: flag(8),
   triggeredBy: rarely(who, 12),
+  /** With `triggeredBy`: through `replaceWith`. */
+  lasting: flag(2),
   setsUp: flag(12),
   /** With `aliased`, a rule moves its record, in place of an alias. */
   moved: flag(3),
@@ -134,6 +137,7 @@ function stepOf(fields, { tangled, savedOneIn = 10 }) {
     unplanned: rarely(fc.constantFrom("allow", "approve", "decline"), 2),
     parallel: rarely(fc.integer({ min: 1, max: 2 }), 4),
     noRefresh: flag(15),
+    policy: rarely(fc.constantFrom(...Object.keys(POLICIES)), 8),
     faults: rarely(faults, 2),
     ending: rarely(
       fc.record({ how: fc.constantFrom("crash", "crash after write", "interrupt", "lose store"), at: fc.nat(14) }),

@@ -12,6 +12,7 @@ import { Witness } from "./judge/witness.ts";
 import { kindOf } from "./kinds.ts";
 import { layOut } from "./layout.ts";
 import { drift } from "./outside.ts";
+import { POLICIES } from "./policies.ts";
 import { startProcess } from "./process.ts";
 import { programOf } from "./program.ts";
 import { current, providerPackage, realmOf } from "./provider.ts";
@@ -101,6 +102,9 @@ export class World {
         ...options,
       },
       evaluator,
+      policies: await evaluator.loadPolicies(
+        step.policy ? [{ name: step.policy, check: POLICIES[step.policy].check }] : [],
+      ),
       store: process.store,
       project: PROJECT,
       clock: process.clock,

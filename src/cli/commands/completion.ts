@@ -106,7 +106,7 @@ async function valuesFor(placeholder: string, { given, command }: CommandLine): 
     case "FORMAT":
       return ["settle", "terraform"];
     case "TOOL":
-      return ["terraform"];
+      return ["terraform", "pulumi"];
     default:
       return [];
   }

@@ -8,8 +8,8 @@ import type { Handler } from "../table.ts";
 import { approval, mustAsk } from "./run.ts";
 
 export const importCommand: Handler = async (session, operands, flags) => {
-  if (flags.from !== undefined) return fromTerraform(session, operands[0] ?? "", flags);
-  if (flags.out !== undefined) throw usageError("import", "--out goes with --from terraform");
+  if (flags.from !== undefined) return fromTool(session, operands[0] ?? "", flags);
+  if (flags.out !== undefined) throw usageError("import", "--out goes with --from");
   const [first = "", second = "", third] = operands;
   const object = third === undefined ? { address: first, id: second } : { type: first, name: second, id: third };
   const asks = mustAsk(session, "import", flags);
@@ -30,16 +30,22 @@ export const importCommand: Handler = async (session, operands, flags) => {
   return code;
 };
 
-async function fromTerraform(session: Session, file: string, flags: Flags): Promise<number> {
-  if (flags.from !== "terraform") {
-    throw usageError("import", `Cannot import from "${flags.from}"`, "Use --from terraform, for OpenTofu too.");
+const TOOLS = {
+  terraform: async () => (await import("../../stack/state/terraform-import.ts")).importFromTerraform,
+  pulumi: async () => (await import("../../stack/state/pulumi-import.ts")).importFromPulumi,
+};
+
+async function fromTool(session: Session, file: string, flags: Flags): Promise<number> {
+  if (flags.from !== "terraform" && flags.from !== "pulumi") {
+    throw usageError(
+      "import",
+      `Cannot import from "${flags.from}"`,
+      "Use --from pulumi, or --from terraform, for OpenTofu too.",
+    );
   }
-  const [{ importFromTerraform }, { InstallProgress }] = await Promise.all([
-    import("../../stack/state/terraform-import.ts"),
-    import("../progress/install.ts"),
-  ]);
+  const [takeOver, { InstallProgress }] = await Promise.all([TOOLS[flags.from](), import("../progress/install.ts")]);
   const progress = new InstallProgress(session.terminal);
-  const result = await importFromTerraform(session.target, {
+  const result = await takeOver(session.target, {
     file,
     out: flags.out,
     signal: session.signal,
@@ -49,7 +55,7 @@ async function fromTerraform(session: Session, file: string, flags: Flags): Prom
     const { program, resources, secrets, providers, notes } = result;
     session.terminal.print([
       [toned("create", `Imported ${plural(resources, "resource")}`), ` and wrote ${program}.`],
-      ...providers.map(({ source, version }) => [`  provider ${source} ${version}`]),
+      ...[...new Set(providers.map(({ source, version }) => `  provider ${source} ${version}`))].map((line) => [line]),
       ...(secrets.length > 0 ? [[`  ${plural(secrets.length, "secret")} moved to the stack's encrypted config`]] : []),
       ...notes.flatMap((note) => [BLANK, ...paragraph(note)]),
       BLANK,

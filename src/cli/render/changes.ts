@@ -36,17 +36,38 @@ function linesOfChange(change: ShownChange): Line[] {
   if (valueLines(before).length === 1 && valueLines(after).length === 1) {
     return [[...heading, ` ${inline(before)}`, toned("update", " -> "), inline(after), ...notes]];
   }
+  if (Array.isArray(before) && Array.isArray(after))
+    return [[...heading, ...notes], ...indented(4, itemDiff(before, after))];
   const bothText = typeof before === "string" && typeof after === "string";
   const body = lineDiff(comparable(before, bothText), comparable(after, bothText));
   return [[...heading, ...notes], ...indented(4, body)];
 }
 
-export function notesOn({ forcesReplacement, after, from }: ShownChange): Span[] {
+const CAUSES = {
+  drift: "undoes a change made outside",
+  provider: "the provider's own change; the inputs are as they were",
+};
+const SECRETS = { changed: "a secret changed", whitespace: "only whitespace changed, in a secret" };
+
+export function notesOn({ forcesReplacement, before, after, from, cause, secret }: ShownChange): Span[] {
+  const remarks = [
+    secret ? SECRETS[secret] : differsInWhitespace(before, after) && "only whitespace changed",
+    cause && CAUSES[cause],
+  ];
   const unsure = after !== undefined && inline(after).includes(UNKNOWN_TEXT);
   return [
     ...(from?.length ? [toned("quiet", `  from ${listed(from, 3)}`)] : []),
+    ...remarks.flatMap((remark) => (remark ? [toned("quiet", `  # ${remark}`)] : [])),
     ...(forcesReplacement ? [toned("alarm", unsure ? "  # may force replacement" : "  # forces replacement")] : []),
   ];
+}
+
+function differsInWhitespace(before: Shown | undefined, after: Shown | undefined): boolean {
+  if (before === undefined || after === undefined) return false;
+  const bare = (_: string, part: unknown): unknown => (typeof part === "string" ? part.replace(/\s/g, "") : part);
+  return (
+    JSON.stringify(before) !== JSON.stringify(after) && JSON.stringify(before, bare) === JSON.stringify(after, bare)
+  );
 }
 
 function comparable(value: Shown, asText: boolean): string[] {
@@ -66,16 +87,33 @@ export function clipped(lines: readonly string[]): string[] {
   return lines.length > kept.length ? [...kept, `… (${plural(lines.length - kept.length, "more line")})`] : kept;
 }
 
-export function lineDiff(before: string[], after: string[]): Line[] {
+function partsOf<T>(before: T[], after: T[]): { value: T[]; added: boolean; removed: boolean }[] {
   // Most plans have no line diff, and should not pay for loading one.
   const { diffArrays }: typeof import("diff") = createRequire(import.meta.url)("diff/lib/diff/array.js");
-  const parts = diffArrays(before, after, { maxEditLength: MOST_EDITS }) ?? [
-    { removed: true, added: false, value: before },
-    { removed: false, added: true, value: after },
-  ];
-  if (parts.every((part) => !part.added && !part.removed)) {
-    return [[toned("quiet", "(only whitespace or a secret differs)")]];
-  }
+  return (
+    diffArrays(before, after, { maxEditLength: MOST_EDITS }) ?? [
+      { removed: true, added: false, value: before },
+      { removed: false, added: true, value: after },
+    ]
+  );
+}
+
+/** Each item goes or comes whole. A diff of their lines would splice two of them into one that never existed. */
+export function itemDiff(before: readonly Shown[], after: readonly Shown[], linesOf = valueLines): Line[] {
+  const texts = (items: readonly Shown[]): string[] => items.map((item) => linesOf(item).join("\n"));
+  return partsOf(texts(before), texts(after)).flatMap(({ value, added, removed }) => {
+    const lines = value.flatMap((item) => item.split("\n"));
+    if (added || removed)
+      return lines.map((line) => [added ? toned("create", `+ ${line}`) : toned("destroy", `- ${line}`)]);
+    const kept = lines.length <= CONTEXT_LINES ? lines : [`… (${plural(value.length, "unchanged item")})`];
+    return kept.map((line) => [toned("quiet", `  ${line}`)]);
+  });
+}
+
+/** Empty where the lines are the same, and only whitespace or a secret differs. */
+export function lineDiff(before: string[], after: string[]): Line[] {
+  const parts = partsOf(before, after);
+  if (parts.every((part) => !part.added && !part.removed)) return [];
   return parts.flatMap((part, index) => {
     if (part.added) return part.value.map((line) => [toned("create", `+ ${line}`)]);
     if (part.removed) return part.value.map((line) => [toned("destroy", `- ${line}`)]);

@@ -1,6 +1,6 @@
 import type { Path } from "../../model/path.ts";
 import type { Shown, ShownChange } from "../../model/plan.ts";
-import { clipped, lineDiff, notesOn } from "./changes.ts";
+import { clipped, itemDiff, lineDiff, notesOn } from "./changes.ts";
 import { type Line, type Span, textOf, toned } from "./text.ts";
 import { isContainer, markerText, stringLines } from "./value.ts";
 
@@ -51,7 +51,11 @@ function linesOf(change: ShownChange, key: string, margin: string): Line[] {
     return typeof span === "string" ? text : { ...span, text };
   };
   const first = after.length > 1 ? (after[0] as string) : `${key}:`;
-  return [[...heading, first, ...notes], ...lineDiff(body(before), body(after)).map((line) => line.map(indent))];
+  const lines =
+    Array.isArray(change.before) && Array.isArray(change.after)
+      ? itemDiff(change.before, change.after, (item) => blockOf([item]).map((line) => `  ${line}`))
+      : lineDiff(body(before), body(after));
+  return [[...heading, first, ...notes], ...lines.map((line) => line.map(indent))];
 }
 
 function entry(key: string, value: Shown): string[] {

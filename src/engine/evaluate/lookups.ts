@@ -1,4 +1,5 @@
 import type { LookupDeclaration } from "../../model/declaration.ts";
+import { AbsentError } from "../../model/diagnostic.ts";
 import { DeferredError } from "../../model/errors.ts";
 import { equal, isKnown, UNKNOWN } from "../../model/value.ts";
 import { ask } from "../runtime/attempt.ts";
@@ -43,6 +44,7 @@ export async function lookUp(
       : await ask(run, lookup.address, (context) => provider.lookup(lookup.type, args.value, context)).catch(
           (error: unknown) => {
             if (error instanceof DeferredError && !final) return "deferred";
+            if (error instanceof AbsentError && lookup.optional) return { value: null, secretPaths: [] };
             if (!lookup.advisory || run.stopped) throw error;
             for (const problem of run.blame(lookup, error).diagnostics) run.reporter.warn(problem);
             return "failed";
@@ -50,6 +52,7 @@ export async function lookUp(
         );
   if (typeof answer === "string") return { ...deferred, deferred: answer === "deferred" };
   if (!trace.ephemeral) catalog.answers.set(lookup, { args: args.value, answer });
+  if (lookup.optional && answer.value === null) return { value: undefined, secretPaths: [], trace, deferred: false };
   if (lookup.ephemeral) learnSecrets(secrets, answer.value, WHOLE);
   const secretPaths = withEchoes(secrets, answer.value, answer.secretPaths, args);
   const whollySecret = args.secretPaths.length > 0 || lookup.ephemeral;

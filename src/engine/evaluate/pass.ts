@@ -32,6 +32,8 @@ import { lookUp } from "./lookups.ts";
 /** A resource as those who depend on it see it. */
 export interface Reading extends Marked {
   readonly change: "none" | "update" | "new";
+  /** At plan: all that differs is unknown, so the update may turn out not to be needed. */
+  readonly mayBeSame?: boolean;
   /** At plan, its attributes before the change. */
   readonly before?: Value;
   /** The uid of the object that it takes the place of, and whether it is certain to. */

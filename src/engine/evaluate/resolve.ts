@@ -2,22 +2,14 @@ import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
 import { child, startsWith } from "../../model/path.ts";
 import type { Provider } from "../../model/provider.ts";
 import type { Edge } from "../../model/state.ts";
-import {
-  type Attributes,
-  attribute,
-  isAttributes,
-  isKnown,
-  isList,
-  stringsIn,
-  Unknown,
-  type Value,
-} from "../../model/value.ts";
+import { type Attributes, attribute, isKnown, stringsIn, Unknown, type Value } from "../../model/value.ts";
 import type { ProviderView } from "../observe/locality.ts";
 import type { TriggerReading } from "../plan/triggers.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { Trace } from "./expressions.ts";
 import type { Pass, Reading, Traced } from "./pass.ts";
+import { Trap } from "./trap.ts";
 
 /** A declaration with its inputs evaluated. */
 export interface Resolved {
@@ -44,7 +36,8 @@ export async function resolve(
   const evaluated = await pass.evaluateEntries(declaration.inputs, task, trace);
   pass.entrust(declaration, evaluated);
   await pass.awaitReady(declaration.dependsOn, task, trace);
-  const triggers = declaration.triggers ? await readTriggers(declaration, pass, task, trace) : [];
+  const triggers =
+    declaration.triggers || declaration.replaceWith ? await readTriggers(declaration, pass, task, trace) : [];
   const view = await task.need(pass.providers.of(declaration.provider));
   trace.add(view.trace);
   trace.usePredecessors();
@@ -65,7 +58,7 @@ export async function resolve(
 }
 
 export async function readTriggers(
-  { triggers }: ResourceDeclaration,
+  { triggers, replaceWith = [] }: ResourceDeclaration,
   pass: Pass,
   task: Task,
   trace: Trace,
@@ -73,6 +66,9 @@ export async function readTriggers(
   const readings: TriggerReading[] = [];
   for (const trigger of (await triggers?.compute(pass.access(task))) ?? []) {
     readings.push({ ...trigger, reading: await pass.read(trigger.resource, task, trace) });
+  }
+  for (const resource of replaceWith) {
+    readings.push({ resource, path: [], lasting: true, reading: await pass.read(resource, task, trace) });
   }
   return readings;
 }
@@ -120,27 +116,12 @@ export function referredBy(inputs: Traced, names: readonly string[] = []): Resou
 
 export function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick<Resolved, "key" | "keyUnknown"> {
   if (!traits.key) return { key: undefined, keyUnknown: false };
+  const trap = new Trap();
   try {
-    return { key: traits.key(trapped(inputs) as Attributes), keyUnknown: false };
+    const key = traits.key(trap.set(inputs));
+    if (!trap.sprung) return { key, keyUnknown: false };
   } catch (error) {
-    if (error !== TOUCHED_UNKNOWN) throw error;
-    return { key: undefined, keyUnknown: true };
+    if (!trap.sprung) throw error;
   }
-}
-
-const TOUCHED_UNKNOWN = new Error("the key depends on an unknown value");
-
-/** A copy that throws when an unknown is read, so that `key` never sees one. `key` may mutate the copy freely. */
-function trapped(value: Value): Value {
-  if (!(isList(value) || isAttributes(value))) return value;
-  const copy = isList(value) ? [] : {};
-  for (const [name, item] of Object.entries(value)) {
-    const access = item instanceof Unknown ? { get: touchUnknown } : { value: trapped(item), writable: true };
-    Object.defineProperty(copy, name, { ...access, enumerable: true, configurable: true });
-  }
-  return copy;
-}
-
-function touchUnknown(): never {
-  throw TOUCHED_UNKNOWN;
+  return { key: undefined, keyUnknown: true };
 }

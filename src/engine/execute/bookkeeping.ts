@@ -1,5 +1,6 @@
+import type { Address } from "../../model/address.ts";
 import type { ResourceDeclaration, ScopeDeclaration } from "../../model/declaration.ts";
-import { type Description, unlessEmpty } from "../../model/records.ts";
+import { type Description, unlessEmpty, versionOf } from "../../model/records.ts";
 import { isUid, type ProviderRecord, type ResourceRecord, type StoredOptions, type Uid } from "../../model/state.ts";
 import { ephemeralNames, withoutEphemerals } from "../evaluate/ephemeral.ts";
 import { dependenciesOf, type Resolved, referredBy } from "../evaluate/resolve.ts";
@@ -30,8 +31,18 @@ export function describe(run: Run, resolved: Resolved, provider: Uid, inside: re
     containers: unlessEmpty(plusInside(containers)),
     attachedTo: unlessEmpty(dependenciesOf(run, referredBy(inputs, traits.attachedTo)).filter(isUid)),
     groups: unlessEmpty(dependenciesOf(run, declaration.groups)),
+    follows: declaration.replaceWith && versionsOf(run, declaration.replaceWith),
     options: optionsOf(declaration),
   };
+}
+
+function versionsOf({ claims }: Run, resources: readonly ResourceDeclaration[]): Record<Address, string> {
+  return Object.fromEntries(
+    resources.flatMap((resource) => {
+      const record = claims.recordOf(resource);
+      return record ? [[resource.address, versionOf(record)]] : [];
+    }),
+  );
 }
 
 function optionsOf(declaration: ResourceDeclaration): StoredOptions {

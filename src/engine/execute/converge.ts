@@ -11,6 +11,7 @@ import { guardsOf } from "../gate/guards.ts";
 import { nameStillHeld } from "../gate/refusals.ts";
 import type { Call } from "../observe/recovery.ts";
 import { type Decision, doubtOf, leavesContainers } from "../plan/decide.ts";
+import { notTargeted } from "../plan/holds.ts";
 import { createsFirst } from "../plan/replacement-order.ts";
 import { decisionStep } from "../plan/steps.ts";
 import type { Wait } from "../plan/waits.ts";
@@ -70,6 +71,8 @@ export class Convergence {
       this.provider,
       task,
     );
+    const { importsOnly } = this.#run.options;
+    if (importsOnly && !prior) throw notTargeted(address);
     if (vanished) return this.#createAgain(vanished, task);
     this.replaced = deletedFirst;
     const unchanged =
@@ -81,9 +84,15 @@ export class Convergence {
       planned.resolved.view.connection === this.resolved.view.connection &&
       equal(planned.resolved.inputs.value, this.resolved.inputs.value);
     const decision = unchanged ? planned : await inspection.decider.decide(this.resolved, prior, task);
+    const { policies } = this.#run;
+    if (policies.any && !(unchanged && decision.action === "same")) {
+      await policies.checkResource(this.resolved, decision, deletedFirst && planned?.prior?.record);
+    }
     if (this.#run.stopped) throw INTERRUPTED;
 
     if (!prior) return this.#create(planOf(decision), task);
+    if (importsOnly && decision.action !== "same")
+      return { change: "none", ...readRecord(this.#run.secrets, prior.record) };
     if (decision.action === "replace") return this.#replace(prior.record, decision, task);
     if (prior.record.containers && !leavesContainers(this.resolved, decision)) this.#inside = prior.record.containers;
     if (decision.action !== "same") return this.#change(prior.record, decision, task);
@@ -199,7 +208,9 @@ export class Convergence {
     const detail = "it vanished, and is created again";
     if (this.operation) outcomes.done(this.#declaration.address, this.operation, "unneeded", { detail });
     await this.#run.ledger.forget([vanished], "gone");
-    return this.#create(planOf(await inspection.decider.decide(this.resolved, undefined, task)), task);
+    const decision = await inspection.decider.decide(this.resolved, undefined, task);
+    await this.#run.policies.checkResource(this.resolved, decision);
+    return this.#create(planOf(decision), task);
   }
 
   #attempt<T>(

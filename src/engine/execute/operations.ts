@@ -64,9 +64,11 @@ export async function send<T>(
   }
 }
 
-/** `intent` is the record as it was, with both its old and its new edges. */
-export async function update(call: Call, intent: ResourceRecord, plan: TypePlan): Promise<ResourceRecord> {
+/** `record` is as it was, with both its old and its new edges. */
+export async function update(call: Call, record: ResourceRecord, plan: TypePlan): Promise<ResourceRecord> {
   const { run, attempt, type } = call;
+  // Counted beforehand, so that one which lands as the run is killed still sets off `replaceWith`.
+  const intent = extend(record, { updates: (record.updates ?? 0) + 1 });
   const before = run.ledger.resources.get(intent.uid);
   const context = attempt.context({
     token: intent.uid,
@@ -79,7 +81,9 @@ export async function update(call: Call, intent: ResourceRecord, plan: TypePlan)
     () => type.update(intent.object, plan, context),
   );
   if ("value" in reply) return transition(intent, "changed", { object: reply.value });
-  if (!reply.sent && before) await run.ledger.write({ put: [before] });
+  const stored = run.ledger.resources.get(intent.uid);
+  const unchanged = reply.sent ? stored && !isLostReply(reply.error) && { ...stored, updates: record.updates } : before;
+  if (unchanged) await run.ledger.write({ put: [unchanged] });
   throw reply.error;
 }
 

@@ -1,7 +1,7 @@
 import { SettleError } from "../../model/diagnostic.ts";
 import type { PlanStep } from "../../model/plan.ts";
 import type { Uid } from "../../model/state.ts";
-import { INTERRUPTED } from "../runtime/blocked.ts";
+import { Blocked, INTERRUPTED } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 
 const GATHERING_TIME = 50;
@@ -21,6 +21,7 @@ export class Approval {
   }
 
   async require(uid: Uid, describe: () => PlanStep): Promise<void> {
+    if (this.run.options.importsOnly) throw new Blocked("not-targeted", undefined);
     if (this.covers(uid)) return;
     const step = describe();
     if (!this.run.options.allowUnplanned && !(await this.#ask(step))) {

@@ -8,7 +8,7 @@ import { Twins } from "../identity/twins.ts";
 import { type Relocation, refusedSinceMoved } from "../observe/relocation.ts";
 import type { Decision } from "../plan/decide.ts";
 import type { Matcher } from "../plan/match.ts";
-import type { Schedule } from "../plan/schedule.ts";
+import { ownerOf, type Schedule } from "../plan/schedule.ts";
 import { ask } from "../runtime/attempt.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
@@ -55,6 +55,16 @@ export class Gate {
 
   /** Resolves to undefined if the object may be deleted, or to the reason why only its record is to go. */
   async checkDelete(record: ResourceRecord, renamedTo?: string): Promise<string | undefined> {
+    const { run, schedule } = this;
+    const spared = await this.#checkGuards(record, renamedTo);
+    if (!run.policies.any) return spared;
+    const isReplaced =
+      ownerOf(run, schedule, record.uid) || record.deposed || schedule.orphans.get(record.uid)?.kind === "evict";
+    await run.policies.checkRemoval(record, isReplaced ? "replace" : spared ? "forget" : "delete");
+    return spared;
+  }
+
+  async #checkGuards(record: ResourceRecord, renamedTo?: string): Promise<string | undefined> {
     const { run, schedule, stack } = this;
     const strayFaults = run.program?.strayFaults ?? [];
     if (schedule.command === "up" && strayFaults.length > 0) throw new Blocked("error", undefined, strayFaults);

@@ -22,6 +22,7 @@ interface Means {
 export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Promise<void> {
   const going = condemned(schedule);
   const created = checkNeeds(run, schedule);
+  if (run.policies.any) await checkPolicies(run, schedule);
   if (going.size === 0) return;
   const stack = viewAtPlan(run, schedule, going, means);
   const gate = new Gate(run, schedule, stack);
@@ -39,6 +40,17 @@ export async function reviewPlan(run: Run, schedule: Schedule, means: Means): Pr
     }
   };
   await Promise.all([...going].flatMap((uid) => stack.recordOf(uid) ?? []).map(review));
+}
+
+async function checkPolicies(run: Run, { planned, holds }: Schedule): Promise<void> {
+  const going = [...planned.values()].filter(({ resolved }) => !holds.has(resolved.declaration));
+  await Promise.all(
+    going.map((step) =>
+      run.policies
+        .checkResource(step.resolved, step)
+        .catch((error) => run.fail(run.blame(step.resolved.declaration, error))),
+    ),
+  );
 }
 
 /** Refuses a need that nothing meets. Returns one created address of each type, as a guess at a rename. */

@@ -107,7 +107,7 @@ export class Decider {
     const reasons = [displaced, this.#unfitness(prior, declaration.address), lostContainer(resolved, prior)];
     // An object that this run made is newer than any change that could set it off.
     if (resolved.triggers.length > 0 && this.run.ledger.wasStored(record.uid)) {
-      reasons.push(...triggeredBy(this.run, this.observer, resolved.triggers));
+      reasons.push(...triggeredBy(this.run, this.observer, record, resolved.triggers));
     }
     const found = classify({
       status: record.status,

@@ -1,6 +1,8 @@
 import type { Declaration, EffectDeclaration, Program, ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import type { Change } from "../../model/diff.ts";
 import { type Assurances, attributesOf } from "../../model/provider.ts";
+import { isKnown } from "../../model/value.ts";
 import { Trace } from "../evaluate/expressions.ts";
 import { Pass, type Reading, type Stage } from "../evaluate/pass.ts";
 import { type Resolved, resolve } from "../evaluate/resolve.ts";
@@ -10,6 +12,7 @@ import type { Run } from "../runtime/context.ts";
 import { secretPathsOf, withEchoes } from "../runtime/secrecy.ts";
 import { drain, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import { assurancesOf } from "./assurances.ts";
+import { traceChanges } from "./causes.ts";
 import { type Decision, doubtOf } from "./decide.ts";
 import type { DerivedKey } from "./derived-keys.ts";
 import { Inspection } from "./inspection.ts";
@@ -21,6 +24,7 @@ export type Planned = Decision & {
   readonly importId?: string;
   readonly assurances?: Assurances;
   readonly reading: Reading;
+  readonly traces?: ReadonlyMap<Change, Trace>;
 };
 
 /** Decides about every declared resource, each as soon as those it reads are decided. It changes nothing. */
@@ -122,7 +126,10 @@ export class Planner implements Stage {
     }
     const decision = await decider.forecast(resolved, prior, task);
     const assurances = options.positions ? await assurancesOf(resolved) : undefined;
-    return { resolved, observed, importId, assurances, reading: readingOf(this.run, resolved, decision), ...decision };
+    const traces =
+      prior && decision.action !== "same" ? await traceChanges(resolved, decision.changes, this.pass, task) : undefined;
+    const reading = readingOf(this.run, resolved, decision);
+    return { resolved, observed, importId, assurances, reading, traces, ...decision };
   }
 }
 
@@ -142,7 +149,7 @@ function refuseSecondImport(observed: ObservedRecord | undefined): void {
 const CHANGE = { same: "none", update: "update", resume: "update", create: "new", replace: "new" } as const;
 
 export function readingOf(run: Run, { inputs }: Resolved, decision: Decision): Reading {
-  const { action, attributes, plan, prior } = decision;
+  const { action, attributes, changes, plan, prior } = decision;
   const kept = prior && action !== "replace" ? secretPathsOf(prior.record) : [];
   return {
     value: attributes,
@@ -154,6 +161,7 @@ export function readingOf(run: Run, { inputs }: Resolved, decision: Decision): R
     ),
     about: action === "same" ? prior.record.object.private : plan?.about,
     change: CHANGE[action],
+    mayBeSame: action === "update" && !isKnown(inputs.value) && !changes.some(({ after }) => isKnown(after)),
     before: prior && action !== "same" ? attributesOf(prior.record.object) : undefined,
     replaces: action === "replace" && prior ? { uid: prior.record.uid, certain: !doubtOf(decision) } : undefined,
   };

@@ -7,12 +7,12 @@ import { type Action, type Counts, type Hold, NO_COUNTS, type PlanStep, type Sho
 import type { Marked } from "../../model/provider.ts";
 import { showChange } from "../../model/show.ts";
 import { isUid, type ResourceRecord } from "../../model/state.ts";
-import { isKnown } from "../../model/value.ts";
-import { expressionAt, type Trace } from "../evaluate/expressions.ts";
+import type { Trace } from "../evaluate/expressions.ts";
 import type { Resolved } from "../evaluate/resolve.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
 import { besides, inputsOf, secretPathsOf } from "../runtime/secrecy.ts";
+import { causeOf } from "./causes.ts";
 import { type Decision, doubtOf, reasonOf } from "./decide.ts";
 import { plannedObject, storedObject } from "./objects.ts";
 import type { OrderReview } from "./order-review.ts";
@@ -91,7 +91,7 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
   const drift = planned.prior?.presence?.drift;
   return masked(
     run,
-    extend(decisionStep(run, planned.resolved, planned), {
+    extend(decisionStep(run, planned.resolved, planned, planned.traces), {
       ...(observed?.gone && { gone: observed.record.status !== "creating", reason: observed.reason }),
       ...(drift?.length && { drift: showChanges(run, drift, planned.resolved, planned) }),
       ...(cause && { createBeforeDelete: true }),
@@ -114,6 +114,9 @@ function notesOn(run: Run, planned: Planned, schedule: Schedule, order: OrderRev
   const notes = [...(plan?.notes ?? [])];
   if (provisional && !planned.deferred && action !== "same")
     notes.push(`checked again once ${view.declaration.address} can be configured`);
+  for (const name of run.policies.postponed.get(declaration.address) ?? []) {
+    notes.push(`the policy "${name}" is checked once the values that it reads are known`);
+  }
   if (action !== "replace") return notes;
   const spared = schedule.spared.get(prior.record.uid);
   if (spared) notes.push(`the old one is forgotten, not deleted (${spared})`);
@@ -140,8 +143,8 @@ function notesOn(run: Run, planned: Planned, schedule: Schedule, order: OrderRev
   return notes;
 }
 
-export function decisionStep(run: Run, resolved: Resolved, decision: Decision): PlanStep {
-  const { declaration, inputs, trace } = resolved;
+export function decisionStep(run: Run, resolved: Resolved, decision: Decision, traces?: Planned["traces"]): PlanStep {
+  const { declaration, trace } = resolved;
   const { action } = decision;
   const reason = reasonOf(decision);
   const uses = [...trace.uses, ...run.catalog.suppliers(declaration)];
@@ -152,12 +155,9 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision): 
     dependencies: uses.map((used) => used.address),
   } as const;
   if (action === "same") return run.options.positions ? { ...step, position: declaration.site() } : step;
-  const changes = showChanges(run, decision.changes, resolved, decision).map((change, index) => {
-    const literal = expressionAt(declaration.inputs, change.path)?.expression.kind === "literal";
-    const origin = literal ? undefined : inputs.traces.get(String(change.path[0]));
-    // A value can also be unknown only because the code that makes it has to wait.
-    const from = origin?.sources.size || isKnown(decision.changes[index]?.after) ? origin?.sources : origin?.changing;
-    return from?.size ? extend(change, { from: [...from] }) : change;
+  const changes = showChanges(run, decision.changes, resolved, decision).map((shown, index) => {
+    const change = decision.changes[index] as Change;
+    return extend(shown, causeOf(run, resolved, decision, change, traces?.get(change)));
   });
   return masked(
     run,

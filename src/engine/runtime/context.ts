@@ -3,6 +3,7 @@ import type { Program } from "../../model/declaration.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import { asUid, type Uid } from "../../model/state.ts";
 import { describeRepairs } from "../../model/verify-state.ts";
+import { Policies } from "../gate/policies.ts";
 import type { RunOptions, RunRequest } from "../request.ts";
 import type { Attempt } from "./attempt.ts";
 import { Blocked, blame, INTERRUPTED, type Subject } from "./blocked.ts";
@@ -32,6 +33,7 @@ export class Run {
   readonly catalog = new Catalog();
   readonly claims: Claims;
   readonly connections = new Connections(this);
+  readonly policies: Policies;
   readonly changes: Slots;
   readonly reads: Slots;
   readonly attempts = new Set<Attempt>();
@@ -49,6 +51,7 @@ export class Run {
       this.secrets,
       (address) => (this.catalog.resources.get(address) ?? this.catalog.providers.get(address))?.site(),
     );
+    this.policies = new Policies(this);
     this.entrusted = new Entrusted(this.secrets);
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));
     if (this.ledger.repairs.length > 0) this.reporter.warn(describeRepairs(this.ledger.repairs));

@@ -9,7 +9,8 @@ import { plain } from "../../providers/terraform/module/lower.ts";
 import type { Env } from "../../support/network.ts";
 import { parseJson } from "../../support/parse-json.ts";
 import { decodeText, readOptionalTextFile } from "../../support/text-file.ts";
-import { MAX_STATE_BYTES, parseTerraformState, type StateOutput, type TerraformState } from "./read.ts";
+import { MAX_STATE_BYTES } from "../state-json.ts";
+import { parseTerraformState, type StateOutput, type TerraformState } from "./read.ts";
 
 const WORKSPACES = "terraform.tfstate.d";
 

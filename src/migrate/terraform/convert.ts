@@ -1,46 +1,29 @@
 import { formatPath, type Path, valueAt } from "../../model/path.ts";
-import type { SecretRegistry } from "../../model/secrets.ts";
 import { OUTPUTS_UID, type ResourceRecord, type StateRecord, type Uid } from "../../model/state.ts";
 import { stringsIn } from "../../model/value.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import { packageNameOf } from "../../providers/terraform/install/source.ts";
 import { shippedRules } from "../../providers/terraform/rules/shipped.ts";
+import type { Conversion, ConversionRequest } from "../conversion.ts";
+import { ConfigKeys } from "../program/drafting.ts";
 import { type Carried, type CarriedModule, carryInstances } from "./carry.ts";
 import type { Configuration } from "./configuration.ts";
-import { ConfigKeys } from "./drafting.ts";
 import { lifecycleOf } from "./lifecycle.ts";
 import { notesOn, notesOnGuesses } from "./notes.ts";
 import { originOf, originsRecord } from "./origins.ts";
-import { type Import, ProgramWriter, type Uses } from "./program.ts";
+import { ProgramWriter, type Uses } from "./program.ts";
 import { type CarriedProvider, carryProviders, DEFAULT, isBuiltIn } from "./providers.ts";
 import type { TerraformState } from "./read.ts";
 import { Tracer } from "./tracing.ts";
 
-export interface ConversionRequest {
-  readonly state: TerraformState;
-  readonly configuration: Configuration;
-  /** The comment that starts the program. */
-  readonly header: string;
-  readonly imports: ReadonlyMap<string, Import>;
-  /** The keys that the stack's config holds already. */
-  readonly configured: readonly string[];
-  /** Is told every secret that is found. */
-  readonly secrets: SecretRegistry;
-}
-
-export interface Conversion {
-  readonly program: string;
-  readonly records: readonly StateRecord[];
-  readonly providers: readonly CarriedProvider[];
-  readonly config: readonly { key: string; value: string; secret: boolean }[];
-  /** Config keys that the program requires, and that the user must set. */
-  readonly missing: ConfigKeys["missing"];
-  readonly notes: readonly string[];
-}
-
-/** A Terraform state as a stack: its records, and a program that declares them as they are. Nothing is written. */
-export async function convertState(request: ConversionRequest, context: InstallContext): Promise<Conversion> {
-  const { state, configuration, configured, secrets, imports } = request;
+/** Nothing is written. */
+export async function convertState(
+  state: TerraformState,
+  configuration: Configuration,
+  request: ConversionRequest,
+  context: InstallContext,
+): Promise<Conversion> {
+  const { configured, secrets, imports } = request;
   const instances = state.instances.filter((instance) => !isBuiltIn(instance));
   const keys = new ConfigKeys(configured);
   const named = await carryProviders(instances, configuration, keys, configured, context);

@@ -5,9 +5,9 @@ import { camelCase, exportNames, Names } from "../../providers/terraform/codegen
 import { boundNamespace } from "../../providers/terraform/codegen/write.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
 import { type ProviderSource, sourceOfPackage } from "../../providers/terraform/install/source.ts";
-import { Code, construction, type DraftObject, quote } from "./code.ts";
-import { ConfigKeys, draftInputs } from "./drafting.ts";
-import { Examiner } from "./examiner.ts";
+import { Examiner } from "../inputs/examiner.ts";
+import { Code, construction, type DraftObject, quote } from "../program/code.ts";
+import { ConfigKeys, draftInputs, NO_SOURCES } from "../program/drafting.ts";
 import { DEFAULT } from "./providers.ts";
 
 export interface Adopted {
@@ -31,7 +31,7 @@ export async function declarationOf(
   const keys = new ConfigKeys(configured);
   const inputs = draftInputs(
     examined,
-    { name: address, secretPaths, sources: { split: (text) => [text], originOfNumber: () => undefined } },
+    { name: address, secretPaths, sources: NO_SOURCES },
     { keys, secrets: { appearsIn: () => false }, variableOf: () => "" },
   );
   const instance = decodeURIComponent(parseAddress(provider.address).name);

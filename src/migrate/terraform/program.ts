@@ -1,8 +1,9 @@
 import type { SecretRegistry } from "../../model/secrets.ts";
 import { camelCase, exportNames, Names, pascalCase, withoutProvider } from "../../providers/terraform/codegen/names.ts";
+import { Call, Code, comment, construction, type Draft, type DraftObject, print, quote } from "../program/code.ts";
+import { type ConfigKeys, type Drafting, draftInputs, draftValue } from "../program/drafting.ts";
+import { exportStatement, type Import, programText, SDK_NAMES } from "../program/text.ts";
 import type { Carried, CarriedModule } from "./carry.ts";
-import { Call, Code, comment, construction, type Draft, type DraftObject, print, quote } from "./code.ts";
-import { type ConfigKeys, type Drafting, draftInputs, draftValue } from "./drafting.ts";
 import { lifecycleOf } from "./lifecycle.ts";
 import type { BlockGraph } from "./order.ts";
 import { type CarriedProvider, DEFAULT } from "./providers.ts";
@@ -10,21 +11,8 @@ import type { StateOutput } from "./read.ts";
 import { type Part, References, type Sources } from "./references.ts";
 import type { Tracer } from "./tracing.ts";
 
-const SDK = {
-  all: /\ball\(/,
-  Component: /new Component\(/,
-  config: /\bconfig\.require/,
-  interpolate: /\binterpolate`/,
-  secret: /\bsecret\(/,
-};
 /** More instances than this are given a list of their own, rather than being named by each dependent. */
 const MOST_LISTED = 3;
-
-/** How a program gets at one provider's generated classes. */
-export interface Import {
-  readonly namespace: string;
-  readonly specifier: string;
-}
 
 export interface ProgramParts {
   readonly carried: readonly Carried[];
@@ -56,7 +44,7 @@ export class ProgramWriter {
   private readonly statements: (() => string)[] = [];
 
   constructor(private readonly parts: ProgramParts) {
-    this.names = new Names(Object.keys(SDK));
+    this.names = new Names(SDK_NAMES);
     for (const [source, { namespace }] of parts.imports) this.namespaces.set(source, this.names.take(namespace));
     for (const object of parts.carried.filter(({ instance }) => !instance.deposed)) {
       const { block, object: live, inputs } = object.examined;
@@ -89,15 +77,10 @@ export class ProgramWriter {
     const exports = outputs.map((output, index) => this.exportOf(output, exported[index] as string));
 
     const body = [...this.statements.map((statement) => statement()), exports.join("\n")].filter(Boolean).join("\n\n");
-    const helpers = Object.entries(SDK).flatMap(([name, use]) => (use.test(body) ? name : []));
-    const lines = [
-      comment(header),
-      ...(helpers.length > 0 ? [`import { ${helpers.join(", ")} } from "settle-iac";`] : []),
-      ...[...imports].map(
-        ([source, { specifier }]) => `import * as ${this.namespaces.get(source)} from ${quote(specifier)};`,
-      ),
-    ];
-    return `${lines.join("\n")}\n\n${body}\n`;
+    const specifiers = [...imports].map(
+      ([source, { specifier }]): Import => ({ specifier, namespace: this.namespaces.get(source) as string }),
+    );
+    return programText(header, specifiers, body);
   }
 
   private declareProvider(provider: CarriedProvider): void {
@@ -203,9 +186,7 @@ export class ProgramWriter {
     const sources = this.parts.tracer.sourcesOfOutput(name) ?? this.references.sourcesFor(owner);
     const draft = draftValue(value, { ...owner, sources, secretPaths: sensitive ? [[]] : [] }, this.drafting);
     const whole: Draft = sensitive ? new Call("secret(", draft, ")") : draft;
-    const opening = `${variable === name ? "export " : ""}const ${variable} = `;
-    const statement = `${opening}${print(whole, opening.length)};`;
-    return variable === name ? statement : `${statement}\nexport { ${variable} as ${quote(name)} };`;
+    return exportStatement(name, variable, whole);
   }
 }
 

@@ -9,15 +9,11 @@ import type { Path } from "../../model/path.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
 import { plain } from "../../providers/terraform/module/lower.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
+import { Code, type Draft, type DraftObject } from "../program/code.ts";
+import { type ConfigKeys, CREDENTIAL, looksSecret } from "../program/drafting.ts";
 import { moduleSteps, type ProviderAddress } from "./address.ts";
-import { Code, type Draft, type DraftObject } from "./code.ts";
 import type { Configuration } from "./configuration.ts";
-import { type ConfigKeys, looksSecret } from "./drafting.ts";
 import { Replay } from "./replay.ts";
-
-/** Providers do not mark all of their credentials sensitive: aws marks none. */
-const CREDENTIAL =
-  /(?:secret|secret_id|password|passphrase|token|credentials|(?:access|api|client|consumer|private|secret)_?key)$/;
 
 export interface ProviderSettings {
   readonly draft: DraftObject;

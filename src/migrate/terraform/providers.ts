@@ -7,10 +7,10 @@ import type { InstallContext } from "../../providers/terraform/install/progress.
 import { type ProviderSource, sourceFor } from "../../providers/terraform/install/source.ts";
 import { providerType } from "../../providers/terraform/package.ts";
 import { openProviderSchema, type ProviderSchema } from "../../providers/terraform/schema/provider-schema.ts";
+import { awsSettingsSeenIn, isAws } from "../inputs/aws.ts";
+import type { ConfigKeys } from "../program/drafting.ts";
 import { type ProviderAddress, parseModule, parseProviderAddress } from "./address.ts";
-import { awsSettingsSeenIn, isAws } from "./aws.ts";
 import type { Configuration } from "./configuration.ts";
-import type { ConfigKeys } from "./drafting.ts";
 import { type ProviderSettings, readProviderBlock } from "./provider-settings.ts";
 import type { Instance } from "./read.ts";
 

@@ -1,14 +1,12 @@
-import { parseExactJson } from "../../cty/exact-json.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Path } from "../../model/path.ts";
 import { type Attributes, isAttributes, isList, type Value } from "../../model/value.ts";
 import type { ForeignOutput } from "../../program/runtime/run.ts";
 import type { TerraformInstance } from "../../providers/terraform/stored.ts";
 import { readTextFile } from "../../support/text-file.ts";
+import { MAX_STATE_BYTES, parseStateJson } from "../state-json.ts";
 import { formatInstance, type InstanceAddress, parseModule, parseProviderAddress } from "./address.ts";
 
-export const MAX_STATE_BYTES: number = 256 * 2 ** 20;
-const MAX_DEPTH = 100;
 const PULL = "tofu state pull > plain.tfstate";
 
 /** One managed object of a Terraform state. */
@@ -77,26 +75,7 @@ export function parseTerraformState(json: string, file: string): TerraformState 
 
 function parse(json: string, file: string): Attributes {
   if (json.trim() === "") throw broken(file, "It is empty. With a remote backend, the state is not in this file.");
-  let depth = 0;
-  for (let at = 0, quoted = false; at < json.length; at++) {
-    const character = json[at];
-    if (character === '"') quoted = !quoted;
-    else if (quoted) at += Number(character === "\\");
-    else if (character === "}" || character === "]") depth--;
-    else if ((character === "{" || character === "[") && ++depth > MAX_DEPTH) {
-      throw broken(file, `It nests deeper than the limit of ${MAX_DEPTH} levels.`);
-    }
-  }
-  let state: Value;
-  try {
-    state = parseExactJson(json);
-  } catch (error) {
-    const offset = /at position (\d+)/.exec(String(error))?.[1];
-    const line = offset === undefined ? undefined : json.slice(0, Number(offset)).split("\n").length;
-    throw broken(file, depth > 0 ? "It is not valid JSON, and seems to be cut short." : "It is not valid JSON.", line);
-  }
-  if (isAttributes(state)) return state;
-  throw broken(file, "It is not a JSON object.");
+  return parseStateJson(json, (why, line) => broken(file, why, line));
 }
 
 function refuseOtherFormats(state: Attributes, file: string): void {

@@ -2,6 +2,7 @@ import type { Path } from "../../model/path.ts";
 import type { InstanceKey } from "../../model/terraform-address.ts";
 import type { Attributes } from "../../model/value.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
+import type { Reference as Drafted, Sources as DraftedSources } from "../program/drafting.ts";
 
 /** Shorter values turn up inside other texts by chance. */
 export const MIN_EMBEDDED = 8;
@@ -21,19 +22,12 @@ export interface Referent {
   readonly type: string;
 }
 
-export interface Reference<T> {
-  readonly to: T;
+export interface Reference<T> extends Drafted<T> {
   readonly attribute: string;
 }
 
 export type Part<T> = string | Reference<T>;
-
-/** Says where the values of one object or output came from. */
-export interface Sources<T> {
-  /** The text at `path`, as literal parts and references, in order. */
-  split(text: string, path: Path): Part<T>[];
-  originOfNumber(value: number, path: Path): Reference<T> | undefined;
-}
+export type Sources<T> = DraftedSources<Reference<T>>;
 
 /** Who is looking. */
 export interface Onlooker {

@@ -42,12 +42,18 @@ const build: typeof esbuild = (options) => hidingKeys(() => esbuild(options));
 /**
  * Bundles the user's own files into one module, so that running it again runs all of them again.
  * Installed packages stay outside, as absolute URLs. Every file that bears on the result is noted in `ingredients`.
+ * Given `contents`, the entry need not exist.
  */
-export async function compile(entry: string, sources: Sources, ingredients: Ingredients): Promise<Compiled> {
+export async function compile(
+  entry: string,
+  sources: Sources,
+  ingredients: Ingredients,
+  contents?: string,
+): Promise<Compiled> {
   const folder = dirname(entry);
   try {
     const { outputFiles, metafile } = await build({
-      entryPoints: [entry],
+      ...(contents === undefined ? { entryPoints: [entry] } : { stdin: { contents, resolveDir: folder } }),
       absWorkingDir: folder,
       outfile: join(folder, "program.js"),
       write: false,

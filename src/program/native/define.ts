@@ -2,8 +2,8 @@ import type { Site } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
 import { captureSite, describeSite, misuse } from "../runtime/frame.ts";
 import { Registry } from "../runtime/registry.ts";
-import { declareLookup, type LookupFunction } from "../sdk/lookup.ts";
-import type { ResourceOptions } from "../sdk/options.ts";
+import { declareLookup, type Lookup } from "../sdk/lookup.ts";
+import type { LookupOptions, ResourceOptions } from "../sdk/options.ts";
 import type { Untyped } from "../sdk/output-types.ts";
 import type { ProviderFamily } from "../sdk/provider-instance.ts";
 import { Resource, type ResourceClass } from "../sdk/resource.ts";
@@ -54,10 +54,10 @@ export function defineResource<I extends object = UntypedObject, O extends objec
 /** Defines a lookup: a read that is sent once its arguments are known and what they came from is ready. */
 export function defineLookup<A extends object = UntypedObject, R = Untyped>(
   definition: LookupDefinition<A, R>,
-): LookupFunction<A, R> {
+): Lookup<A, R> {
   const checked = checkLookup(definition, captureSite(defineLookup));
   register(lookups, checked);
-  return (args, options) => {
+  return (args: unknown, options?: LookupOptions): Untyped => {
     use(lookups, checked);
     return declareLookup({ type: checked.type, provider: PROGRAM, args, options });
   };

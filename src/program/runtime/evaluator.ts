@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
 import type { Entries, Evaluator, Program } from "../../model/declaration.ts";
 import type { Site } from "../../model/diagnostic.ts";
+import type { LoadedPolicy } from "../../model/policy.ts";
 import type { ProviderPackage } from "../../model/provider.ts";
 import { loadProgram } from "../compile/load.ts";
 import { PROGRAM } from "../native/define.ts";
 import { describe, expressionOf, isPlainObject, toEntries } from "../sdk/expression.ts";
 import { placementOf, providerOf, TOP_LEVEL } from "../sdk/placement.ts";
+import type { Policy } from "../sdk/policy.ts";
 import { defaultConfig } from "../sdk/provider-instance.ts";
 import { STACKS } from "../sdk/stack-output.ts";
 import { isCode, type Ran, runDefaultExport } from "./default-export.ts";
@@ -31,6 +33,8 @@ export interface EvaluatorOptions extends RunSettings {
 }
 
 export interface ProgramEvaluator extends Evaluator {
+  /** Each is a policy, or a file or package that exports some. Rejects with a `SettleError` if one cannot be loaded. */
+  loadPolicies(sources: readonly (string | Policy)[]): Promise<LoadedPolicy[]>;
   isRunningUserCode(): boolean;
   close(): void;
 }
@@ -38,6 +42,7 @@ export interface ProgramEvaluator extends Evaluator {
 /** One evaluator serves one run, and evaluates the program once. */
 export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
   const run = new ProgramRun(options);
+  const runs = [run];
   let evaluation: Promise<Program> | undefined;
   return {
     evaluate() {
@@ -58,9 +63,20 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
         secretPaths: entries.filter(([, { secret }]) => secret).map(([key]) => [key]),
       };
     },
-    isRunningUserCode: () => run.activeCalls > 0,
+    async loadPolicies(sources) {
+      const policies: LoadedPolicy[] = [];
+      for (const source of sources) {
+        const own = new ProgramRun(options);
+        runs.push(own);
+        policies.push(...(await (await import("./policies.ts")).loadPolicies(source, own)));
+      }
+      return policies;
+    },
+    isRunningUserCode: () => runs.some(({ activeCalls }) => activeCalls > 0),
     locate: (error) => run.sources.locate(error),
-    close: () => run.close(),
+    close() {
+      for (const each of runs) each.close();
+    },
   };
 }
 

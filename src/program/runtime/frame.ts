@@ -23,7 +23,7 @@ export class Frame {
 
   constructor(
     readonly run: ProgramRun,
-    readonly kind: "program" | "expand" | "built-in" | "apply" | "effect",
+    readonly kind: "program" | "expand" | "built-in" | "apply" | "effect" | "policy",
     readonly placement: Placement,
     /** Tells its lookups from those of other callbacks in the same scope. */
     readonly label = "",
@@ -110,6 +110,9 @@ export function runningFrame(what: string, site: Site): Frame {
 /** The frame in which to declare something. Only what has a `stored` address is kept out of `apply`. */
 export function openFrame(what: string, site: Site, { stored }: { stored: boolean }): Frame {
   const frame = runningFrame(`${what} was declared`, site);
+  if (frame.kind === "policy") {
+    throw misuse(site, { code: "declared-in-callback", summary: `${what} cannot be declared by a policy` });
+  }
   if (frame.kind === "effect" || (stored && frame.kind === "apply")) {
     throw misuse(site, {
       code: "declared-in-callback",

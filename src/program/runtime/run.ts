@@ -20,8 +20,8 @@ export interface ForeignOutput {
 export interface RunSettings extends Pick<ConnectContext, "projectDir" | "stack" | "env"> {
   readonly projectName?: string;
   readonly config: ReadonlyMap<string, ConfigEntry>;
-  /** All the outputs of another stack. Rejects with a `SettleError` if there is no such stack. */
-  readStackOutput(stack: string): Promise<Marked<Attributes>>;
+  /** All the outputs of another stack, perhaps in another project's `state`. Rejects if there is no such stack. */
+  readStackOutput(stack: string, state?: string): Promise<Marked<Attributes>>;
   /** The outputs in a state that Terraform keeps. Rejects with a `SettleError` if there is none. */
   readTerraformOutputs?(backend: string, config: Attributes, workspace: string): Promise<readonly ForeignOutput[]>;
   /** Stands between the run and every package that it uses. Tests put mocks here. */

@@ -16,6 +16,7 @@ const SUBJECT = {
   "built-in": "The scope",
   apply: "The apply callback",
   effect: "The effect",
+  policy: "The policy",
 } as const;
 
 let polling = 0;

@@ -2,7 +2,7 @@ import { formatAddress } from "../../model/address.ts";
 import type { LookupDeclaration } from "../../model/declaration.ts";
 import { captureSite, openFrame } from "../runtime/frame.ts";
 import { toEntries } from "./expression.ts";
-import { type LookupOptions, OPTION_NAMES, OptionReader } from "./options.ts";
+import { type LookupOptions, OPTION_NAMES, type OptionalLookupOptions, OptionReader } from "./options.ts";
 import { outputOf } from "./output.ts";
 import type { Inputs, Output, Untyped } from "./output-types.ts";
 import { place } from "./placement.ts";
@@ -18,6 +18,9 @@ export interface LookupSpec {
 }
 
 export type LookupFunction<A, R> = (args: Inputs<A>, options?: LookupOptions) => Output<R>;
+
+export type Lookup<A, R> = ((args: Inputs<A>, options: OptionalLookupOptions) => Output<R | undefined>) &
+  LookupFunction<A, R>;
 
 export function declareLookup<T = Untyped>({ type, provider, args, options, pure, ephemeral }: LookupSpec): Output<T> {
   const site = captureSite(declareLookup);
@@ -35,6 +38,7 @@ export function declareLookup<T = Untyped>({ type, provider, args, options, pure
     dependsOn: placement.dependsOn,
     pure,
     ephemeral,
+    optional: reader.flag("optional"),
   };
   frame.declarations.push(declaration);
   return outputOf(declaration);

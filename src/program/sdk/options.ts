@@ -1,4 +1,4 @@
-import type { Dependency, Timeouts } from "../../model/declaration.ts";
+import type { Dependency, ResourceDeclaration, Timeouts } from "../../model/declaration.ts";
 import type { SettleError, Site } from "../../model/diagnostic.ts";
 import { parseDuration } from "../../model/duration.ts";
 import type { Path } from "../../model/path.ts";
@@ -26,6 +26,11 @@ export interface LookupOptions extends MemberOptions {
   readonly provider?: ProviderInstance;
 }
 
+export interface OptionalLookupOptions extends LookupOptions {
+  /** Where there is nothing to find, the answer is undefined. An API that cannot be asked is still an error. */
+  readonly optional: boolean;
+}
+
 export interface ProviderOptions extends MemberOptions {
   /** Former names or addresses. */
   readonly aliases?: readonly string[];
@@ -51,6 +56,8 @@ export interface ResourceOptions<R = Rule> extends GroupOptions {
   readonly ignoreChanges?: readonly string[];
   /** Paths of inputs whose change replaces it, even where an update would do. */
   readonly replaceOnChanges?: readonly string[];
+  /** Resources whose update or replacement replaces this one, as a timer does a key. */
+  readonly replaceWith?: readonly Eventual<unknown>[];
   /** A replacement makes the new object before it deletes the old one. */
   readonly createBeforeDelete?: boolean;
   /** The id of an existing object to adopt instead of creating one. */
@@ -62,7 +69,7 @@ export interface ResourceOptions<R = Rule> extends GroupOptions {
 }
 
 export const OPTION_NAMES = {
-  lookup: ["parent", "dependsOn", "provider"],
+  lookup: ["parent", "dependsOn", "provider", "optional"],
   provider: ["parent", "dependsOn", "aliases"],
   group: [
     "parent",
@@ -77,6 +84,7 @@ export const OPTION_NAMES = {
   resource: [
     ...["parent", "dependsOn", "aliases", "provider", "protect", "retainOnDelete", "ignoreChanges"],
     ...["replaceOnChanges", "createBeforeDelete", "import", "timeouts", "rule", "transforms", "restartOnConfigChange"],
+    "replaceWith",
   ],
 } as const;
 
@@ -160,6 +168,16 @@ export class OptionReader {
       if (!dependency) throw this.invalid("dependsOn", "resources, components or Outputs", item);
       return dependency;
     });
+  }
+
+  /** Undefined if there are none. */
+  resources(name: string): ResourceDeclaration[] | undefined {
+    const resources = this.list(name).map((item) => {
+      const resource = expressionOf(item);
+      if (resource?.kind !== "resource") throw this.invalid(name, "a list of resources", item);
+      return resource;
+    });
+    return resources.length > 0 ? resources : undefined;
   }
 
   invalid(name: string, expected: string, found: unknown): SettleError {

@@ -101,6 +101,7 @@ function declareResource(spec: ResourceSpec, site: Site): ResourceDeclaration {
     createBeforeDelete: options.flag("createBeforeDelete") ?? false,
     ignoreChanges: options.paths("ignoreChanges"),
     replaceOnChanges: options.paths("replaceOnChanges"),
+    replaceWith: options.resources("replaceWith"),
     importId: options.text("import"),
     timeouts: options.timeouts(),
     rule: options.raw("rule"),

@@ -3,7 +3,7 @@ import { type Attributes, isAttributes, type Value } from "../../model/value.ts"
 import { secret } from "../../program/sdk/combine.ts";
 import { captureSite, Resource, type ResourceOptions, transformed } from "../kit/index.ts";
 import { groupOf } from "../kubernetes/connection/api.ts";
-import { HOOKS_TYPE, isKept } from "../kubernetes/hooks/hook.ts";
+import { HOOKS_TYPE, type HooksInputs, isKept } from "../kubernetes/hooks/hook.ts";
 import { withPatch } from "../kubernetes/objects/manifest.ts";
 import { isBuiltIn, keyOf, textAt, typeOf } from "../kubernetes/objects/naming.ts";
 import type { ReleaseContent } from "../kubernetes/releases/release-type.ts";
@@ -180,6 +180,11 @@ function declareHooks(release: Release, event: Event, after: readonly Resource[]
       repeatable: true,
       readLag: 0,
       guardsScope: event === "pre-upgrade",
+      partsOf: (inputs) =>
+        (inputs as HooksInputs).hooks.map((hook) => ({
+          type: typeOf(String(hook.apiVersion), String(hook.kind)),
+          inputs: hook,
+        })),
     },
     needs: [...new Set(needs)].filter((tag) => !own.has(tag)),
   });

@@ -17,9 +17,9 @@ import type {
   UntypedObject,
 } from "../../program/native/definition.ts";
 import { NativeType, readLookup } from "../../program/native/native-type.ts";
-import { declareLookup, type LookupFunction } from "../../program/sdk/lookup.ts";
-import type { ProviderOptions } from "../../program/sdk/options.ts";
-import type { Inputs } from "../../program/sdk/output-types.ts";
+import { declareLookup, type Lookup } from "../../program/sdk/lookup.ts";
+import type { LookupOptions, ProviderOptions } from "../../program/sdk/options.ts";
+import type { Inputs, Untyped } from "../../program/sdk/output-types.ts";
 import { type ProviderFamily, ProviderInstance } from "../../program/sdk/provider-instance.ts";
 import type { ResourceClass } from "../../program/sdk/resource.ts";
 import { checkFields, type Fields } from "./fields.ts";
@@ -53,7 +53,7 @@ export interface NativeProvider<Config, Client> {
   ): ResourceClass<I, O>;
   lookup<A extends object, R>(
     definition: LookupDefinition<A, R, ClientContext<Client>> & { readonly args?: Fields<NoInfer<A>> },
-  ): LookupFunction<A, R>;
+  ): Lookup<A, R>;
 }
 
 const NATIVE_EXTRAS = ["check", "checkCreate", "checkUpdate", "replaces", "watch", "import", "identify"];
@@ -113,7 +113,8 @@ export function defineProvider<Config extends object, Client>(
         return given.read(args, context);
       };
       lookups.set(given.type, checkLookup({ ...given, read }, NO_SITE));
-      return (args, options) => declareLookup({ type: given.type, provider: family, args, options });
+      return (args: unknown, options?: LookupOptions): Untyped =>
+        declareLookup({ type: given.type, provider: family, args, options });
     },
   };
 }

@@ -26,11 +26,12 @@ export {
 } from "../../program/runtime/registry.ts";
 export { Component } from "../../program/sdk/component.ts";
 export { expressionOf, isPlainObject, toEntries, toExpression } from "../../program/sdk/expression.ts";
-export { declareLookup, type LookupFunction } from "../../program/sdk/lookup.ts";
+export { declareLookup, type Lookup } from "../../program/sdk/lookup.ts";
 export {
   type GroupOptions,
   type LookupOptions,
   OPTION_NAMES,
+  type OptionalLookupOptions,
   OptionReader,
   type ProviderOptions,
   type ResourceOptions,

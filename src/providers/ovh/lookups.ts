@@ -1,7 +1,7 @@
-import { SettleError } from "../../model/diagnostic.ts";
+import { AbsentError } from "../../model/diagnostic.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { type ClusterRef, clusterPath, type KubeNode, poolPath } from "./api.ts";
-import type { OvhClient } from "./client.ts";
+import { type ClusterRef, clusterPath, confirmGone, type KubeNode, poolPath } from "./api.ts";
+import { NotFoundError, type OvhClient } from "./client.ts";
 import { type ClusterReply, outputsOf, readKubeconfig } from "./clusters.ts";
 import type { KubeNodePoolOutputs, KubeOutputs } from "./kube-types.ts";
 import { listPools, type PoolReply } from "./pools.ts";
@@ -25,7 +25,7 @@ export const getKube = ovh.lookup<ClusterRef, FoundKube>({
   args: { serviceName: "string", kubeId: "string" },
   secrets: ["kubeconfig"],
   async read(ref, { client, signal }) {
-    const cluster = await client.get<ClusterReply>(clusterPath(ref), signal);
+    const cluster = await inCluster(client, ref, signal, client.get<ClusterReply>(clusterPath(ref), signal));
     const { id, name, region, status } = cluster;
     return { id, name, region, status, ...outputsOf(cluster), kubeconfig: await readKubeconfig(client, ref) };
   },
@@ -52,12 +52,20 @@ export const getKubeNodePoolNodes = ovh.lookup<PoolRef, { nodes: KubeNode[] }>({
   },
 });
 
+async function inCluster<T>(client: OvhClient, ref: ClusterRef, signal: AbortSignal, reading: Promise<T>): Promise<T> {
+  return reading.catch(async (error: unknown) => {
+    if (!(error instanceof NotFoundError)) throw error;
+    await confirmGone(client, ref, signal);
+    throw AbsentError.from(error);
+  });
+}
+
 async function poolNamed(client: OvhClient, ref: PoolRef, signal: AbortSignal): Promise<PoolReply> {
-  const pools = await listPools(client, ref, signal);
+  const pools = await inCluster(client, ref, signal, listPools(client, ref, signal));
   const pool = pools.find(({ name }) => name === ref.name);
   if (pool) return pool;
   const names = pools.map(({ name }) => name);
-  throw new SettleError({
+  throw new AbsentError({
     code: "not-found",
     summary: `Cluster ${ref.kubeId} has no pool named ${JSON.stringify(ref.name)}`,
     detail: didYouMean(ref.name, names),

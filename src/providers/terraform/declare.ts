@@ -6,6 +6,7 @@ import {
   isDefaultInstance,
   isPlainObject,
   type LookupOptions,
+  type OptionalLookupOptions,
   type Output,
   ProviderInstance,
   type ProviderOptions,
@@ -75,6 +76,8 @@ export class TerraformProvider extends ProviderInstance {
     return untyped(new TerraformResource(this.#source, type, name, inputs, this.#through(options)));
   }
 
+  data(type: string, args: Untyped, options: OptionalLookupOptions): Output<Anything>;
+  data(type: string, args?: Untyped, options?: LookupOptions): Output<Anything>;
   data(type: string, args?: Untyped, options?: LookupOptions): Output<Anything> {
     return terraformData(this.#source, type, args, this.#through(options));
   }

@@ -25,7 +25,7 @@ import { shippedRules } from "./rules/shipped.ts";
 import type { Tables } from "./rules/tables.ts";
 import { NOUNS, type TypeKind } from "./schema/types.ts";
 import { sensitivePaths } from "./schema/walk.ts";
-import { unreachableOr } from "./unreachable.ts";
+import { lookupFailure, unreachableOr } from "./unreachable.ts";
 
 const MIX_UPS = {
   resources: "It is a resource: declare it with .resource().",
@@ -104,7 +104,7 @@ export class HostedProvider implements Provider {
       : host.askOrDefer("readData", { type_name: type, config }, `${context.address} ${type}`));
     if (reply.deferred) throw deferral(reply, "lookup-failed");
     const failure = failureIn(reply, "lookup-failed", context.warn);
-    if (failure) throw unreachableOr(failure);
+    if (failure) throw lookupFailure(failure);
     const state = host.decode(reply.state, block.type);
     if (!isAttributes(state) || !isKnown(state)) {
       throw host.fault("gave no whole answer", `The result of ${type} was null or held unknown values.`);

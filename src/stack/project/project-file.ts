@@ -4,7 +4,17 @@ import { editSettings, readSettings } from "./files.ts";
 import { packageName } from "./project-name.ts";
 
 export const PROJECT_FILE = "settle.yaml";
-const KEYS = ["name", "program", "state", "history", "markCreates", "adoptByName", "providers", "recipients"];
+const KEYS = [
+  "name",
+  "program",
+  "state",
+  "history",
+  "markCreates",
+  "adoptByName",
+  "providers",
+  "policies",
+  "recipients",
+];
 export const DEFAULT_PROGRAM = "infra.ts";
 const DEFAULT_HISTORY = 100;
 
@@ -24,6 +34,8 @@ export interface ProjectFile {
   readonly adoptByName: boolean;
   /** Version constraints, by the source of a Terraform provider. */
   readonly providers: Readonly<Record<string, string>>;
+  /** The files and packages that export its policies. */
+  readonly policies: readonly string[];
   /** Whom a new stack's key is wrapped for. */
   readonly recipients: readonly string[];
 }
@@ -40,8 +52,13 @@ export async function readProjectFile(dir: string): Promise<ProjectFile> {
   if (!isAttributes(providers)) {
     throw invalid(["providers"], "providers must map each source to a version.", 'Write hashicorp/aws: "~> 6.0".');
   }
-  const listed = values.recipients ?? [];
-  const recipients = (isList(listed) ? listed : [listed]).map((recipient, index) => {
+  const list = (value: Value | undefined): readonly Value[] =>
+    isList(value) ? value : value === undefined || value === null ? [] : [value];
+  const policies = list(values.policies).map((policy, index) => {
+    if (typeof policy === "string" && policy.trim()) return policy.trim();
+    throw invalid(["policies", index], "Each policy must be a file or a package, such as ./policy.ts.");
+  });
+  const recipients = list(values.recipients).map((recipient, index) => {
     if (typeof recipient === "string" && /^age1[0-9a-z]{58,}$/.test(recipient)) return recipient;
     throw invalid(["recipients", index], "Each recipient must be an age public key, which starts with age1.");
   });
@@ -65,6 +82,7 @@ export async function readProjectFile(dir: string): Promise<ProjectFile> {
     namesProgram: program !== undefined,
     state: text(values.state, "state"),
     providers: mapAttributes(providers, (constraint, source) => text(constraint, "providers", source) ?? ""),
+    policies,
     recipients,
   };
 }

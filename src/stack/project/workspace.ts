@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { type Diagnostic, type Problem, SettleError } from "../../model/diagnostic.ts";
 import { UnreachableError } from "../../model/errors.ts";
 import type { ConnectContext, Marked } from "../../model/provider.ts";
@@ -11,6 +12,7 @@ import type { Keyring } from "../../secrets/keyring.ts";
 import type { Backend } from "../../state/backend.ts";
 import type { EncryptedStore } from "../../state/encrypted-store.ts";
 import { storedHead } from "../../state/head.ts";
+import { LOCAL_FOLDER } from "../../state/local-files.ts";
 import { openBackend } from "../../state/open-backend.ts";
 import { processEnv, withoutKeys } from "../../support/child-env.ts";
 import { withOpenState } from "../state/open-state.ts";
@@ -27,6 +29,8 @@ export interface Target extends StackOptions {
   readonly onWarning?: (warning: Diagnostic) => void;
   /** Fail, rather than warn, when asked to refresh or destroy a stack that has no state. */
   readonly mustExist?: boolean;
+  /** Another project's stack, which is only read, whatever project its state names. */
+  readonly foreign?: boolean;
   /** Ends a wait for the state to be read. */
   readonly signal?: AbortSignal;
 }
@@ -59,10 +63,7 @@ export class Workspace {
   }
 
   static async open(target: Target): Promise<Workspace> {
-    const dir = resolve(target.cwd ?? "");
-    if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new SettleError({ code: "no-project", summary: `There is no folder ${dir}` });
-    }
+    const dir = requireFolder(resolve(target.cwd ?? ""));
     const variables = Object.entries({ ...processEnv(), ...target.env });
     const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
     const workspace = new Workspace(
@@ -81,6 +82,17 @@ export class Workspace {
   sibling(name: string): Workspace {
     const { onWarning, signal } = this.target;
     return new Workspace({ name, onWarning, signal }, this.dir, this.envWithKeys, this.project, this.keychain);
+  }
+
+  /** A stack of another project, to be read. `state` is that project's state URL, or its folder. */
+  async foreign(name: string, state: string): Promise<Workspace> {
+    const { onWarning, signal } = this.target;
+    const isUrl = /^\s*(?!file:)[a-z][a-z\d+]+:/i.test(state);
+    const folder = isUrl ? this.dir : resolve(this.dir, state.startsWith("file:") ? fileURLToPath(state) : state);
+    const dir = basename(folder) === LOCAL_FOLDER ? dirname(folder) : folder;
+    const project = isUrl ? { ...this.project, state } : await readProjectFile(requireFolder(dir));
+    const env = { ...this.envWithKeys, SETTLE_STATE: undefined };
+    return new Workspace({ name, onWarning, signal, foreign: true }, dir, env, project, this.keychain);
   }
 
   warn(problem: Problem): void {
@@ -104,7 +116,8 @@ export class Workspace {
 
   async #openBackend(): Promise<Backend> {
     const { dir: projectDir, env, stateUrl } = this;
-    const source = env.SETTLE_STATE ? "SETTLE_STATE" : `state in ${PROJECT_FILE}`;
+    const own = env.SETTLE_STATE ? "SETTLE_STATE" : `state in ${PROJECT_FILE}`;
+    const source = this.target.foreign ? "The other project's state" : own;
     const backend = await openBackend(stateUrl, source, { projectDir, env, signal: this.target.signal });
     if (env.SETTLE_STATE !== "" || stateUrl || (await backend.stacks()).includes(this.stack)) return backend;
     throw new SettleError({
@@ -205,6 +218,11 @@ export class Workspace {
       next: { text: "A stack gets state when it is first brought up:", commands: [`settle up --stack ${this.stack}`] },
     };
   }
+}
+
+function requireFolder(dir: string): string {
+  if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return dir;
+  throw new SettleError({ code: "no-project", summary: `There is no folder ${dir}` });
 }
 
 export const STATE_UNREACHABLE = "state-unreachable";

@@ -1,4 +1,4 @@
-import type { RunRequest, RunResult } from "../../engine/request.ts";
+import type { RunOptions, RunRequest, RunResult } from "../../engine/request.ts";
 import { run } from "../../engine/run.ts";
 import { systemClock } from "../../model/clock.ts";
 import { type Diagnostic, messageOf, SettleError } from "../../model/diagnostic.ts";
@@ -56,7 +56,8 @@ export async function runCommand(
         projectName: workspace.project.name,
         config,
         loadPackage,
-        readStackOutput: async (name) => workspace.sibling(name).outputs(),
+        readStackOutput: async (name, state) =>
+          (state === undefined ? workspace.sibling(name) : await workspace.foreign(name, state)).outputs(),
         readTerraformOutputs: async (type, settings, name) =>
           (await import("../../migrate/terraform/backend.ts")).readOutputs(
             { type, config: settings, workspace: name },
@@ -70,6 +71,7 @@ export async function runCommand(
           store,
           project: { ...project, markCreates, adoptByName },
           evaluator,
+          policies: await evaluator.loadPolicies(judged(command, request.options) ? workspace.project.policies : []),
           clock: systemClock,
           secrets,
           signal,
@@ -105,6 +107,11 @@ export async function runCommand(
   };
   events.send({ type: "summary", ...summary, at: Date.now() });
   return { ...summary, ...(result?.plan && { plan: result.plan }), diagnostics: events.diagnostics };
+}
+
+/** A refresh and an import change nothing outside. */
+function judged(command: Command, { previewOf, adopt, importsOnly }: RunOptions): boolean {
+  return command !== "refresh" && previewOf !== "refresh" && !adopt && !importsOnly;
 }
 
 function diagnosticsOf(error: unknown): readonly Diagnostic[] {

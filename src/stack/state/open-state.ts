@@ -24,6 +24,8 @@ export async function withOpenState<T>(
 ): Promise<T> {
   const { stack, keychain, env, project } = workspace;
   const where = (await workspace.backend()).describe(stack);
+  const { foreign } = workspace.target;
+  const checkProject = (recorded?: string): void => requireProject(project, foreign ? undefined : recorded, where);
   let rescue: Rescue | undefined;
   const store = await workspace
     .reach((backend) =>
@@ -35,7 +37,7 @@ export async function withOpenState<T>(
         firstKey: () => workspace.firstKey(),
         warn: (problem) => workspace.warn(problem),
         project: project.name,
-        checkHead: (head) => requireProject(project, head.project, where),
+        checkHead: (head) => checkProject(head.project),
         history: { keep: project.history, author: () => authorOf(workspace, command) },
         acceptDamage,
         onStall: (stalled) => rescue?.update(stalled),
@@ -46,8 +48,8 @@ export async function withOpenState<T>(
     });
   try {
     // Version 0.1.0 drops the project from the head, and a lost state has none. The history still knows.
-    if (store.head?.author === undefined) requireProject(project, (await readHistory(workspace)).project, where);
-    if (!ignoreRescues) await takeInRescues(workspace, store, where, mode === "write");
+    if (store.head?.author === undefined) checkProject((await readHistory(workspace)).project);
+    if (!ignoreRescues && !foreign) await takeInRescues(workspace, store, where, mode === "write");
     // Any other command that could not save can simply be run again.
     if (command === "up") rescue = new Rescue(workspace, store, where);
     return await work(store);

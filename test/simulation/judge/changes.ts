@@ -97,6 +97,16 @@ function checkNeeded(trial, node, entry, { inputs, realm }) {
   );
 }
 
+/** What has `replaceWith` does not keep its object through a run that updates the other. */
+export function checkFollowed(trial) {
+  const wasUpdated = ({ address }) =>
+    trial.events.some((event) => event.address === address && event.operation === "update" && event.outcome === "ok");
+  for (const node of trial.laid.filter((each) => each.lasting && each.triggeredBy && wasUpdated(each.triggeredBy))) {
+    const kept = ownedBy(trial, node).find(({ uid }) => uid === trial.world.recordAt(node.address)?.uid);
+    trial.check(!kept || trial.isAffected(node.triggeredBy), "follows", () => `${node.address} was not replaced`);
+  }
+}
+
 /** A create does not start while the delete of a removed record in the same slot is still to come. */
 function race(trial, node, { kind, inputs, holder }) {
   const isRemoved = (entry) =>

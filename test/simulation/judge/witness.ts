@@ -1,7 +1,8 @@
 // Hears of everything that happens in one run, and puts each to the invariants that it bears on.
 import { isKnown } from "../../../src/model/value.ts";
+import { POLICIES } from "../policies.ts";
 import { CANARY } from "../program.ts";
-import { checkReplacement, checkTiming, isAvailable, watchCreate } from "./changes.ts";
+import { checkFollowed, checkReplacement, checkTiming, isAvailable, watchCreate } from "./changes.ts";
 import { watchDelete } from "./deletes.ts";
 import { checkChange, checkDelete } from "./guards.ts";
 import { checkJournal, followWrite, rememberGuards } from "./journal.ts";
@@ -95,6 +96,7 @@ export class Witness {
     const { trial } = this;
     this.given(inputs);
     trial.check(trial.step.command === "up", "read-only", () => `${trial.step.command} did ${operation} ${address}`);
+    trial.check(!POLICIES[trial.step.policy]?.forbids?.(inputs), "policy", () => `did ${operation} ${address}`);
     checkChange(trial, address, inputs);
     checkTiming(trial, operation, address, inputs);
   }
@@ -120,6 +122,7 @@ export class Witness {
       "read-only",
       () => `${trial.step.command} deleted ${address}`,
     );
+    trial.check(!POLICIES[trial.step.policy]?.forbidsDeletes, "policy", () => `deleted ${address}`);
     if (!entry) return undefined;
     const again = trial.deleteOf(entry);
     if (again) return Object.assign(again, { retried: true });
@@ -206,6 +209,7 @@ export class Witness {
 
     const whole = result?.ok && !targets && !excludes && !adopt;
     if (whole && command === "up") checkProgramHolds(trial);
+    if (whole && command === "up") checkFollowed(trial);
     if (whole && command === "destroy") checkDestroyed(trial);
     if (command === "up" && !adopt && trial.approvedAt !== undefined) rememberGuards(trial, { cutShort, whole });
     if (trial.violations.length > 0) throw new Violation(trial.violations[0]);

@@ -1,11 +1,11 @@
-import { SettleError } from "../../../model/diagnostic.ts";
+import { AbsentError, SettleError } from "../../../model/diagnostic.ts";
 import type { CallContext, Marked } from "../../../model/provider.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import type { Attributes } from "../../../model/value.ts";
-import { describe } from "../connection/api.ts";
+import { describe, groupOf } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import { secretPathsOf } from "./manifest.ts";
-import { LIST_OBJECTS, textAt } from "./naming.ts";
+import { isBuiltIn, LIST_OBJECTS, textAt } from "./naming.ts";
 import { outputsOf } from "./tracked.ts";
 
 export async function lookUp(
@@ -21,7 +21,13 @@ export async function lookUp(
   };
   const [apiVersion, kind] = [required("apiVersion"), required("kind")];
   const served = await cluster.discovery.find(apiVersion, kind);
-  if (!served) throw new SettleError(await cluster.discovery.explainUnserved(apiVersion, kind));
+  if (!served) {
+    // With its whole group missing, an add-on is not installed. Anything less is more likely a slip.
+    const group = groupOf(apiVersion);
+    const isInstalled =
+      isBuiltIn(group) || (await cluster.discovery.apiVersions()).some((each) => groupOf(each) === group);
+    throw new (isInstalled ? SettleError : AbsentError)(await cluster.discovery.explainUnserved(apiVersion, kind));
+  }
   const isConfined = served.namespaced && args.allNamespaces !== true;
   const collection = {
     ...served,
@@ -42,7 +48,7 @@ export async function lookUp(
   const live = await cluster.reader.get(location, signal);
   if (live) return { value: outputsOf(live), secretPaths };
   const others = await cluster.reader.list(collection, {}, signal).catch(() => []);
-  throw new SettleError({
+  throw new AbsentError({
     code: "not-found",
     summary: `There is no ${describe(location)}`,
     detail: didYouMean(

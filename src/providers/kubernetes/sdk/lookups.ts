@@ -1,5 +1,5 @@
 import { declareLookup } from "../../../program/sdk/lookup.ts";
-import type { LookupOptions } from "../../../program/sdk/options.ts";
+import type { LookupOptions, OptionalLookupOptions } from "../../../program/sdk/options.ts";
 import type { Inputs, Output, Untyped } from "../../../program/sdk/output-types.ts";
 import { GET_OBJECT, LIST_OBJECTS } from "../objects/naming.ts";
 import { family } from "./provider.ts";
@@ -18,8 +18,14 @@ interface ListArgs extends KindArgs {
   fieldSelector?: string;
 }
 
+/** Reads an object that may not exist. */
+export function getObject<T = Untyped>(
+  args: Inputs<KindArgs & { name: string }>,
+  options: OptionalLookupOptions,
+): Output<T | undefined>;
 /** Reads an existing object. One that is not there is an error. */
-export function getObject<T = Untyped>(args: Inputs<KindArgs & { name: string }>, options?: LookupOptions): Output<T> {
+export function getObject<T = Untyped>(args: Inputs<KindArgs & { name: string }>, options?: LookupOptions): Output<T>;
+export function getObject<T>(args: object, options?: LookupOptions): Output<T> {
   return declareLookup({ type: GET_OBJECT, provider: family, args, options });
 }
 

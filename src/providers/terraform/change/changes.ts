@@ -7,6 +7,8 @@ import { type Attributes, equal, isAttributes, isList, type Value } from "../../
 import type { Block } from "../schema/types.ts";
 import { emptyField, fieldOf, isReadOnly } from "../schema/walk.ts";
 
+const MOST_PAIRS = 250_000;
+
 /** The provider lists every path that would force a replacement if it changed; these are the ones that do. */
 export function forcingPaths(listed: readonly Path[], before: Value, after: Value, writeOnly: readonly Path[]): Path[] {
   return listed.filter(
@@ -92,9 +94,22 @@ function typedDiff(before: Value, after: Value, type: CtyType, path: Path): Chan
     {
       path,
       ...(before !== null && { before: shown(before, type) }),
-      ...(after !== null && { after: shown(after, type) }),
+      ...(after !== null && { after: shown(type[0] === "set" ? aligned(before, after) : after, type) }),
     },
   ];
+}
+
+/** A set with the elements that stay first, as they were spelt: the legacy SDK turns their `""` into null. */
+function aligned(before: Value, after: Value): Value {
+  if (!isList(before) || !isList(after) || before.length * after.length > MOST_PAIRS) return after;
+  const added = [...after];
+  const staying = before.filter((element) => {
+    const index = added.findIndex(
+      (other) => equal(element, other) || (isAttributes(other) && equivalent(element, other)),
+    );
+    return index >= 0 && added.splice(index, 1);
+  });
+  return added.length === 0 && staying.length === before.length ? after : [...staying, ...added];
 }
 
 /** Without the nulls that stand for every attribute left out. */

@@ -96,7 +96,7 @@ class Conversion {
     if (!field.nested) return this.value(given, field.type, path);
     const { block, nesting } = field.nested;
     if (nesting === "single" || nesting === "group") return this.block(block, given, path);
-    if (field.isBlock && nesting !== "map" && isAttributes(given)) return [this.block(block, given, path)];
+    if (nesting !== "map" && isAttributes(given)) return [this.block(block, given, path)];
     return this.value(given, field.type, path, (element, at) =>
       element === null && !field.isBlock ? null : this.block(block, element, at),
     );
@@ -131,6 +131,8 @@ class Conversion {
       const key = (name: string): string => (type[0] === "map" ? name.normalize() : name);
       return Object.fromEntries(names.map((name) => [key(name), member(attribute(given, name) ?? null, name)]));
     }
+    if (type[0] !== "tuple" && type[1][0] === "object" && isAttributes(given))
+      return [this.value(given, type[1], path)];
     if (!isList(given) || (type[0] === "tuple" && type[1].length !== given.length)) {
       return this.wrongType(given, type, path);
     }

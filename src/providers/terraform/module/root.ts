@@ -31,6 +31,7 @@ export type Options = Pick<
   | "createBeforeDelete"
   | "ignoreChanges"
   | "replaceOnChanges"
+  | "replaceWith"
   | "timeouts"
   | "rule"
   | "importId"

@@ -2,12 +2,15 @@ import { type Path, startsWith } from "../../model/path.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import { isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
+import type { Examined } from "../inputs/examiner.ts";
 import { access, Call, Code, type Draft, type DraftObject, quote, templateText } from "./code.ts";
-import type { Examined } from "./examiner.ts";
-import type { Reference, Referent, Sources } from "./references.ts";
 
 /** A shorter JSON text reads well enough as it is. */
 const MIN_JSON = 30;
+
+/** Providers do not mark all of their credentials sensitive: aws marks none. */
+export const CREDENTIAL: RegExp =
+  /(?:secret|secret_id|password|passphrase|token|credentials|(?:access|api|client|consumer|private|secret)_?key)$/;
 
 /** Whether a text gives itself away as a secret, though nobody marked it: a private key, or a URL with a password. */
 export function looksSecret(text: string): boolean {
@@ -53,7 +56,21 @@ export class ConfigKeys {
   }
 }
 
-export interface Drafting<T extends Referent> {
+export interface Reference<T> {
+  readonly to: T;
+  readonly attribute: string | Path;
+}
+
+/** Says where the values of one object or output came from. */
+export interface Sources<R> {
+  /** The text at `path`, as literal parts and references, in order. */
+  split(text: string, path: Path): (string | R)[];
+  originOfNumber(value: number, path: Path): R | undefined;
+}
+
+export const NO_SOURCES: Sources<never> = { split: (text) => [text], originOfNumber: () => undefined };
+
+export interface Drafting<T> {
   readonly keys: ConfigKeys;
   /** Every secret of the state, wherever it was marked. */
   readonly secrets: Pick<SecretRegistry, "appearsIn">;
@@ -62,14 +79,14 @@ export interface Drafting<T extends Referent> {
 }
 
 export interface Owner<T> {
-  readonly sources: Sources<T>;
+  readonly sources: Sources<Reference<T>>;
   /** What its config keys start with. */
   readonly name: string;
   readonly secretPaths: readonly Path[];
 }
 
 /** Turns a value into code: references where it came from another object, and config where it is secret. */
-export function draftValue<T extends Referent>(
+export function draftValue<T>(
   root: Value,
   owner: Owner<T>,
   { keys, secrets, variableOf }: Drafting<T>,
@@ -82,7 +99,7 @@ export function draftValue<T extends Referent>(
   };
   const refer = (reference: Reference<T>, path: Path): string => {
     onReference(reference, path);
-    return access(variableOf(reference.to), [reference.attribute]);
+    return access(variableOf(reference.to), [reference.attribute].flat());
   };
 
   const text = (value: string, path: Path, marked: boolean): Draft => {
@@ -127,8 +144,8 @@ export function draftValue<T extends Referent>(
 }
 
 /** An object's inputs as code. A block of which there can be only one is written as an object, not as a list. */
-export function draftInputs<T extends Referent>(
-  { inputs, block, writeOnly }: Examined,
+export function draftInputs<T>(
+  { inputs, block, writeOnly }: Pick<Examined, "inputs" | "block" | "writeOnly">,
   owner: Owner<T>,
   drafting: Drafting<T>,
   onReference?: (reference: Reference<T>, path: Path) => void,

@@ -79,8 +79,8 @@ export function comment(text: string): string {
 
 /** Reads a property of an output. `get` takes the paths that lifting cannot. */
 export function access(variable: string, path: Path): string {
-  const lifts = path.length === 1 && IDENTIFIER.test(`${path[0]}`) && path[0] !== "apply" && path[0] !== "get";
-  return lifts ? `${variable}.${path[0]}` : `${variable}.get(${quote(formatPath(path))})`;
+  const lifts = path.every((step) => IDENTIFIER.test(`${step}`) && step !== "apply" && step !== "get");
+  return lifts ? [variable, ...path].join(".") : `${variable}.get(${quote(formatPath(path))})`;
 }
 
 /** A declaration. `callee` is all that comes before its name, such as `const vpc = new aws.Vpc(`. */

@@ -34,12 +34,16 @@ export interface Slot {
 export class Arguments {
   readonly slots: Map<string, Slot> = new Map();
 
+  /** `source` is its block in the Terraform files, or the names of the arguments that it was given. */
   constructor(
     private readonly block: Block,
     readonly attributes: Attributes,
-    source?: Body,
+    source?: Body | Set<string>,
   ) {
-    this.collect(block.fields, attributes, [], "", source && [source]);
+    this.collect(block.fields, attributes, [], "", source && !(source instanceof Set) ? [source] : undefined);
+    if (!(source instanceof Set)) return;
+    for (const [key, slot] of this.slots)
+      if (block.fields.has(key)) this.slots.set(key, { ...slot, written: source.has(key) });
   }
 
   private collect(

@@ -1,7 +1,8 @@
 import type { ResourceBlock } from "../../hcl/config/module.ts";
 import { SettleError } from "../../model/diagnostic.ts";
+import { child, type Path } from "../../model/path.ts";
 import type { CallContext, LiveObject } from "../../model/provider.ts";
-import { type Attributes, isKnown } from "../../model/value.ts";
+import { type Attributes, equal, isKnown } from "../../model/value.ts";
 import { storedInputs, toConfig } from "../../providers/terraform/change/config.ts";
 import { Host } from "../../providers/terraform/host.ts";
 import { locateProvider } from "../../providers/terraform/install/locate.ts";
@@ -20,6 +21,9 @@ export interface Subject {
   readonly object: LiveObject;
   /** Its `resource` block. */
   readonly source?: ResourceBlock;
+  /** The inputs that another tool recorded for it, and the names of those which that tool filled in itself. */
+  readonly given?: { readonly inputs: Attributes; readonly defaults: readonly string[] };
+  readonly ignoreChanges?: readonly Path[];
   /** The types of the objects that depend on it. */
   readonly dependents?: ReadonlySet<string>;
 }
@@ -79,21 +83,28 @@ export class Examiner {
   }
 
   async examine(subject: Subject): Promise<Examined> {
-    const { type, source, dependents = new Set() } = subject;
+    const { type, source, given, dependents = new Set(), ignoreChanges = [] } = subject;
     const { block, object } = await this.upgrade(subject);
     const writeOnly = [...block.fields.values()]
       .filter((field) => field.writeOnly)
       .map(({ name }) => name)
+      .filter((name) => given?.inputs[name] === undefined)
       .filter((name) => (source && namesSetBy(source).has(name)) ?? Boolean(object.outputs[`${name}_version`]));
     const standIns = Object.fromEntries(writeOnly.map((name) => [name, "a stand-in"]));
 
-    const all = new Arguments(block, object.outputs, source?.body);
+    const judge = (plans: boolean): Judge => this.judgeOf(type, object, standIns, plans, ignoreChanges);
+    const own = given && (await withoutPlainDefaults(given, judge(this.configured)));
+    const all = new Arguments(block, object.outputs, own ? new Set(Object.keys(own)) : source?.body);
     const isNoise = ({ key, field }: Slot): boolean =>
       (field.computed && (key === "arn" || key === "etag")) ||
       (field.computed && typeof this.settings[key] === "string" && this.settings[key] === object.outputs[key]) ||
       ((field.computed || field.isBlock) && [...dependents].some((dependent) => manages(dependent, type, key)));
-    const choose = (plans: boolean): Promise<Choice> =>
-      chooseArguments(all, this.judgeOf(type, object, standIns, plans), isNoise);
+    const choose = async (plans: boolean): Promise<Choice> => {
+      const asGiven = own && { inputs: own, ...(await judge(plans).judge(own)) };
+      if (asGiven && faultsOf(asGiven) === 0) return asGiven;
+      const found = await chooseArguments(all, judge(plans), isNoise);
+      return asGiven && faultsOf(asGiven) <= faultsOf(found) ? asGiven : found;
+    };
 
     let choice = await choose(this.configured);
     // Some types call their API even to plan.
@@ -104,12 +115,18 @@ export class Examiner {
     return { ...choice, block, object: { ...object, inputs }, writeOnly, planned };
   }
 
-  private judgeOf(type: string, prior: LiveObject, standIns: Attributes, plans: boolean): Judge {
+  private judgeOf(
+    type: string,
+    prior: LiveObject,
+    standIns: Attributes,
+    plans: boolean,
+    ignoreChanges: readonly Path[],
+  ): Judge {
     const { context, host, configured } = this;
     const instances = this.instancesOf(type);
     const planner = new Planner(instances, () => {});
     const plan = (inputs: Attributes, prior?: LiveObject) =>
-      planner.plan({ prior, inputs: { ...inputs, ...standIns }, ignoreChanges: [] }, context);
+      planner.plan({ prior, inputs: { ...inputs, ...standIns }, ignoreChanges }, context);
     const validate = (inputs: Attributes): Promise<void> => {
       const config = instances.encode(toConfig(instances.schema.block, { ...inputs, ...standIns }, type));
       return host.validate("validateResource", type, config, context.warn);
@@ -159,6 +176,22 @@ export class Examiner {
     this.types.set(type, instances);
     return instances;
   }
+}
+
+function faultsOf({ complaints, changes }: Choice): number {
+  return complaints.length > 0 ? Number.MAX_SAFE_INTEGER : changes.length;
+}
+
+/** Leaves out what the provider would fill in just the same. A generated name is not among those. */
+async function withoutPlainDefaults(
+  { inputs, defaults }: NonNullable<Subject["given"]>,
+  judge: Judge,
+): Promise<Attributes> {
+  const without = (names: readonly string[]): Attributes =>
+    Object.fromEntries(Object.entries(inputs).filter(([name]) => !names.includes(name)));
+  const filled = defaults.filter((name) => !/(?:^|_)name$|^(?:bucket|key|identifier)$/.test(name));
+  const planned = filled.length > 0 ? await judge.planNew(without(filled)) : undefined;
+  return without(filled.filter((name) => equal(child(planned, name), inputs[name])));
 }
 
 /**
