@@ -16,7 +16,9 @@ import type { ConfigEntry } from "../program/runtime/run.ts";
 import { isPlainObject } from "../program/sdk/expression.ts";
 import type { Policy } from "../program/sdk/policy.ts";
 import { Masker } from "../secrets/masker.ts";
-import { readProjectFile } from "../stack/project/project-file.ts";
+import { restoring } from "../stack/project/generated.ts";
+import { DEFAULT_STACK } from "../stack/project/stack-name.ts";
+import { Workspace } from "../stack/project/workspace.ts";
 import { loadPackage } from "../stack/run/packages.ts";
 import type { CommandResult, PlanOptions, StackOptions, UpOptions } from "../stack/types.ts";
 import { MemoryStore } from "../state/memory-store.ts";
@@ -33,6 +35,8 @@ export interface TestStackOptions extends Pick<StackOptions, "cwd" | "name">, Pa
   readonly config?: Record<string, string | { readonly secret: string } | object>;
   /** What `stackOutput` finds, by stack (or `STATE#STACK`) and then by name. */
   readonly stackOutputs?: Record<string, UntypedObject>;
+  /** Mocks of Terraform types follow the provider's own schema and plans. It must be installed, and reaches no network. */
+  readonly schemas?: boolean;
   /** Policies, or the files and packages that export them. Default: those of settle.yaml. */
   readonly policies?: readonly (Policy | string)[];
 }
@@ -65,12 +69,13 @@ export class TestStack {
   lookups: Mocks["lookups"];
   readonly #options: TestStackOptions;
   readonly #clock = new VirtualClock(1, () => this.#cloud.realCalls > 0 || this.#isRunningUserCode());
-  readonly #cloud: MockCloud = new MockCloud(this, this.#clock);
+  readonly #cloud: MockCloud;
   #store = new MemoryStore();
   #running?: { isRunningUserCode(): boolean };
 
   constructor(options: TestStackOptions = {}) {
     this.#options = options;
+    this.#cloud = new MockCloud(this, this.#clock, options.schemas);
     this.program = options.program ?? "infra.ts";
     this.config = { ...options.config };
     this.mocks = { ...options.mocks };
@@ -102,6 +107,7 @@ export class TestStack {
   changeOutside(address: string, inputs: UntypedObject): void {
     const object = this.#objectAt(address);
     object.inputs = layOver(object.inputs, inputs) as Attributes;
+    if (this.#options.schemas) object.outputs = layOver(object.outputs, inputs) as Attributes;
   }
 
   /** Deletes a mocked object behind Settle's back. `address` may be a bare name. */
@@ -127,7 +133,9 @@ export class TestStack {
 
   async #run(command: Command, options: RunOptions): Promise<TestResult> {
     const { cwd = ".", name: stack = "dev" } = this.#options;
-    const { name: projectName, policies } = await readProjectFile(resolve(cwd));
+    // A test's stack may have any name, and has no settings file.
+    const workspace = await Workspace.open({ cwd, name: DEFAULT_STACK });
+    const { name: projectName, policies } = workspace.project;
     if (this.#running) {
       throw new SettleError({
         code: "stack-busy",
@@ -142,6 +150,7 @@ export class TestStack {
       ...project,
       projectName,
       program: this.program,
+      ...restoring(workspace),
       config,
       loadPackage,
       readStackOutput: async (other, state) => this.#outputsOf(other, state),

@@ -16,6 +16,8 @@ import { toValue } from "../program/sdk/expression.ts";
 import { OptionReader } from "../program/sdk/options.ts";
 import { STACKS } from "../program/sdk/stack-output.ts";
 import { MOCK } from "../providers/kit/mock.ts";
+import { TERRAFORM } from "../stack/run/packages.ts";
+import type { SchemaMocks } from "./schemas/schema-mocks.ts";
 
 export interface MockCall {
   readonly operation: "create" | "update" | "delete" | "observe";
@@ -49,6 +51,9 @@ export interface Mocks {
   lookups: Record<string, ((args: UntypedObject) => unknown) | "real">;
 }
 
+/** The attributes that a resource's schema gives it, under those that its mock does. */
+export type Computed = (address: Address) => Attributes;
+
 interface MockObject {
   inputs: Attributes;
   outputs: Attributes;
@@ -64,11 +69,14 @@ export class MockCloud {
   /** Calls into the user's real code that have not returned. Virtual time must not race past them. */
   realCalls = 0;
   readonly #objects = new Map<string, MockObject>();
+  /** The texts that stand for what a cloud would have chosen. */
+  readonly #invented = new Set<string>();
   #made = 0;
 
   constructor(
     private readonly given: Mocks,
     private readonly clock: Clock,
+    private readonly schemas = false,
   ) {}
 
   find(type: string, id: string): MockObject | undefined {
@@ -91,6 +99,14 @@ export class MockCloud {
       connecting ??= this.#timed(() => original.connect(config, context));
       return connecting;
     };
+    let starting: Promise<SchemaMocks | undefined> | undefined;
+    const bySchema = (): Promise<SchemaMocks | undefined> | undefined => {
+      if (!this.schemas || !original.name.startsWith(TERRAFORM)) return undefined;
+      starting ??= this.#timed(async () =>
+        (await import("./schemas/schema-mocks.ts")).SchemaMocks.start(original.name, config, context, this.#invented),
+      );
+      return starting;
+    };
     const connection = { projectDir: context.projectDir, client: undefined };
     const types = new Map<string, ResourceType>();
     const provider: Provider = {
@@ -98,9 +114,11 @@ export class MockCloud {
         const mock = this.given.mocks[type] ?? {};
         if (mock === "real")
           return this.#timeCalls(await this.#timed(async () => (await real()).resourceType(type, rule)));
+        const schemas = await bySchema();
+        const plain = (computed?: Computed): ResourceType =>
+          new NativeType(this.#define(type, mock, original[DEFINITIONS]?.(type, context), computed), connection);
         const mocked =
-          types.get(type) ??
-          new NativeType(this.#define(type, mock, original[DEFINITIONS]?.(type, context)), connection);
+          types.get(type) ?? (schemas ? this.#timeCalls(schemas.resourceType(type, mock, plain)) : plain());
         types.set(type, mocked);
         return mocked;
       },
@@ -108,22 +126,32 @@ export class MockCloud {
         this.#timed(async () => {
           const read = this.given.lookups[type];
           if (read === "real") return (await real()).lookup(type, args, call);
-          if (typeof read !== "function") throw unmocked(type);
-          return readLookup(checkLookup({ type, read }, NOWHERE), connection, args, call);
+          const mocked =
+            typeof read === "function"
+              ? () => readLookup(checkLookup({ type, read }, NOWHERE), connection, args, call)
+              : undefined;
+          const schemas = await bySchema();
+          if (schemas) return schemas.lookup(type, args, call, mocked);
+          if (!mocked) throw unmocked(type);
+          return mocked();
         }),
-      close: async () => (await connecting)?.close?.(),
+      async close() {
+        await (await starting?.catch(() => undefined))?.close();
+        await (await connecting)?.close?.();
+      },
     };
     return Object.assign(provider, { [MOCK]: true });
   }
 
-  #define(type: string, mock: Mock, real: CheckedType | undefined): CheckedType {
+  #define(type: string, mock: Mock, real: CheckedType | undefined, computed?: Computed): CheckedType {
     const settings = new OptionReader(mock, MOCK_FIELDS, `The mock of ${type}`, NOWHERE);
     const [readyAfter = 0, goneAfter = 0] = [settings.duration("readyAfter"), settings.duration("goneAfter")];
     const { clock } = this;
     const fill = (inputs: Attributes, address: Address, id: string): Attributes => {
       const given = typeof mock.outputs === "function" ? mock.outputs(inputs, { address, id }) : mock.outputs;
       const outputs = toValue(given ?? {}, `the outputs of the mock of ${type}`, NOWHERE) as Attributes;
-      return mapAttributes(outputs, (value, name) => layOver(attribute(inputs, name), value));
+      const base = computed?.(address);
+      return { ...base, ...mapAttributes(outputs, (value, name) => layOver(attribute(base ?? inputs, name), value)) };
     };
     const put = (id: string, inputs: Attributes, outputs: Attributes, readyAt: number): void => {
       this.#objects.set(`${type} ${id}`, { inputs, outputs, readyAt });

@@ -92,7 +92,9 @@ aws.resource("aws_sqs_queue", "jobs", { name: "jobs", delay_seconds: 5 });`,
     const moved = await preview({ label: "two" });
     assert.match(moved, /tags\.a: .* from aws_vpc:v0$/m);
     assert.match(moved, /tags\.b: .* from aws_vpc:v1$/m);
-    assert.match(await preview({ team: "b" }), /tags_all\.team: "a" -> "b" {2}# the provider's own change/);
+    const retagged = await preview({ team: "b" });
+    assert.doesNotMatch(retagged, /outside/);
+    assert.match(retagged, /tags_all\.team: "a" -> "b" {2}# the provider's own change/);
 
     await moto.request("sqs", "/", {
       headers: { "x-amz-target": "AmazonSQS.SetQueueAttributes", "content-type": "application/x-amz-json-1.0" },

@@ -1,6 +1,6 @@
 // npm run pulumi-states -- FOLDER...: converts every stack.json under the folders, and counts how far each resource gets.
 // It asks only the aws, random and tls providers, with no way to a network, and never a cluster.
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { Bridge } from "../../src/migrate/pulumi/bridged.ts";
@@ -22,10 +22,21 @@ for (const folder of positionals) {
   const shortfalls = new Map();
   const note = (text) => shortfalls.set(text, (shortfalls.get(text) ?? 0) + 1);
   for (const file of files) {
-    const stack = readPulumiStack(join(folder, file), file);
+    // Some were recorded without --show-secrets. Those values are left out.
+    const copy = join(context.projectDir, "stack.json");
+    writeFileSync(
+      copy,
+      readFileSync(join(folder, file), "utf8").replace(/"ciphertext": ?"[^"]*"/g, '"plaintext": "null"'),
+    );
+    const stack = readPulumiStack(copy, file);
     const sources = new Map([...bridgedSources(stack, [])].filter(([name]) => /^(aws|random|tls)$/.test(name)));
-    const schemas = await schemasOf([...sources.values()].map(({ address }) => address), context);
-    const bridges = new Map([...sources].map(([name, source]) => [name, new Bridge(source, schemas.get(source.address))]));
+    const schemas = await schemasOf(
+      [...sources.values()].map(({ address }) => address),
+      context,
+    );
+    const bridges = new Map(
+      [...sources].map(([name, source]) => [name, new Bridge(source, schemas.get(source.address))]),
+    );
     const { carried, left } = await carryStack(stack.resources, bridges, context);
     for (const resource of stack.resources.filter(({ custom, type }) => custom && bridges.has(type.split(":")[0]))) {
       const { examined, remarks = [] } = carried.get(resource.urn) ?? {};
@@ -33,14 +44,19 @@ for (const folder of positionals) {
       counts.resources++;
       counts.converted += Number(examined !== undefined);
       counts.valid += Number(examined?.complaints.length === 0);
-      counts["no change planned"] += Number(examined?.planned === true && examined.changes.length === 0);
+      counts["no change planned"] += Number(examined?.planned === true && !examined.changes.some(({ known }) => known));
       counts.unasked += Number(examined?.complaints.length === 0 && !examined.planned);
-      const changes = (examined?.changes ?? []).map(({ path }) => `changes ${path.join(".")}`);
+      const changes = (examined?.changes ?? [])
+        .filter(({ known }) => known)
+        .map(({ path }) => `changes ${path.join(".")}`);
       const complaints = (examined?.complaints ?? []).map(({ text }) => text.slice(0, 150));
-      for (const text of [left.get(resource) ?? [], remarks, changes, complaints].flat()) note(`${resource.type}: ${text}`);
+      for (const text of [left.get(resource) ?? [], remarks, changes, complaints].flat())
+        note(`${resource.type}: ${text}`);
     }
     if (!values.programs) continue;
-    const imports = new Map([...sources].map(([name, { address }]) => [address, { namespace: name, specifier: `./providers/${name}.mjs` }]));
+    const imports = new Map(
+      [...sources].map(([name, { address }]) => [address, { namespace: name, specifier: `./providers/${name}.mjs` }]),
+    );
     const request = { header: file, imports, configured: [], secrets: new Masker() };
     mkdirSync(values.programs, { recursive: true });
     const name = `${basename(folder)}-${dirname(file).replaceAll("/", "-")}.ts`;

@@ -34,15 +34,12 @@ export function awsSettingsSeenIn(objects: readonly Attributes[]): Attributes {
 
 /** A configuration that plans as the real one would, needs no credentials, and cannot reach AWS. */
 export function offlineAws(settings: Attributes, project: Project): { config: Attributes; project: Project } {
-  const inherited = Object.entries(project.env).filter(([name]) => !/^AWS_|^(?:no|https?)_proxy$/i.test(name));
   const env = {
-    ...Object.fromEntries(inherited),
+    ...Object.fromEntries(Object.entries(withoutNetwork(project).env).filter(([name]) => !/^AWS_/i.test(name))),
     AWS_CONFIG_FILE: devNull,
     AWS_SHARED_CREDENTIALS_FILE: devNull,
     AWS_EC2_METADATA_DISABLED: "true",
     AWS_ENDPOINT_URL: NOWHERE,
-    HTTP_PROXY: NOWHERE,
-    HTTPS_PROXY: NOWHERE,
   };
   const config = {
     region: settings.region ?? "us-east-1",
@@ -56,4 +53,10 @@ export function offlineAws(settings: Attributes, project: Project): { config: At
     skip_requesting_account_id: true,
   };
   return { config, project: { projectDir: project.projectDir, env } };
+}
+
+/** Sends whatever honours a proxy to a closed port. */
+export function withoutNetwork({ projectDir, env }: Project): Project {
+  const inherited = Object.entries(env).filter(([name]) => !/^(?:no|https?)_proxy$/i.test(name));
+  return { projectDir, env: { ...Object.fromEntries(inherited), HTTP_PROXY: NOWHERE, HTTPS_PROXY: NOWHERE } };
 }

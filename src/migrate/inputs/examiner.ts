@@ -1,8 +1,8 @@
 import type { ResourceBlock } from "../../hcl/config/module.ts";
 import { SettleError } from "../../model/diagnostic.ts";
-import { child, type Path } from "../../model/path.ts";
+import { child, type Path, valueAt, withValueAt } from "../../model/path.ts";
 import type { CallContext, LiveObject } from "../../model/provider.ts";
-import { type Attributes, equal, isKnown } from "../../model/value.ts";
+import { type Attributes, equal, isKnown, type Value } from "../../model/value.ts";
 import { storedInputs, toConfig } from "../../providers/terraform/change/config.ts";
 import { Host } from "../../providers/terraform/host.ts";
 import { locateProvider } from "../../providers/terraform/install/locate.ts";
@@ -82,9 +82,31 @@ export class Examiner {
     return { block: instances.schema.block, object: instances.store(await instances.load(object, this.context), {}) };
   }
 
+  /** An attribute that is newer than the state has no value there, and would be planned to get its default. */
+  private async withNewDefaults(type: string, object: LiveObject, inputs: Attributes): Promise<LiveObject> {
+    const plan = await new Planner(this.instancesOf(type), () => {}).planQuietly(object, inputs, this.context);
+    const added = (plan?.changes ?? []).filter(
+      ({ path, before, after }) =>
+        before === undefined &&
+        after !== undefined &&
+        typeof after !== "object" &&
+        valueAt(inputs, path) === undefined &&
+        typeof path.at(-1) === "string" &&
+        !/^(?:tags|labels)/.test(String(path[0])),
+    );
+    return {
+      ...object,
+      outputs: added.reduce(
+        (all, { path, after }) => withValueAt(all, path, after),
+        object.outputs as Value,
+      ) as Attributes,
+    };
+  }
+
   async examine(subject: Subject): Promise<Examined> {
     const { type, source, given, dependents = new Set(), ignoreChanges = [] } = subject;
-    const { block, object } = await this.upgrade(subject);
+    const { block, object: upgraded } = await this.upgrade(subject);
+    const object = given && this.configured ? await this.withNewDefaults(type, upgraded, given.inputs) : upgraded;
     const writeOnly = [...block.fields.values()]
       .filter((field) => field.writeOnly)
       .map(({ name }) => name)

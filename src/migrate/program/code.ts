@@ -39,6 +39,7 @@ export function print(draft: Draft, taken = 0, margin = ""): string {
   const members = Array.isArray(draft)
     ? draft.map((item: Draft) => print(item, 0, inner))
     : Object.entries(draft).map(([name, item]) => {
+        if (item instanceof Code && item.text === name) return name;
         const key = `${propertyName(name)}: `;
         return key + print(item, key.length, inner);
       });

@@ -11,7 +11,7 @@ import type { Carried } from "./carried.ts";
 const MIN_EMBEDDED = 8;
 /** Many objects have these without having got them from each other. */
 const AMBIENT = /^(?:region|tags|tags_all|labels|kind|(?:owner|account)_id|state|status|type)$/;
-const PREFERRED = ["id", "arn", "name", "result"];
+const PREFERRED = ["arn", "name", "bucket", "result", "id"];
 
 export interface Candidate extends Reference<Carried> {
   readonly attribute: Path;
@@ -41,7 +41,9 @@ export function candidatesIn(to: Carried): Candidate[] {
           ([name, input]) => input === value && !to.generated?.includes(name),
         );
         return { to, attribute, value, generated: isListed && !isChosen && String(value).length >= 4 };
-      });
+      })
+      // The place of an item in a set that the user wrote means nothing.
+      .filter(({ attribute, generated }) => generated || typeof attribute.at(-1) !== "number");
   known.set(to, found);
   return found;
 }
@@ -127,10 +129,8 @@ function best(candidates: readonly Candidate[], path: Path): Candidate | undefin
     const name = formatPath(attribute);
     const place = PREFERRED.indexOf(name);
     const isPassedOn = !generated && to.inputs.value[name] !== undefined && name.endsWith("_id");
-    return (
-      Number(isPassedOn) * 100 +
-      (input === name || input.endsWith(`_${name}`) ? -1 : place < 0 ? 9 + attribute.length : place)
-    );
+    const likeness = input === name ? -2 : input.endsWith(`_${name}`) ? -1 : place < 0 ? 9 + attribute.length : place;
+    return Number(isPassedOn) * 100 + likeness + Number(!generated) / 2;
   };
   const [first, ...rest] = candidates.toSorted((a, b) => rank(a) - rank(b));
   return first && !rest.some((other) => other.to !== first.to && rank(other) === rank(first)) ? first : undefined;

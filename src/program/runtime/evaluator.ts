@@ -28,6 +28,8 @@ export interface EvaluatorOptions extends RunSettings {
   readonly program: string | InlineProgram | ForeignProgram;
   /** Fetches what the program will need at once, and cannot wait for. */
   prepare?(): Promise<void>;
+  /** Told why the program does not compile. True if that is mended, and it should be compiled again. */
+  repair?(error: unknown): Promise<boolean>;
   /** Loads a built-in provider's package by its stored name. */
   loadPackage(name: string): Promise<ProviderPackage>;
 }
@@ -80,7 +82,7 @@ export function createEvaluator(options: EvaluatorOptions): ProgramEvaluator {
   };
 }
 
-async function evaluate(run: ProgramRun, { program, prepare }: EvaluatorOptions): Promise<Program> {
+async function evaluate(run: ProgramRun, { program, prepare, repair }: EvaluatorOptions): Promise<Program> {
   if (prepare) await prepare();
   const frame = new Frame(run, "program", TOP_LEVEL);
   const conclude = (outputs: Entries): Program => ({
@@ -97,7 +99,10 @@ async function evaluate(run: ProgramRun, { program, prepare }: EvaluatorOptions)
 
   const path = resolve(run.settings.projectDir, program);
   const site: Site = () => ({ file: run.sources.show(path) });
-  const bundle = await loadProgram(path, run);
+  const bundle = await loadProgram(path, run).catch(async (error: unknown) => {
+    if (!(await repair?.(error))) throw error;
+    return loadProgram(path, run);
+  });
   const main = async (): Promise<Ran> => runDefaultExport(await bundle.run(), frame, site);
   return supervise(frame, site, main, (ran) => {
     const { named, returned } = ran as Ran;

@@ -40,6 +40,8 @@ export class Planner {
   constructor(
     private readonly instances: Instances,
     private readonly addSecret: (text: string) => void,
+    /** False where the caller validates. */
+    private readonly validates = true,
   ) {}
 
   async plan(
@@ -58,7 +60,7 @@ export class Planner {
     // The first half of a replacement has given the same warnings already.
     const warn = replacing ? () => {} : context.warn;
     const declaredOnWire = instances.encode(declared);
-    await host.validate("validateResource", type_name, declaredOnWire, warn);
+    if (this.validates) await host.validate("validateResource", type_name, declaredOnWire, warn);
 
     const prior = stored && (await instances.load(stored, context));
     const before = prior?.state ?? null;

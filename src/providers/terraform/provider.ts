@@ -94,7 +94,7 @@ export class HostedProvider implements Provider {
     const type = isEphemeral ? name.slice(EPHEMERAL_TYPE.length) : name;
     const kind = isEphemeral ? "ephemerals" : "dataSources";
     const block = host.schemas.of(kind, type)?.block;
-    if (!block) throw this.noSuchType(type, kind);
+    if (!block) throw noSuchType(host, type, kind);
     const config = wire(toConfig(block, args, type), block.type);
     await host.validate(isEphemeral ? "validateEphemeral" : "validateData", type, config, context.warn);
     const reply = await (isEphemeral
@@ -128,7 +128,7 @@ export class HostedProvider implements Provider {
   private open(type: string): Promise<TypeParts> {
     const { host, tables, context, prober } = this;
     const schema = host.schemas.resource(type);
-    if (!schema) throw this.noSuchType(type, "resources");
+    if (!schema) throw noSuchType(host, type, "resources");
     const marks = Marks.of(type, schema.block, tables?.tagging, this.config, context);
     const instances = new Instances(host, type, schema, marks);
     const planner = new Planner(instances, (text) => context.addSecret(text));
@@ -178,14 +178,13 @@ export class HostedProvider implements Provider {
       log: (message) => context.log(message),
     };
   }
+}
 
-  private noSuchType(type: string, kind: TypeKind): SettleError {
-    const { schemas } = this.host;
-    const other = (Object.keys(MIX_UPS) as TypeKind[]).find((each) => schemas.of(each, type));
-    return new SettleError({
-      code: "unknown-type",
-      summary: `The provider ${this.source.address} ${this.version} has no ${NOUNS[kind]} ${type}`,
-      detail: other ? MIX_UPS[other] : didYouMean(type, schemas.namesOf(kind)),
-    });
-  }
+export function noSuchType({ schemas, binary }: Host, type: string, kind: TypeKind): SettleError {
+  const other = (Object.keys(MIX_UPS) as TypeKind[]).find((each) => schemas.of(each, type));
+  return new SettleError({
+    code: "unknown-type",
+    summary: `The provider ${binary.address} ${binary.version} has no ${NOUNS[kind]} ${type}`,
+    detail: other ? MIX_UPS[other] : didYouMean(type, schemas.namesOf(kind)),
+  });
 }

@@ -4,7 +4,7 @@ import {
   type InstallRequest,
   installProvider,
 } from "../../providers/terraform/install/install.ts";
-import { explainingFileErrors } from "../../providers/terraform/install/locate.ts";
+import { explainingFileErrors, locateProvider } from "../../providers/terraform/install/locate.ts";
 import { readLock } from "../../providers/terraform/install/lock.ts";
 import { parseSource } from "../../providers/terraform/install/source.ts";
 import { parseConstraint } from "../../providers/terraform/install/versions.ts";
@@ -66,6 +66,18 @@ export async function addProviders(target: Target, options: AddOptions = {}): Pr
     added.push({ source: source.address, version, previousVersion, from, signedBy, platforms, ...written, importLine });
   }
   return added;
+}
+
+/** Writes the classes of locked providers, by default all, and leaves the lock as it is. */
+export async function restoreBindings(
+  workspace: Workspace,
+  sources: Iterable<string> = readLock(workspace.dir).keys(),
+): Promise<void> {
+  const context = installContext(workspace);
+  for (const source of sources) {
+    const provider = await locateProvider(parseSource(source), context);
+    await explainingFileErrors(() => writeBindings(provider, context));
+  }
 }
 
 export function parseRequest(text: string): InstallRequest {

@@ -25,6 +25,16 @@ markCreates: true
 # state: s3://bucket/prefix
 `;
 
+const IGNORED = `node_modules/
+.settle/
+
+# Written from settle.lock by \`settle add\`, and by any run that misses them.
+/providers/*.mjs
+/providers/*.d.mts
+/modules/*.mjs
+/modules/*.d.mts
+`;
+
 const COMPILER_OPTIONS = {
   target: "es2023",
   // As Settle compiles it: top-level await works whether or not package.json says "type": "module".
@@ -46,7 +56,7 @@ export async function initProject(target: Target): Promise<{ created: string[]; 
     [PROJECT_FILE]: settings(project.name ?? basename(dir)),
     "package.json": json({ private: true, type: "module" }),
     "tsconfig.json": json({ compilerOptions: COMPILER_OPTIONS }),
-    ".gitignore": "node_modules/\n.settle/\n",
+    ".gitignore": IGNORED,
   };
   const kept = Object.keys(files).filter((name) => existsSync(join(dir, name)));
   const created = Object.entries(files).filter(([name]) => !kept.includes(name));

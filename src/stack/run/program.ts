@@ -1,16 +1,15 @@
-import { join } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { StateRecord } from "../../model/state.ts";
 import type { EvaluatorOptions } from "../../program/runtime/evaluator.ts";
-import { readOptionalTextFile } from "../../support/text-file.ts";
+import { restoring } from "../project/generated.ts";
 import type { Workspace } from "../project/workspace.ts";
 
 /** What a stack runs. Nothing of HCL is loaded for a program that has no use for it. */
 export async function programOf(
   workspace: Workspace,
   records: readonly StateRecord[],
-): Promise<Pick<EvaluatorOptions, "program" | "prepare">> {
-  const { dir, target, project } = workspace;
+): Promise<Pick<EvaluatorOptions, "program" | "prepare" | "repair">> {
+  const { target, project } = workspace;
   if (workspace.runsAsFolder)
     return { program: (await import("./folder-program.ts")).folderProgram(workspace, records) };
   if (target.variables?.length) {
@@ -21,11 +20,5 @@ export async function programOf(
       next,
     });
   }
-  return {
-    program: target.program ?? project.program,
-    async prepare() {
-      const lock = readOptionalTextFile(join(dir, "settle.lock"), { shownAs: "settle.lock" });
-      if (lock?.includes('"modules"')) await (await import("../project/add-module.ts")).restoreModules(workspace);
-    },
-  };
+  return { program: target.program ?? project.program, ...restoring(workspace) };
 }

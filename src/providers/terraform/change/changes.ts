@@ -38,8 +38,11 @@ function additions(block: Block, planned: Value): Change[] {
  * into zeroes and reformats JSON; none of that is drift.
  */
 export function driftBetween(block: Block, stored: Attributes, live: Attributes, inputs: Attributes): Change[] {
+  // aws reads `tags` as all of an object's tags less the provider's default ones, so it moves when those are edited.
+  const sameTags = block.fields.has("tags_all") && isAttributes(live.tags_all) && equal(stored.tags_all, live.tags_all);
   return typedDiff(stored, live, block.type, []).filter(
-    ({ path, before, after }) => isUsersToSet(block, path, inputs) && !equivalent(before, after),
+    ({ path, before, after }) =>
+      isUsersToSet(block, path, inputs) && !equivalent(before, after) && !(sameTags && path[0] === "tags"),
   );
 }
 

@@ -55,7 +55,7 @@ export class Shapes {
     if (members.single) return name;
     if (field.type[0] === "map") return `{ [key: string]: ${name} }`;
     if (side === "Attributes") return `${name}[]`;
-    return field.isBlock ? `${name} | readonly ${name}[]` : `readonly ${name}[]`;
+    return `${name} | readonly ${name}[]`;
   }
 
   private nestedInterface(owner: string, side: Side, field: Field, { fields }: Members): string {
