@@ -141,6 +141,20 @@ describe("a test with schemas", needs("hashicorp/aws", "hashicorp/random", "cyri
     assert.deepEqual(outputs, { arn: "mine", owner_id: "123456789012", image: "ami-1", named: true, old: false });
   });
 
+  test("a type that cannot plan offline says so, until its mock says what replaces it", async () => {
+    const program = (name) => () => {
+      const inputs = { name: "t", billing_mode: "PAY_PER_REQUEST", hash_key: name, attribute: { name, type: "S" } };
+      terraform("hashicorp/aws").resource("aws_dynamodb_table", "orders", inputs);
+    };
+    const stack = stackOf(program("a"));
+    await stack.up();
+    stack.program = program("b");
+    assert.deepEqual((await stack.preview()).diagnostics.map(({ code }) => code), ["not-planned-offline"]);
+    stack.mocks = { aws_dynamodb_table: { replaceOn: ["hash_key"] } };
+    const preview = await stack.preview();
+    assert.deepEqual([changed(preview), preview.diagnostics], [["replace aws_dynamodb_table:orders"], []]);
+  });
+
   test("no provider is told where its server is", async (t) => {
     let connections = 0;
     const port = await freePort();

@@ -1,6 +1,6 @@
 import { unbox } from "../../cty/dynamic.ts";
 import type { Address } from "../../model/address.ts";
-import { SettleError } from "../../model/diagnostic.ts";
+import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import { child, overlaps, type Path, parsePath } from "../../model/path.ts";
 import type {
   CallContext,
@@ -25,8 +25,6 @@ import { fromTerraformInstance } from "../../providers/terraform/stored.ts";
 import type { Computed, Mock } from "../mock-cloud.ts";
 import { invent, withUnknowns } from "./invent.ts";
 import type { SchemaMocks } from "./schema-mocks.ts";
-
-const UNPLANNED = "its provider cannot plan it offline, so only the mock's replaceOn says what replaces it";
 
 /** A Terraform type that its provider validates and plans, and whose objects a plain mock keeps. */
 export class SchemaType implements ResourceType {
@@ -65,7 +63,9 @@ export class SchemaType implements ResourceType {
     const plan = await this.#ask(request, context).catch((error: unknown) => {
       if (isItsOwnFault(error)) throw error;
       this.#crashes ||= !mocks.configured;
-      return this.#bySchemaAlone(request, config);
+      const guess = this.#bySchemaAlone(request, config);
+      if (guess.action === "update" && !mock.replaceOn && !equal(prior?.inputs, guess.inputs)) context.warn(unplanned(instances.type));
+      return guess;
     });
     const secretPaths = [...(plan.secretPaths ?? []), ...pathsIn(mock.secrets)];
     // The attributes that were made up are not all ones that the provider would leave alone.
@@ -117,7 +117,7 @@ export class SchemaType implements ResourceType {
   }
 
   async #ask(request: PlanRequest, context: CallContext): Promise<TypePlan> {
-    if (this.#crashes) throw new Error(UNPLANNED);
+    if (this.#crashes) throw new Error("it cannot plan offline");
     const { prior } = request;
     if (!prior) return this.#planner.plan({ ...request, replacing: undefined }, context);
     // A provider may respell an argument that was made up, and then take that for a change.
@@ -149,7 +149,6 @@ export class SchemaType implements ResourceType {
       attributes: { id: prior?.id ?? UNKNOWN, ...(unbox(planned, block.type) as Attributes) },
       inputs: storedInputs(block, config),
       secretPaths: sensitivePaths(block, planned),
-      notes: prior ? [UNPLANNED] : [],
     };
   }
 
@@ -173,4 +172,12 @@ function stateOf({ outputs, id }: LiveObject): Attributes {
 
 function pathsIn(texts: readonly string[] = []): Path[] {
   return texts.map((text) => parsePath(text) ?? [text]);
+}
+
+function unplanned(type: string): Problem {
+  return {
+    code: "not-planned-offline",
+    summary: `The provider cannot plan ${type} offline, so this change is taken for an update`,
+    next: { text: `Say what replaces one: mocks: { ${type}: { replaceOn: […] } }` },
+  };
 }
