@@ -149,7 +149,10 @@ describe("a test with schemas", needs("hashicorp/aws", "hashicorp/random", "cyri
     const stack = stackOf(program("a"));
     await stack.up();
     stack.program = program("b");
-    assert.deepEqual((await stack.preview()).diagnostics.map(({ code }) => code), ["not-planned-offline"]);
+    assert.deepEqual(
+      (await stack.preview()).diagnostics.map(({ code }) => code),
+      ["not-planned-offline"],
+    );
     stack.mocks = { aws_dynamodb_table: { replaceOn: ["hash_key"] } };
     const preview = await stack.preview();
     assert.deepEqual([changed(preview), preview.diagnostics], [["replace aws_dynamodb_table:orders"], []]);

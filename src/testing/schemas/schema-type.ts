@@ -64,7 +64,8 @@ export class SchemaType implements ResourceType {
       if (isItsOwnFault(error)) throw error;
       this.#crashes ||= !mocks.configured;
       const guess = this.#bySchemaAlone(request, config);
-      if (guess.action === "update" && !mock.replaceOn && !equal(prior?.inputs, guess.inputs)) context.warn(unplanned(instances.type));
+      if (guess.action === "update" && !mock.replaceOn && !equal(prior?.inputs, guess.inputs))
+        context.warn(unplanned(instances.type));
       return guess;
     });
     const secretPaths = [...(plan.secretPaths ?? []), ...pathsIn(mock.secrets)];
