@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import {
@@ -25,6 +25,14 @@ export interface Contender {
   count(): Promise<number>;
 }
 
+interface Forgetful extends Contender {
+  /** Drops its state. */
+  forget(): void;
+}
+
+/** Adds to a folder, before its tool first runs. */
+type Prepare = (dir: string) => void;
+
 export const SETTLE = "Settle";
 export const TOFU = "OpenTofu";
 export const TUNED = "OpenTofu, tuned";
@@ -39,22 +47,33 @@ export function settleCommand({ dir, env }: Project, step: Step): Command {
   return { file: process.execPath, args: [cliPath, ...args[step]], cwd: dir, env };
 }
 
-/** `add` and one preview prepare the folder and the caches, as `init` does for OpenTofu. */
-export async function settle(source: string, { provider, env }: { provider?: string; env?: Env }) {
-  const project = new Project({ "infra.ts": source }, { env });
+/** `add` and one preview prepare the folder and the caches, as `init` does for OpenTofu. `source` is a program, or HCL files. */
+export async function settle(
+  source: string | Files,
+  { provider, env, prepare }: { provider?: string; env?: Env; prepare?: Prepare },
+) {
+  const project = new Project(typeof source === "string" ? { "infra.ts": source } : source, { env });
+  prepare?.(project.dir);
   if (provider) await project.ok(["add", provider]);
-  await project.ok(["preview"]);
+  await project.ok(["preview"], { timeout: 900_000 });
   return {
     name: SETTLE,
     project,
     command: (step: Step) => settleCommand(project, step),
     count: async () => (await project.ok(["state", "list"])).stdout.split("\n").length - 1,
+    forget: () => rmSync(project.path(".settle"), { recursive: true }),
   };
 }
 
 /** OpenTofu as it comes, and with the provider's logs off and Settle's parallelism. Both use one folder. */
-export async function tofu(source: string, files: Files) {
-  const folder = await openTofu([source], files);
+export async function tofu(source: string, files: Files, { env, prepare }: { env?: Env; prepare?: Prepare } = {}) {
+  const declares = Object.keys(files).some((name) => name.includes("/")) || prepare;
+  const folder = await openTofu(declares ? [] : [source], prepare ? {} : files, env);
+  if (prepare) {
+    folder.write(files);
+    prepare(folder.dir);
+    await folder.ok(["init", "-get=false", "-no-color"]);
+  }
   const logs = [
     "SDK",
     "SDK_PROTO",
@@ -69,7 +88,7 @@ export async function tofu(source: string, files: Files) {
     plan: ["plan", "-detailed-exitcode"],
     destroy: ["destroy", "-auto-approve"],
   };
-  const variant = (name: string, flags: string[], env: Env): Contender => ({
+  const variant = (name: string, flags: string[], env: Env): Forgetful => ({
     name,
     command: (step) => ({
       file: program("tofu"),
@@ -77,7 +96,9 @@ export async function tofu(source: string, files: Files) {
       cwd: folder.dir,
       env: { ...folder.env, ...env },
     }),
-    count: async () => folder.state().resources.flatMap((resource: any) => resource.instances).length,
+    count: async () =>
+      folder.state().resources.flatMap(({ mode, instances }: any) => (mode === "managed" ? instances : [])).length,
+    forget: () => rmSync(join(folder.dir, "terraform.tfstate")),
   });
   return { folder, variants: [variant(TOFU, [], {}), variant(TUNED, [`-parallelism=${PARALLELISM}`], quiet)] };
 }

@@ -22,8 +22,8 @@ export interface Command {
 const SAMPLE_INTERVAL = 50;
 const usageFile = join(tempDir("usage"), "usage");
 
-/** Runs a command that must succeed. `endedAt` is on the clock of `performance.now()`. */
-export async function measure({ file, args, cwd, env }: Command) {
+/** Runs a command that must end with `expected`. `endedAt` is on the clock of `performance.now()`. */
+export async function measure({ file, args, cwd, env }: Command, expected = 0) {
   const began = performance.now();
   const timed = ["--quiet", "--format=%U %S %M", `--output=${usageFile}`, file, ...args];
   const { child, finished } = start(program("time"), timed, { cwd, env, timeout: 900_000 });
@@ -37,7 +37,7 @@ export async function measure({ file, args, cwd, env }: Command) {
     peak = Math.max(peak, residentBelow(child.pid!));
   }, SAMPLE_INTERVAL);
   const { code, output } = await finished.finally(() => clearInterval(sampler));
-  if (code !== 0) throw new Error(`${file} ${args.join(" ")} ended with ${code}:\n${output.slice(-3000)}`);
+  if (code !== expected) throw new Error(`${file} ${args.join(" ")} ended with ${code}:\n${output.slice(-3000)}`);
 
   const [user = 0, system = 0, largest = 0] = readFileSync(usageFile, "utf8").split(" ").map(Number);
   const cost: Cost = { wall: (endedAt - began) / 1000, cpu: user + system, memory: Math.max(peak, largest) / 1024 };

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { requireLab, startMoto } from "../../test/support/index.ts";
-import { interleaved, settle, tofu } from "../contenders.ts";
+import { type Moto, requireLab, startMoto } from "../../test/support/index.ts";
+import { interleaved, STEP_NAMES, settle, tofu } from "../contenders.ts";
 import { measure } from "../measure.ts";
 import type { Results } from "../results.ts";
+import { slowLink } from "../slow-link.ts";
 import { terraformFloor } from "../terraform-job.ts";
 
 const SOURCE = "hashicorp/aws";
@@ -39,22 +40,26 @@ function estate(prefix: string): Resource[] {
   ];
 }
 
-export async function aws(results: Results, runs: number): Promise<void> {
-  requireLab("tofu", "moto", SOURCE);
-  const moto = await startMoto();
-  const declarations = estate("settle").map(([type, name, config]) => {
+function bothTools(moto: Pick<Moto, "awsConfig" | "awsHcl">, resourcesOf: (prefix: string) => Resource[]) {
+  const declarations = resourcesOf("settle").map(([type, name, config]) => {
     const inputs = JSON.stringify(config).replace(/"\$\{\w+\.(\w+\.id)\}"/g, "$1");
     return `const ${name} = aws.resource("${type}", "${name}", ${inputs});`;
   });
-  const ours = await settle(
-    `import { terraform } from "settle-iac/terraform";
+  const program = `import { terraform } from "settle-iac/terraform";
 const aws = terraform("${SOURCE}", ${JSON.stringify(moto.awsConfig)});
-${declarations.join("\n")}`,
-    { provider: SOURCE },
-  );
+${declarations.join("\n")}`;
+  const resource = resourcesOf("tofu").map(([type, name, config]) => ({ [type]: { [name]: config } }));
+  return Promise.all([
+    settle(program, { provider: SOURCE }),
+    tofu(SOURCE, { "provider.tf": moto.awsHcl, "main.tf.json": JSON.stringify({ resource }) }),
+  ]);
+}
+
+export async function aws(results: Results, runs: number): Promise<void> {
+  requireLab("tofu", "moto", SOURCE);
+  const moto = await startMoto();
+  const [ours, theirs] = await bothTools(moto, estate);
   const resources = estate("tofu");
-  const resource = resources.map(([type, name, config]) => ({ [type]: { [name]: config } }));
-  const theirs = await tofu(SOURCE, { "provider.tf": moto.awsHcl, "main.tf.json": JSON.stringify({ resource }) });
 
   await Promise.all([ours.project.ok(["up", "--yes"]), theirs.folder.apply()]);
   for (const contender of [ours, ...theirs.variants]) assert.equal(await contender.count(), resources.length);
@@ -72,6 +77,41 @@ ${declarations.join("\n")}`,
 
   for (const contender of interleaved([ours, ...theirs.variants, floor], runs)) {
     results.add("20 aws resources: no-change plan", contender.name, (await measure(contender.command("plan"))).cost);
+  }
+  await moto.stop();
+}
+
+const COPIES = 15;
+const LATENCY = 100;
+
+/** Fifteen of the small estate, with a delay on every call. */
+export async function slow(results: Results, runs: number): Promise<void> {
+  requireLab("tofu", "moto", SOURCE);
+  const moto = await startMoto();
+  let calls = 0;
+  const port = await slowLink(Number(new URL(moto.url).port), LATENCY, (chunk) => {
+    calls += Number(/^[A-Z]+ \S+ HTTP\/1\.1\r\n/.test(chunk.toString("latin1", 0, 2000)));
+  });
+  const distant = JSON.parse(
+    JSON.stringify([moto.awsConfig, moto.awsHcl]).replaceAll(moto.url, `http://127.0.0.1:${port}`),
+  );
+  const copies = (prefix: string) =>
+    Array.from({ length: COPIES }, (_, copy) =>
+      estate(`${prefix}-${copy}`).map(([type, name, config]): Resource => {
+        const own = JSON.stringify(config).replace(/(\$\{\w+\.\w+)(?=\.id)/g, `$1_${copy}`);
+        return [type, `${name}_${copy}`, JSON.parse(own)];
+      }),
+    ).flat();
+  const [ours, theirs] = await bothTools({ awsConfig: distant[0], awsHcl: distant[1] }, copies);
+  for (const contender of interleaved([ours, ...theirs.variants], runs)) {
+    await moto.reset();
+    for (const step of ["create", "plan"] as const) {
+      calls = 0;
+      const { cost } = await measure(contender.command(step));
+      results.add(`300 aws resources, ${LATENCY} ms away: ${STEP_NAMES[step]}`, contender.name, { ...cost, calls });
+    }
+    assert.equal(await contender.count(), 300);
+    contender.forget();
   }
   await moto.stop();
 }

@@ -13,13 +13,13 @@ const PRELUDE = `import { terraform } from "settle-iac/terraform";\nconst random
 export const flatProgram = (size: number) =>
   `${PRELUDE}for (let n = 0; n < ${size}; n++) random.resource("random_id", "id" + n, { byte_length: 8 });\n`;
 
-async function flat(size: number): Promise<Contender[]> {
+async function flat(size: number, language: "TypeScript" | "HCL" = "TypeScript"): Promise<Contender[]> {
   requireLab("tofu", SOURCE);
   const hcl = `resource "random_id" "id" {\n  count = ${size}\n  byte_length = 8\n}\n`;
   const declared = Array.from({ length: size }, () => ({ type: "random_id", config: { byte_length: 8 } }));
   const { variants } = await tofu(SOURCE, { "main.tf": hcl });
   return [
-    await settle(flatProgram(size), { provider: SOURCE }),
+    await settle(language === "HCL" ? { "main.tf": hcl } : flatProgram(size), { provider: SOURCE }),
     ...variants,
     await terraformFloor(SOURCE, {}, declared),
   ];
@@ -27,6 +27,14 @@ async function flat(size: number): Promise<Contender[]> {
 
 export async function random(results: Results, runs: number): Promise<void> {
   await lifecycle(results, runs, { title: "1,000 `random_id`", size: 1000, contenders: await flat(1000) });
+}
+
+export async function count(results: Results, runs: number): Promise<void> {
+  await lifecycle(results, runs, {
+    title: "1,000 `random_id`, by HCL `count`",
+    size: 1000,
+    contenders: await flat(1000, "HCL"),
+  });
 }
 
 export async function chain(results: Results, runs: number): Promise<void> {

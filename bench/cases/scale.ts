@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { Project } from "../../test/support/index.ts";
 import { interleaved, STEP_NAMES, settleCommand } from "../contenders.ts";
-import { measure } from "../measure.ts";
+import { type Command, measure } from "../measure.ts";
 import type { Results } from "../results.ts";
 
 export const SIZES = [500, 5000, 50_000];
@@ -10,7 +10,7 @@ export const SIZES = [500, 5000, 50_000];
 /** A type that does nothing but count its calls, so that all the time is Settle's own. */
 const PRELUDE = `
 import { readFileSync, writeFileSync } from "node:fs";
-import { Component, defineResource } from "settle-iac";
+import { all, Component, defineResource, expand, secret } from "settle-iac";
 
 const size = Number(process.env.SIZE);
 const calls = { create: 0, update: 0, delete: 0, observe: 0 };
@@ -55,8 +55,26 @@ let below: Tier[] = [];
 for (let tier = 0; tier < 5; tier++) below = [new Tier(tier, below)];`,
 };
 
+export const AWKWARD_SIZES = [1000, 10_000];
+
+/** Shapes whose cost could easily grow with the square of their size. */
+const AWKWARD: Record<string, string> = {
+  "Half read one value made from the other half": `const half = Array.from({ length: size / 2 }, (_, n) => n);
+const uses = all(half.map((n) => new Item("source" + n, { n }).value)).apply((values) => values.length);
+for (const n of half) new Item("reader" + n, { n: size + n, uses });`,
+  "Scopes, nested ten deep": `const nest = (n: number): unknown => {
+  const { value } = new Item("i" + n, { n });
+  return n % 10 === 9 ? value : expand("s" + n, value, () => nest(n + 1));
+};
+for (let n = 0; n < size; n += 10) nest(n);`,
+  "Secret outputs": `export default () =>
+  Object.fromEntries(Array.from({ length: size }, (_, n) => ["o" + n, secret(new Item("i" + n, { n }).value.apply((value) => value + "-key"))]));`,
+};
+
 const projectOf = (shape: string, size: number) =>
-  new Project({ "infra.ts": PRELUDE + SHAPES[shape] }, { env: { SIZE: String(size) } });
+  new Project({ "infra.ts": PRELUDE + (SHAPES[shape] ?? AWKWARD[shape]) }, { env: { SIZE: String(size) } });
+
+const COUNTED = { create: "create", plan: "observe", destroy: "delete" } as const;
 
 function takeCalls(project: Project) {
   const calls = JSON.parse(readFileSync(project.path("calls.json"), "utf8"));
@@ -65,7 +83,6 @@ function takeCalls(project: Project) {
 }
 
 export async function scale(results: Results, runs: number): Promise<void> {
-  const counted = { create: "create", plan: "observe", destroy: "delete" } as const;
   for (const shape of Object.keys(SHAPES)) {
     const project = projectOf(shape, 10);
     await project.ok(["preview"]);
@@ -73,7 +90,7 @@ export async function scale(results: Results, runs: number): Promise<void> {
       project.env.SIZE = String(size);
       for (const step of ["create", "plan", "destroy"] as const) {
         const { cost } = await measure(settleCommand(project, step));
-        assert.equal(takeCalls(project)[counted[step]], size);
+        assert.equal(takeCalls(project)[COUNTED[step]], size);
         results.add(`${shape}: ${STEP_NAMES[step]}`, String(size), cost);
       }
     }
@@ -90,6 +107,30 @@ export async function writes(results: Results, runs: number): Promise<void> {
       const { create, update, written } = takeCalls(project);
       assert.deepEqual({ create, update }, { create: 0, update: 1 });
       results.add("Bytes written for one update", String(size), { written });
+    }
+  }
+}
+
+export async function awkward(results: Results, runs: number): Promise<void> {
+  for (const shape of [...Object.keys(AWKWARD), "Flat"]) {
+    for (const size of interleaved(AWKWARD_SIZES, runs)) {
+      const project = projectOf(shape, size);
+      const time = async (title: string, command: Command, expected?: number) => {
+        const { cost } = await measure(command, expected);
+        const files = readdirSync(project.path(".settle"), { recursive: true, encoding: "utf8" });
+        const state = files.reduce((bytes, file) => bytes + statSync(project.path(`.settle/${file}`)).size, 0);
+        results.add(title, String(size), { ...cost, state });
+      };
+      if (shape === "Flat") {
+        await project.ok(["up", "--yes"]);
+        const plan = settleCommand(project, "plan");
+        await time("A mistyped `--replace`", { ...plan, args: [...plan.args, "--replace", "bench.Item:j1"] }, 1);
+        continue;
+      }
+      for (const step of ["create", "plan", "destroy"] as const) {
+        await time(`${shape}: ${STEP_NAMES[step]}`, settleCommand(project, step));
+        assert.ok(takeCalls(project)[COUNTED[step]] >= size);
+      }
     }
   }
 }

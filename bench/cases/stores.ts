@@ -1,28 +1,13 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
 import { requireLab, startPostgres, startS3 } from "../../test/support/index.ts";
 import { interleaved, settle } from "../contenders.ts";
 import { measure } from "../measure.ts";
 import type { Results } from "../results.ts";
+import { slowLink } from "../slow-link.ts";
 import { flatProgram } from "./random.ts";
 
 const SIZE = 1000;
 export const DELAYS = [0, 50];
-
-/** Delays all that a client sends, reads included, so it is a little harder than the case it stands for. */
-async function slowLink(port: number, delay: number): Promise<number> {
-  const server = createServer({ noDelay: true }, (client) => {
-    const upstream = connect({ port, host: "127.0.0.1", noDelay: true });
-    const later = (action: () => void) => (delay > 0 ? setTimeout(action, delay) : action());
-    client.on("data", (chunk) => later(() => upstream.write(chunk)));
-    client.on("close", () => later(() => upstream.destroy()));
-    upstream.pipe(client);
-    for (const socket of [client, upstream]) socket.on("error", () => {});
-  });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  return (server.address() as AddressInfo).port;
-}
 
 /** What a slow state store costs: 1,000 creates, with and without a delay on every write. */
 export async function stores(results: Results, runs: number): Promise<void> {
