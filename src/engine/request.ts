@@ -20,6 +20,8 @@ export interface RunOptions {
   /** Providers that may point at something other than what state pins. */
   readonly rebind?: readonly string[];
   readonly parallel?: number;
+  /** For tests: see `Joins`. */
+  readonly joinSize?: number;
   /** False: believe state. Open intents are settled all the same. */
   readonly refresh?: boolean;
   readonly allowUnplanned?: boolean;

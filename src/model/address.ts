@@ -13,6 +13,15 @@ export function formatAddress(prefix: string, type: string, name: string): Addre
   return `${prefix}${encodeName(type)}:${encodeName(name)}`;
 }
 
+/** Of a group that the engine makes of the resources behind one value. No name can hold a bare `~`. */
+export function joinAddress(count: number, hash: string): Address {
+  return `group:${count}-resources~${hash.slice(0, 16)}`;
+}
+
+export function isJoinAddress(address: Address): boolean {
+  return address.includes("~");
+}
+
 /** Splits an address. The parts stay encoded. */
 export function parseAddress(address: Address): { prefix: string; type: string; name: string } {
   const start = address.lastIndexOf("/") + 1;

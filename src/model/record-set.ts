@@ -1,4 +1,5 @@
 import type { Address } from "./address.ts";
+import { isJoinAddress } from "./address.ts";
 import { unlessEmpty } from "./records.ts";
 import {
   type Edge,
@@ -94,16 +95,19 @@ export class RecordSet {
   /** The records that referred to those that leave, each with the edges that it gains by way of a group. */
   #heirsOf(leaving: readonly ResourceRecord[], released: boolean): Map<Uid, Edge[]> {
     const heirs = new Map<Uid, Edge[]>();
-    const add = (heir: Uid, edges: readonly Edge[]): void =>
-      void heirs.set(heir, [...(heirs.get(heir) ?? []), ...edges]);
+    const passedOn = new Map<Address, Set<Edge>>();
     for (const { uid, groups = [], dependencies, status } of leaving) {
-      for (const referrer of this.#referring(uid)) add(referrer.uid, []);
-      for (const group of released || status === "creating" ? [] : groups) {
-        const outside = dependencies.filter(
-          (edge) => !isUid(edge) || !this.resources.get(edge)?.groups?.includes(group),
-        );
-        if (outside.length > 0) for (const dependent of this.#referring(group)) add(dependent.uid, outside);
+      for (const referrer of this.#referring(uid)) heirs.set(referrer.uid, []);
+      // A join stands for plain edges, and those are always inherited.
+      for (const group of status === "creating" ? [] : released ? groups.filter(isJoinAddress) : groups) {
+        for (const edge of dependencies) {
+          if (isUid(edge) && this.resources.get(edge)?.groups?.includes(group)) continue;
+          passedOn.set(group, (passedOn.get(group) ?? new Set<Edge>()).add(edge));
+        }
       }
+    }
+    for (const [group, edges] of passedOn) {
+      for (const { uid } of this.#referring(group)) heirs.set(uid, [...(heirs.get(uid) ?? []), ...edges]);
     }
     return heirs;
   }

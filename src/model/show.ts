@@ -1,5 +1,6 @@
 import type { Change } from "./diff.ts";
-import { type Path, relativeTo } from "./path.ts";
+import type { Path } from "./path.ts";
+import { PathSet } from "./path-set.ts";
 import type { Shown, ShownChange } from "./plan.ts";
 import { MASK, type ValueMasker } from "./secrets.ts";
 import { Decimal, equal, isAttributes, isKnown, isList, Unknown, type Value } from "./value.ts";
@@ -13,18 +14,19 @@ export function show(value: Value, secretPaths: readonly Path[], secrets: ValueM
   if (typeof value === "boolean") return value;
   if (typeof value === "number" && Number.isFinite(value)) return value;
   if (typeof value !== "object" || value instanceof Decimal) return { $number: String(value) };
+  const paths = secretPaths.length > 0 ? new PathSet(secretPaths) : undefined;
   const part = (item: Value, step: string | number): Shown =>
-    show(item, relativeTo(secretPaths, [step]), secrets, typeof step === "string" ? step : name);
+    show(item, paths?.relativeTo([step]) ?? secretPaths, secrets, typeof step === "string" ? step : name);
   if (isList(value)) return value.map(part);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [secrets.mask(key), part(item, key)]));
 }
 
 export function showChange(
   { path, before, after, forcesReplacement }: Change,
-  secretPaths: readonly Path[],
+  secretPaths: PathSet,
   secrets: ValueMasker,
 ): ShownChange {
-  const within = relativeTo(secretPaths, path);
+  const within = secretPaths.relativeTo(path);
   const name = nameAt(path);
   const [was, is] = [before, after].map((side) => (side === undefined ? side : show(side, within, secrets, name)));
   const secret =

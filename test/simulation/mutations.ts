@@ -216,4 +216,11 @@ export const MUTATIONS = [
     "if (mended !== record) set(uid, mended);",
     "",
   ),
+  mutation(
+    "a delete does not wait for the readers of its join",
+    "in use",
+    "engine/runtime/stored-edges",
+    "if (joins.length === 0) return this.dependentsOf(uid);",
+    "return this.dependentsOf(uid);",
+  ),
 ];

@@ -136,6 +136,8 @@ function stepOf(fields, { tangled, savedOneIn = 10 }) {
     replace: rarely(who, 10),
     unplanned: rarely(fc.constantFrom("allow", "approve", "decline"), 2),
     parallel: rarely(fc.integer({ min: 1, max: 2 }), 4),
+    /** So that stacks as small as these have joins. */
+    joinSize: rarely(fc.constantFrom(1, 1, 2), 2),
     noRefresh: flag(15),
     policy: rarely(fc.constantFrom(...Object.keys(POLICIES)), 8),
     faults: rarely(faults, 2),

@@ -97,6 +97,7 @@ export class World {
       command: step.command,
       options: {
         parallel: step.parallel,
+        joinSize: step.joinSize,
         refresh: !step.noRefresh,
         allowUnplanned: step.unplanned === "allow",
         ...options,

@@ -135,18 +135,22 @@ export async function assemble(
   entries: Entries,
   part: (name: string, expression: Expression) => Promise<Evaluated>,
 ): Promise<Assembled> {
-  let about: Record<string, Value> | undefined;
+  const about: [string, Value][] = [];
   const present: [string, Value][] = [];
   const secretPaths: Path[] = [];
   for (const [name, expression] of entries) {
     const entry: Evaluated =
       expression.kind === "literal" ? { value: expression.value, secretPaths: NONE } : await part(name, expression);
-    if (expression.kind === "formula" && entry.about !== undefined) about = { ...about, [name]: entry.about };
+    if (expression.kind === "formula" && entry.about !== undefined) about.push([name, entry.about]);
     if (entry.value === undefined) continue;
     present.push([name, entry.value]);
     for (const path of entry.secretPaths) secretPaths.push([name, ...path]);
   }
-  return { value: Object.fromEntries(present), secretPaths, about };
+  return {
+    value: Object.fromEntries(present),
+    secretPaths,
+    about: about.length > 0 ? Object.fromEntries(about) : undefined,
+  };
 }
 
 /**

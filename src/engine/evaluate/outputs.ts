@@ -1,7 +1,7 @@
 import type { Entries } from "../../model/declaration.ts";
 import { diff } from "../../model/diff.ts";
 import type { Evaluated } from "../../model/formula.ts";
-import { relativeTo } from "../../model/path.ts";
+import { PathSet } from "../../model/path-set.ts";
 import type { Shown, ShownChange } from "../../model/plan.ts";
 import type { Marked } from "../../model/provider.ts";
 import { show } from "../../model/show.ts";
@@ -28,9 +28,10 @@ export async function evaluateOutputs(
   options: { forecast: boolean; failed(blocked: Blocked): void },
 ): Promise<Assembled> {
   const stored = storedOutputs(run);
+  const storedSecrets = new PathSet(stored.secretPaths);
   const kept = (name: string): Evaluated => ({
     value: attribute(stored.value, name),
-    secretPaths: relativeTo(stored.secretPaths, [name]),
+    secretPaths: storedSecrets.relativeTo([name]),
     about: stored.about && attribute(stored.about, name),
   });
   const { value, secretPaths, about } = await run.tasks.start("the stack's outputs", (task) =>
@@ -63,5 +64,6 @@ export function saveOutputs({ ledger }: Run, { value, secretPaths, about }: Asse
 
 export function showOutputs({ secrets }: Run, { value, secretPaths }: Marked<Attributes>): Record<string, Shown> {
   const echoes = besides(secrets, { value, secretPaths });
-  return mapAttributes(value, (item, name) => show(item, relativeTo(secretPaths, [name]), echoes, name));
+  const secret = new PathSet(secretPaths);
+  return mapAttributes(value, (item, name) => show(item, secret.relativeTo([name]), echoes, name));
 }

@@ -21,12 +21,14 @@ import type { ProviderView } from "../observe/locality.ts";
 import { INTERRUPTED } from "../runtime/blocked.ts";
 import type { Opener } from "../runtime/catalog.ts";
 import type { Run } from "../runtime/context.ts";
+import { isJoin, spread } from "../runtime/joins.ts";
 import { learnSecrets } from "../runtime/secrecy.ts";
 import type { Task, TaskTable } from "../runtime/tasks.ts";
 import { ephemeralWouldBeKept } from "./ephemeral.ts";
 import { type Assembled, assemble, evaluate, type Leaves, Trace, WHOLE } from "./expressions.ts";
 import { scopeMoved } from "./faults.ts";
 import { FormulaAccess } from "./formulas.ts";
+import { joinUses } from "./joining.ts";
 import { lookUp } from "./lookups.ts";
 
 /** A resource as those who depend on it see it. */
@@ -82,9 +84,13 @@ export class Pass {
     private readonly earlier?: Pass,
   ) {
     this.opened = run.table((node: Opener, task) => this.#open(node, task));
-    this.computed = run.table((node: Opener | LookupDeclaration, task) =>
-      node.kind === "lookup" ? lookUp(run, this, node, task, stage.final) : this.#result(node, task),
-    );
+    this.computed = run.table(async (node: Opener | LookupDeclaration, task) => {
+      const computed = await (node.kind === "lookup"
+        ? lookUp(run, this, node, task, stage.final)
+        : this.#result(node, task));
+      await this.#join(computed.trace, task);
+      return computed;
+    });
     this.providers = run.table((provider: ProviderDeclaration, task) => this.#configure(provider, task));
     this.formulas = run.table((formula: Formula<unknown>, task) => formula.compute(this.access(task)));
     this.groups = run.table((group: Group, task) => this.#awaitMembers(group, task));
@@ -197,11 +203,13 @@ export class Pass {
     const secret = !scope?.builtIn && (input.secretPaths.length > 0 || (scope !== undefined && outer?.secret === true));
     const view = scope?.provider && (await task.need(this.providers.of(scope.provider)));
     if (view) trace.add(view.trace);
+    await this.#join(trace, task);
     const awaited = new Trace();
     if (scope?.dependsOn) await this.awaitReady(scope.dependsOn, task, awaited);
     const defer = (): Opened => {
       trace.add(awaited);
       if (scope) catalog.deferrals.set(scope, trace);
+      if (scope && !this.stage.final) for (const used of trace.uses) if (isJoin(used)) used.hasLateReaders = true;
       return { trace, secret };
     };
     if (premature || !isKnown(input.value) || (view && !view.connection)) return defer();
@@ -227,6 +235,15 @@ export class Pass {
     }
     await this.stage.enter(expansion.declarations, scope);
     return { trace, secret, expansion };
+  }
+
+  #join(trace: Trace, task: Task): Promise<void> {
+    const { stage } = this;
+    return joinUses(
+      this.run.joins,
+      trace,
+      async (member) => !stage.final && !!(await stage.read(member, task)).replaces,
+    );
   }
 
   #memoOf({ address, aliases }: ScopeDeclaration): Value | undefined {
@@ -263,10 +280,9 @@ export class Pass {
 
     const locating = declaration.package.locatedBy?.(config.value) ?? [];
     const hosts: (Uid | undefined)[] = [];
-    for (const host of new Set([
-      ...inherited,
-      ...locating.flatMap((key) => [...(config.traces.get(key)?.uses ?? [])]),
-    ])) {
+    for (const host of new Set(
+      spread([...inherited, ...locating.flatMap((key) => [...(config.traces.get(key)?.uses ?? [])])]),
+    )) {
       if (host.kind !== "resource") continue;
       const unborn = !this.stage.final && (await this.stage.read(host, task)).change === "new";
       hosts.push(unborn ? undefined : claims.uidOf(host));

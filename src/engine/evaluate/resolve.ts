@@ -6,6 +6,7 @@ import { type Attributes, attribute, isKnown, stringsIn, Unknown, type Value } f
 import type { ProviderView } from "../observe/locality.ts";
 import type { TriggerReading } from "../plan/triggers.ts";
 import type { Run } from "../runtime/context.ts";
+import { spread } from "../runtime/joins.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { Trace } from "./expressions.ts";
 import type { Pass, Reading, Traced } from "./pass.ts";
@@ -111,7 +112,9 @@ export function dependenciesOf({ claims }: Run, used: Iterable<ResourceDeclarati
 
 /** The resources that the named inputs refer to. */
 export function referredBy(inputs: Traced, names: readonly string[] = []): ResourceDeclaration[] {
-  return names.flatMap((name) => [...(inputs.traces.get(name)?.uses ?? [])]).filter((used) => used.kind === "resource");
+  return names
+    .flatMap((name) => spread(inputs.traces.get(name)?.uses ?? []))
+    .filter((used) => used.kind === "resource");
 }
 
 export function keyOf({ traits }: ResourceDeclaration, inputs: Attributes): Pick<Resolved, "key" | "keyUnknown"> {

@@ -10,12 +10,17 @@ import { sayAdopted } from "../observe/recovery.ts";
 import { settingsOf } from "../observe/relocation.ts";
 import type { Routes } from "../observe/routes.ts";
 import type { Run } from "../runtime/context.ts";
+import { type Join, spread } from "../runtime/joins.ts";
 
 /** `inside` are containers that it is still in, although the program no longer refers to them. */
 export function describe(run: Run, resolved: Resolved, provider: Uid, inside: readonly Uid[] = []): Description {
   const { declaration, inputs, trace, key } = resolved;
   const { address, type, traits } = declaration;
   const containers = dependenciesOf(run, resolved.containers.keys()).filter(isUid);
+  const hosts = referredBy(inputs, traits.attachedTo);
+  // A container or a host needs an edge of its own.
+  const named = [...resolved.containers.keys(), ...hosts];
+  const uses = spread(trace.uses, (join) => !named.some((each) => join.members.has(each)) && isInState(run, join));
   const plusInside = <T extends string>(edges: T[]): readonly (T | Uid)[] =>
     inside.length > 0 ? [...new Set([...edges, ...inside])].sort() : edges;
   return {
@@ -27,13 +32,21 @@ export function describe(run: Run, resolved: Resolved, provider: Uid, inside: re
     deposed: undefined,
     secretPaths: inputs.secretPaths,
     about: inputs.about,
-    dependencies: plusInside(dependenciesOf(run, trace.uses)),
+    dependencies: plusInside(dependenciesOf(run, uses)),
     containers: unlessEmpty(plusInside(containers)),
-    attachedTo: unlessEmpty(dependenciesOf(run, referredBy(inputs, traits.attachedTo)).filter(isUid)),
-    groups: unlessEmpty(dependenciesOf(run, declaration.groups)),
+    attachedTo: unlessEmpty(dependenciesOf(run, hosts).filter(isUid)),
+    groups: unlessEmpty(dependenciesOf(run, [...declaration.groups, ...run.joins.storedWith(declaration)])),
     follows: declaration.replaceWith && versionsOf(run, declaration.replaceWith),
     options: optionsOf(declaration),
   };
+}
+
+/** Whether an edge to it leads to every member. One that is held, say, keeps the groups that it had. */
+function isInState({ claims, joins }: Run, join: Join): boolean {
+  join.isInState ||=
+    joins.isStored(join) &&
+    [...join.members].every((member) => claims.recordOf(member)?.groups?.includes(join.address));
+  return join.isInState;
 }
 
 function versionsOf({ claims }: Run, resources: readonly ResourceDeclaration[]): Record<Address, string> {

@@ -1,3 +1,4 @@
+import { isJoinAddress } from "../../model/address.ts";
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import type { Operation } from "../../model/events.ts";
@@ -264,9 +265,11 @@ export class Convergence {
 
   #asReady(record: ResourceRecord): ResourceRecord {
     const description = this.#describe();
-    // Others may still name a renamed component by its old address, until their own steps succeed.
+    // Others may still name a former join, or a renamed component by its old address, until their own steps succeed.
     const former = record.groups?.filter(
-      (group) => !this.#run.catalog.groups.has(group) && this.parts.schedule.edges.dependentsOf(group).length > 0,
+      (group) =>
+        (isJoinAddress(group) ? !description.groups?.includes(group) : !this.#run.catalog.groups.has(group)) &&
+        this.parts.schedule.edges.dependentsOf(group).length > 0,
     );
     const groups = former?.length ? [...(description.groups ?? []), ...former].sort() : description.groups;
     return transition(record, "seenReady", { ...description, groups });

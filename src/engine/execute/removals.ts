@@ -1,3 +1,4 @@
+import { isJoinAddress } from "../../model/address.ts";
 import type { ResourceDeclaration } from "../../model/declaration.ts";
 import type { ResourceType } from "../../model/provider.ts";
 import { asUid, isUid, type ResourceRecord, type Uid } from "../../model/state.ts";
@@ -191,7 +192,11 @@ export class Removals {
 
   #usesOrphan({ uid }: ResourceRecord): boolean {
     const { run, schedule } = this.parts;
-    const uses = run.ledger.resources.get(uid)?.dependencies ?? [];
+    const uses = (run.ledger.resources.get(uid)?.dependencies ?? []).flatMap((edge) =>
+      isJoinAddress(edge)
+        ? schedule.edges.membersOf(edge).flatMap(({ uid }) => (run.ledger.resources.has(uid) ? uid : []))
+        : edge,
+    );
     return uses.some((edge) => isUid(edge) && !ownerOf(run, schedule, edge) && !this.#spareLater.has(edge));
   }
 
@@ -217,7 +222,7 @@ export class Removals {
     const deadlock = new InUseDeadlock(run, broken, {
       mayOvertake: () => this.#overtakers.has(uid),
       patient: timeout !== undefined,
-      dependentsWent: () => schedule.edges.dependentsOf(uid).some((dependent) => this.#gone.has(dependent.uid)),
+      dependentsWent: () => schedule.edges.readersOf(uid).some((dependent) => this.#gone.has(dependent.uid)),
     });
     const limit = limitOf("delete", { delete: timeout }, type, record.object.inputs);
     const result = await attempting(new Attempt(run, address, limit, "delete"), (attempt) => {

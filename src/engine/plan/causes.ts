@@ -10,6 +10,7 @@ import type { Resolved } from "../evaluate/resolve.ts";
 import type { Run } from "../runtime/context.ts";
 import type { Task } from "../runtime/tasks.ts";
 import type { Decision } from "./decide.ts";
+import { namesOf } from "./shown-edges.ts";
 
 /* Why each attribute of a plan's step changes. */
 
@@ -46,7 +47,7 @@ function narrowed(of: Expression, path: Path): Expression {
 }
 
 export function causeOf(run: Run, resolved: Resolved, decision: Decision, change: Change, trace?: Trace): Cause {
-  const from = sourcesOf(resolved, change, trace);
+  const from = sourcesOf(run, resolved, change, trace);
   if (from.length > 0) return { from };
   const { prior, plan, action } = decision;
   if (!prior || !plan || !isKnown(change.after)) return {};
@@ -68,9 +69,14 @@ export function causeOf(run: Run, resolved: Resolved, decision: Decision, change
     : {};
 }
 
-function sourcesOf({ declaration, inputs }: Resolved, { path, after }: Change, own: Trace | undefined): Address[] {
+function sourcesOf(
+  run: Run,
+  { declaration, inputs }: Resolved,
+  { path, after }: Change,
+  own: Trace | undefined,
+): Address[] {
   if (expressionAt(declaration.inputs, path)?.expression.kind === "literal") return [];
   const trace = own ?? inputs.traces.get(String(path[0]));
   // A value can also be unknown only because the code that makes it has to wait.
-  return [...((trace?.sources.size || isKnown(after) ? trace?.sources : trace?.changing) ?? [])];
+  return trace ? namesOf(run, trace, trace.sources.size > 0 || isKnown(after) ? "sources" : "changing") : [];
 }

@@ -17,6 +17,7 @@ import type { Observer, PresentRecord } from "../observe/observer.ts";
 import type { Routes } from "../observe/routes.ts";
 import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
+import { spread } from "../runtime/joins.ts";
 import type { Task } from "../runtime/tasks.ts";
 import { type Classification, classify, type Doubt, type ReplaceReason } from "./classify.ts";
 import { triggeredBy } from "./triggers.ts";
@@ -174,7 +175,7 @@ export class Decider {
       provider: here?.uid ?? asUid(""),
       key,
       secretPaths: [],
-      dependencies: dependenciesOf(this.run, resolved.trace.uses),
+      dependencies: dependenciesOf(this.run, spread(resolved.trace.uses)),
       options: { repeatable: declaration.traits.repeatable },
     } as const;
     const known = Object.fromEntries(

@@ -1,4 +1,5 @@
 import type { Address } from "../../model/address.ts";
+import { isJoinAddress } from "../../model/address.ts";
 import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
 import { asUid, type Edge, type ResourceRecord, type Uid } from "../../model/state.ts";
 import { nameOf } from "../identity/identity.ts";
@@ -54,7 +55,7 @@ export function* waitsOf(facts: Facts, { kind, name }: Job): Generator<readonly 
       return yield plumbingOf(facts, record);
     case "release":
     case "vacate":
-      return yield release(facts, name, kind === "vacate" ? name : undefined);
+      return yield release(facts, name, facts.schedule.edges.dependentsOf(name), kind === "vacate" ? name : undefined);
     case "clear":
       return yield clear(facts, asUid(name));
     case "aliases":
@@ -117,9 +118,14 @@ function dependentsOf(facts: Facts, record: ResourceRecord): Wait[] {
   const owner = ownerOf(run, schedule, record.uid);
   const evicted = schedule.orphans.get(record.uid)?.kind === "evict" ? record.address : undefined;
   const replaced = owner && schedule.createFirst.has(owner) ? undefined : (owner?.address ?? evicted);
-  const groups = (record.groups ?? []).filter((group) => schedule.edges.dependentsOf(group).length > 0);
+  const { edges, orphans } = schedule;
+  // Where many records go, they wait for the readers of a join together, as for the dependents of a component.
+  const together = !replaced && orphans.size >= run.joins.size;
+  const groups = (record.groups ?? []).filter(
+    (group) => (together || !isJoinAddress(group)) && edges.dependentsOf(group).length > 0,
+  );
   return [
-    ...release(facts, record.uid, replaced),
+    ...release(facts, record.uid, together ? edges.dependentsOf(record.uid) : edges.readersOf(record.uid), replaced),
     ...(replaced ? [] : pastSpared(facts, record)),
     ...groups.map((name): Wait => ({ on: { kind: replaced ? "vacate" : "release", name }, reason: "dependent" })),
   ];
@@ -131,7 +137,8 @@ function dependentsOf(facts: Facts, record: ResourceRecord): Wait[] {
  * - or, if it is replaced, its own dependents have moved to the new one.
  */
 function pastSpared({ run, schedule }: Facts, { uid }: ResourceRecord): Wait[] {
-  const spared = schedule.edges.dependentsOf(uid).filter((dependent) => schedule.spared.has(dependent.uid));
+  if (schedule.spared.size === 0) return [];
+  const spared = schedule.edges.readersOf(uid).filter((dependent) => schedule.spared.has(dependent.uid));
   return spared.flatMap((dependent): Wait[] => {
     if (ownerOf(run, schedule, dependent.uid))
       return [{ on: { kind: "release", name: dependent.uid }, reason: "dependent" }];
@@ -141,9 +148,14 @@ function pastSpared({ run, schedule }: Facts, { uid }: ResourceRecord): Wait[] {
 }
 
 /** `replaced` is set when what `edge` names is deleted before its replacement is made: the address of the two. */
-function release(facts: Facts, edge: Edge, replaced: Address | undefined): Wait[] {
+function release(
+  facts: Facts,
+  edge: Edge,
+  dependents: readonly ResourceRecord[],
+  replaced: Address | undefined,
+): Wait[] {
   const { run, schedule, progress } = facts;
-  return schedule.edges.dependentsOf(edge).flatMap((dependent): Wait | [] => {
+  return dependents.flatMap((dependent): Wait | [] => {
     const { uid } = dependent;
     if (uid === edge || !run.ledger.resources.has(uid)) return [];
     const enough = dependent.containers?.includes(asUid(edge)) ? "accepted" : "gone";
@@ -218,7 +230,7 @@ function clear(facts: Facts, uid: Uid): Wait[] {
 /** Nothing refers to a network's gateway, yet everything in the network needs it until it has gone. */
 function plumbingOf(facts: Facts, { uid, attachedTo = [] }: ResourceRecord): Wait[] {
   return attachedTo.flatMap((host) =>
-    facts.schedule.edges.dependentsOf(host).flatMap((dependent): Wait | [] => {
+    facts.schedule.edges.readersOf(host).flatMap((dependent): Wait | [] => {
       const on = dependent.uid === uid ? undefined : removalOf(facts, dependent);
       return on ? { on, reason: dependent.attachedTo?.includes(host) ? "courtesy" : "plumbing" } : [];
     }),

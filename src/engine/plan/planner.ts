@@ -9,6 +9,7 @@ import { type Resolved, resolve } from "../evaluate/resolve.ts";
 import type { ObservedRecord } from "../observe/observer.ts";
 import { Blocked } from "../runtime/blocked.ts";
 import type { Run } from "../runtime/context.ts";
+import { isJoin } from "../runtime/joins.ts";
 import { secretPathsOf, withEchoes } from "../runtime/secrecy.ts";
 import { drain, Strength, type Task, TaskTable } from "../runtime/tasks.ts";
 import { assurancesOf } from "./assurances.ts";
@@ -53,6 +54,7 @@ export class Planner implements Stage {
     });
     this.#resolved = run.table(async (resource: ResourceDeclaration, task) => {
       const resolved = await resolve(resource, this.pass, task, (container) => this.read(container, task));
+      for (const used of resolved.trace.uses) if (isJoin(used)) used.readers++;
       const { matcher, derivedKeys } = this.inspection;
       const derived = await derivedKeys.of(resolved);
       const matched = derived ? derivedKeys.announce(derived) : matcher.announce(resolved);

@@ -1,4 +1,5 @@
 import type { Address } from "../../model/address.ts";
+import { isJoinAddress } from "../../model/address.ts";
 import type { Group, ResourceDeclaration } from "../../model/declaration.ts";
 import { type Edge, isUid, type ResourceRecord } from "../../model/state.ts";
 import { guardsOf } from "../gate/guards.ts";
@@ -94,7 +95,9 @@ export function sourceDeletedFirst(
     .flatMap((address) => run.catalog.resources.get(address) ?? [])
     .find((source) => {
       const old = run.claims.recordOf(source);
-      return old && isDeletedFirst(source) && uses?.includes(old.uid) && !guardsOf(run, old).retainOnDelete;
+      const isUsed =
+        old && [old.uid, ...(old.groups?.filter(isJoinAddress) ?? [])].some((edge) => uses?.includes(edge));
+      return isUsed && isDeletedFirst(source) && !guardsOf(run, old).retainOnDelete;
     });
 }
 
@@ -109,7 +112,7 @@ export function settleDoubts(run: Run, schedule: Schedule): void {
   // An array's iterator also meets what is pushed meanwhile.
   for (const source of first) {
     const old = run.claims.uidOf(source);
-    for (const { uid } of old ? edges.dependentsOf(old) : []) {
+    for (const { uid } of old ? edges.readersOf(old) : []) {
       const owner = run.claims.ownerOf(uid);
       const plan = owner && planned.get(owner);
       if (!owner || plan?.action !== "replace" || holds.has(owner)) continue;

@@ -11,6 +11,8 @@ type Flag = "targets" | "excludes" | "replace" | "keep";
 export class Selection implements Overrides {
   readonly #texts: Readonly<Record<Flag, readonly string[]>>;
   readonly #named = new Map<Flag, ReadonlySet<string>>();
+  /** Every resource asks, and the search for a near address reads the whole stack. */
+  readonly #mistakes = new Map<Flag, unknown>();
 
   constructor(private readonly run: Run) {
     const { targets = [], excludes = [], replace = [], keep = [] } = run.options;
@@ -64,9 +66,15 @@ export class Selection implements Overrides {
   }
 
   #resolve(flag: Flag): ReadonlySet<string> {
-    const named = this.#named.get(flag) ?? new Set(this.#texts[flag].flatMap((text) => this.#match(text)));
-    this.#named.set(flag, named);
-    return named;
+    if (this.#mistakes.has(flag)) throw this.#mistakes.get(flag);
+    try {
+      const named = this.#named.get(flag) ?? new Set(this.#texts[flag].flatMap((text) => this.#match(text)));
+      this.#named.set(flag, named);
+      return named;
+    } catch (error) {
+      this.#mistakes.set(flag, error);
+      throw error;
+    }
   }
 
   #match(text: string): string[] {

@@ -3,6 +3,7 @@ import type { ResourceDeclaration, ScopeDeclaration } from "../../model/declarat
 import type { Change } from "../../model/diff.ts";
 import { extend } from "../../model/extend.ts";
 import type { Path } from "../../model/path.ts";
+import { PathSet } from "../../model/path-set.ts";
 import { type Action, type Counts, type Hold, NO_COUNTS, type PlanStep, type ShownChange } from "../../model/plan.ts";
 import type { Marked } from "../../model/provider.ts";
 import { showChange } from "../../model/show.ts";
@@ -18,6 +19,7 @@ import { plannedObject, storedObject } from "./objects.ts";
 import type { OrderReview } from "./order-review.ts";
 import type { Planned, Planner } from "./planner.ts";
 import { type Orphan, replacedRecord, type Schedule } from "./schedule.ts";
+import { namesOf, usesOf } from "./shown-edges.ts";
 
 /** The schedule as it is shown, with every secret masked. */
 export function describeUp(run: Run, planner: Planner, schedule: Schedule, order: OrderReview): PlanStep[] {
@@ -37,25 +39,34 @@ export function describeUp(run: Run, planner: Planner, schedule: Schedule, order
     if (node.kind === "scope" && run.catalog.expansions.has(node)) continue;
     const action = value?.deferred ? "deferred" : "read";
     const trace = (node.kind === "scope" ? planner.pass.opened.of(node).value : value)?.trace;
-    steps.push(masked(run, { ...nodeStep(node.address, node.kind, action, trace, blocked), position: node.site() }));
+    steps.push(
+      masked(run, { ...nodeStep(run, node.address, node.kind, action, trace, blocked), position: node.site() }),
+    );
   }
   for (const [effect, { value, error }] of planner.effects.started) {
-    const step = nodeStep(effect.address, "effect", "run", value, error instanceof Blocked ? error : undefined);
+    const step = nodeStep(run, effect.address, "effect", "run", value, error instanceof Blocked ? error : undefined);
     steps.push(masked(run, { ...step, position: effect.site() }));
   }
   return steps;
 }
 
 function nodeStep(
+  run: Run,
   address: Address,
   kind: PlanStep["kind"],
   action: Action,
   trace?: Trace,
   blocked?: Blocked,
 ): PlanStep {
-  const dependencies = [...(trace?.uses ?? [])].map((used) => used.address);
+  const dependencies = usesOf(run, trace?.uses ?? []);
   if (blocked) return { address, kind, dependencies, ...held(address, blocked) };
-  return { address, kind, action, dependencies, ...(trace?.changing.size && { waitingFor: [...trace.changing] }) };
+  return {
+    address,
+    kind,
+    action,
+    dependencies,
+    ...(trace?.changing.size && { waitingFor: namesOf(run, trace, "changing") }),
+  };
 }
 
 function held(address: Address, blocked: Blocked): Pick<PlanStep, "action" | "hold" | "reason" | "waitingFor"> {
@@ -77,7 +88,7 @@ function declaredStep(run: Run, schedule: Schedule, order: OrderReview, declarat
   const untouched = planned?.action === "same" && former === address && planned.importId === undefined;
   if (!planned || (blocked && !untouched)) {
     return masked(run, {
-      ...nodeStep(address, "resource", "held", planned?.resolved.trace, blocked),
+      ...nodeStep(run, address, "resource", "held", planned?.resolved.trace, blocked),
       position: declaration.site(),
     });
   }
@@ -152,7 +163,7 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision, t
     address: declaration.address,
     kind: "resource",
     action,
-    dependencies: uses.map((used) => used.address),
+    dependencies: usesOf(run, uses),
   } as const;
   if (action === "same") return run.options.positions ? { ...step, position: declaration.site() } : step;
   const changes = showChanges(run, decision.changes, resolved, decision).map((shown, index) => {
@@ -167,7 +178,7 @@ export function decisionStep(run: Run, resolved: Resolved, decision: Decision, t
       ...(reason && { reason }),
       ...(doubtOf(decision) && { mayReplace: true }),
       ...(action === "replace" && declaration.traits.holdsData && { destroysData: true }),
-      ...(trace.changing.size > 0 && { waitingFor: [...trace.changing] }),
+      ...(trace.changing.size > 0 && { waitingFor: namesOf(run, trace, "changing") }),
     }),
   );
 }
@@ -192,7 +203,8 @@ export function showAll(
   written: readonly Marked[],
 ): ShownChange[] {
   const echoes = besides(run.secrets, ...written);
-  return changes.map((change) => showChange(change, secretPaths, echoes));
+  const secret = new PathSet(secretPaths);
+  return changes.map((change) => showChange(change, secret, echoes));
 }
 
 export function storedStep(run: Run, record: ResourceRecord, action: Action): PlanStep {
@@ -252,7 +264,8 @@ function holdsData({ claims }: Run, schedule: Schedule | undefined, { uid, optio
 }
 
 function causesOf(run: Run, scope: ScopeDeclaration): Address[] {
-  return [...(run.catalog.deferrals.get(scope)?.changing ?? [scope.address])];
+  const trace = run.catalog.deferrals.get(scope);
+  return trace ? namesOf(run, trace, "changing") : [scope.address];
 }
 
 export function countOf({ kind, action, hold }: Pick<PlanStep, "kind" | "action" | "hold">): keyof Counts | undefined {

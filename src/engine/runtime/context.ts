@@ -11,6 +11,7 @@ import { Catalog } from "./catalog.ts";
 import { Claims } from "./claims.ts";
 import { Connections } from "./connections.ts";
 import { Entrusted } from "./entrusted.ts";
+import { Joins } from "./joins.ts";
 import { Ledger } from "./ledger.ts";
 import { Moves } from "./moves.ts";
 import { Pacer } from "./pacer.ts";
@@ -31,6 +32,7 @@ export class Run {
   readonly entrusted: Entrusted;
   readonly ledger: Ledger;
   readonly catalog = new Catalog();
+  readonly joins: Joins;
   readonly claims: Claims;
   readonly connections = new Connections(this);
   readonly policies: Policies;
@@ -51,6 +53,7 @@ export class Run {
       this.secrets,
       (address) => (this.catalog.resources.get(address) ?? this.catalog.providers.get(address))?.site(),
     );
+    this.joins = new Joins(this.catalog, this.options.joinSize);
     this.policies = new Policies(this);
     this.entrusted = new Entrusted(this.secrets);
     this.ledger = new Ledger(request.store, (error) => this.#loseStore(error));

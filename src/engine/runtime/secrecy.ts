@@ -1,4 +1,5 @@
-import { type Path, startsWith, valueAt } from "../../model/path.ts";
+import { type Path, valueAt } from "../../model/path.ts";
+import { PathSet } from "../../model/path-set.ts";
 import { attributesOf, type LiveObject, type Marked } from "../../model/provider.ts";
 import type { SecretRegistry, ValueMasker } from "../../model/secrets.ts";
 import { nameAt } from "../../model/show.ts";
@@ -27,11 +28,11 @@ export function besides(secrets: SecretRegistry, ...written: readonly Marked[]):
   const findPlain = (): Set<string> => {
     const found = new Set<string>();
     for (const { value, secretPaths } of written) {
+      const secret = new PathSet(secretPaths);
       forEachText(value, (text, at) => {
-        const isSecret = (path: Path): boolean => secretPaths.some((secret) => startsWith(path, secret));
-        if (!isSecret(at)) found.add(keyOf(text, nameAt(at)));
+        if (!secret.covers(at)) found.add(keyOf(text, nameAt(at)));
         for (const [depth, step] of at.entries()) {
-          if (typeof step === "string" && !isSecret(at.slice(0, depth))) found.add(keyOf(step));
+          if (typeof step === "string" && !secret.covers(at.slice(0, depth))) found.add(keyOf(step));
         }
       });
     }
@@ -54,9 +55,12 @@ export function withEchoes(
   learnSecrets(secrets, value, paths);
   const found = [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
   const echoes = besides(secrets, written);
+  let marked: PathSet | undefined;
   forEachText(value, (text, at) => {
     const isEcho = secrets.appearsIn(text) && echoes.mask(text, nameAt(at)) !== text;
-    if (isEcho && !found.some((path) => startsWith(at, path))) found.push([...at]);
+    if (!isEcho) return;
+    marked ??= new PathSet(paths);
+    if (!marked.covers(at)) found.push([...at]);
   });
   return found;
 }

@@ -1,4 +1,5 @@
 import type { Address } from "../../model/address.ts";
+import { isJoinAddress } from "../../model/address.ts";
 import { RecordSet } from "../../model/record-set.ts";
 import { type Edge, isUid, type ResourceRecord, type Uid } from "../../model/state.ts";
 import { MultiMap } from "./multimap.ts";
@@ -26,6 +27,13 @@ export class StoredEdges {
 
   dependentsOf(edge: Edge): readonly ResourceRecord[] {
     return this.#dependents.get(edge);
+  }
+
+  /** Its dependents, and those that depend on it through a join. */
+  readersOf(uid: Uid): readonly ResourceRecord[] {
+    const joins = this.#records.get(uid)?.groups?.filter(isJoinAddress) ?? [];
+    if (joins.length === 0) return this.dependentsOf(uid);
+    return [...new Set([uid, ...joins].flatMap((edge) => this.dependentsOf(edge)))];
   }
 
   /** Its dependents, their dependents, and so on. */

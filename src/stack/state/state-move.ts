@@ -1,4 +1,4 @@
-import { type Address, childPrefix, encodeName, parseAddress, prefixesOf } from "../../model/address.ts";
+import { type Address, childPrefix, encodeName, isJoinAddress, parseAddress, prefixesOf } from "../../model/address.ts";
 import { SettleError } from "../../model/diagnostic.ts";
 import { forget, forgetIdleProviders } from "../../model/records.ts";
 import {
@@ -141,7 +141,7 @@ class Move {
     // Edges to records that do not come along are dropped when these are written.
     const resources = this.resources.map((record) => ({
       ...record,
-      dependencies: record.dependencies.filter((edge) => isUid(edge) || this.#covers(edge)),
+      dependencies: record.dependencies.filter((edge) => isUid(edge) || isJoinAddress(edge) || this.#covers(edge)),
       provider: providers.get(record.provider) ?? record.provider,
     }));
     return [...copies, ...[...resources, ...this.memos].map((record) => this.#moved(record, groups))];
@@ -154,9 +154,9 @@ class Move {
     const dependencies = record.dependencies.map((edge) => this.#rename(edge));
     if (!this.#covers(record.address)) return { ...record, dependencies };
     const outer = prefixesOf(this.#to).flatMap((prefix) => groups.get(prefix) ?? []);
-    // What depends on its block must still come after it.
+    // What depends on its block, or on a join, must still come after it.
     const inner = (record.groups ?? [])
-      .filter((group) => this.#covers(group) || blockStem(group))
+      .filter((group) => this.#covers(group) || blockStem(group) || isJoinAddress(group))
       .map((group) => this.#rename(group));
     return {
       ...record,
