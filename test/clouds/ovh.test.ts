@@ -162,6 +162,28 @@ describe("OVHcloud", { concurrency: true }, () => {
     await reader.refused("preview", /Did you mean "pool"/);
   });
 
+  test("an optional lookup gives undefined for a cluster or pool that is absent, not for an unseen project", async (t) => {
+    const { cloud, stack, wanted, cluster } = await ovhScenario(t);
+    wanted.pool = null;
+    await stack.run("up");
+    const reader = new Scenario(configFor(cloud));
+    const optional = { optional: true };
+    const [present, absent] = [cluster().id, "none"].map((kubeId) => ({ serviceName, kubeId }));
+    reader.program = () => ({
+      found: [
+        ovh.getKube(present, optional).apply((found) => found?.version),
+        ovh.getKube(absent, optional),
+        ovh.getKubeNodePool({ ...present, name: "none" }, optional),
+        ovh.getKubeNodePool({ ...absent, name: "pool" }, optional),
+        ovh.getKubeNodePoolNodes({ ...present, name: "none" }, optional),
+      ].map((lookup) => lookup.apply((found) => found !== undefined)),
+    });
+    await reader.run("up");
+    assert.deepEqual((await reader.outputs()).found, [true, false, false, false, false]);
+    reader.program = () => ({ cluster: ovh.getKube({ ...present, serviceName: "unseen" }, optional) });
+    await reader.refused("preview", /no project unseen/);
+  });
+
   test("another account is not taken for an empty one", async (t) => {
     const { cloud, stack, wanted } = await ovhScenario(t);
     wanted.pool = null;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { getClusterInstances } from "../../src/providers/tencent/index.ts";
 import { Scenario, whenDone } from "./scenario.ts";
 import { configFor, tencentScenario } from "./tencent-scenario.ts";
 
@@ -214,6 +215,20 @@ describe("Tencent TKE", { concurrency: true }, () => {
     assert.match((await other.outputs()).kubeconfig, /127\.0\.0\.1/);
     await other.assertSettled();
     assert.equal(cloud.count(WRITES), 0);
+  });
+
+  test("an optional lookup gives undefined for a cluster that is absent, not for a refusal", async (t) => {
+    const { cloud } = await tencentScenario(t);
+    const reader = new Scenario(configFor(cloud));
+    const lookUp = (optional: boolean) => () => ({
+      absent: getClusterInstances({ ClusterId: "cls-none" }, { optional }).apply((found) => found === undefined),
+    });
+    reader.program = lookUp(false);
+    await reader.refused("preview", /ClusterNotFound/);
+    reader.program = lookUp(true);
+    assert.equal((await reader.run("preview")).outputs.absent, true);
+    reader.config["tencent:secretKey"] = { secret: "not the key" };
+    await reader.refused("preview", /AuthFailure/);
   });
 
   test("another region is not taken for an empty one", async (t) => {

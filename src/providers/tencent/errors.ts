@@ -12,7 +12,7 @@ export class Refusal extends SettleError {
 }
 
 /** The credentials are wrong, or lack a permission. */
-export class DeniedError extends UnreachableError {}
+class DeniedError extends UnreachableError {}
 
 export class ThrottledError extends RetryableError {}
 
@@ -38,12 +38,17 @@ export function translate(action: string, error: unknown): Error {
   return BROKEN.test(code) ? new NoAnswerError(summary) : new Refusal(code, summary);
 }
 
-/** Undefined where the API says that the cluster does not exist. Pools have no such code of their own. */
+/** Pools have no such error code of their own. */
+export function isClusterMissing(error: unknown): error is Refusal {
+  return error instanceof Refusal && error.apiCode.endsWith(".ClusterNotFound");
+}
+
+/** Undefined where the API says that the cluster does not exist. */
 export async function unlessClusterMissing<T>(call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (error instanceof Refusal && error.apiCode.endsWith(".ClusterNotFound")) return undefined;
+    if (isClusterMissing(error)) return undefined;
     throw error;
   }
 }
