@@ -44,6 +44,14 @@ test("each file has its own import.meta and __dirname", async () => {
   });
 });
 
+test("import.meta.resolve gives a package's URL whatever its path holds", async () => {
+  const files = { "infra.ts": 'export const url = import.meta.resolve("pkg");', "node_modules/pkg/index.js": "" };
+  const project = folder(files, "C# 100%");
+  assert.deepEqual(await project.outputs(), {
+    url: pathToFileURL(join(project.dir, "node_modules/pkg/index.js")).href,
+  });
+});
+
 test("CommonJS files, JSON and installed packages of both kinds load", async () => {
   const project = folder({
     "package.json": '{ "type": "commonjs" }',

@@ -111,7 +111,8 @@ function setUp(plugin: PluginBuild, sources: Sources, ingredients: Ingredients):
 /** `import.meta` as the file would have it on its own. */
 function prelude(path: string): string {
   const [url, filename, folder] = [pathToFileURL(path).href, path, dirname(path)].map((text) => JSON.stringify(text));
-  const locate = `(name) => new URL(/^\\.{0,2}\\/|^\\w+:/.test(name) ? name : "file://" + __settle_require(${url}).resolve(name), ${url}).href`;
+  const inPackage = `__settle_require(${url})("node:url").pathToFileURL(__settle_require(${url}).resolve(name))`;
+  const locate = `(name) => (/^\\.{0,2}\\/|^\\w+:/.test(name) ? new URL(name, ${url}) : ${inPackage}).href`;
   return `const ${META} = { url: ${url}, filename: ${filename}, dirname: ${folder}, resolve: ${locate} };`;
 }
 
