@@ -152,6 +152,15 @@ describe("installing a module", { ...needs("git", "tofu"), concurrency: 2 }, () 
     );
   });
 
+  test("from git has the same hash where git's own line ending is CRLF, as on Windows", async () => {
+    const { url } = await repository({ "main.tf": moduleSaying("first"), ".gitattributes": "* text=auto\n" });
+    const project = new Project(using(url));
+    await project.ok(["add", url, "--name", "top"]);
+    project.remove(".settle");
+    writeFiles(project.env.HOME!, { ".gitconfig": "[core]\neol = crlf\n" });
+    assert.equal(await said(project), "first");
+  });
+
   test("in a Terraform folder puts it where OpenTofu does, and uses what OpenTofu has installed", async () => {
     const { url } = await repository({ "net/main.tf": moduleSaying("net") });
     const files = {

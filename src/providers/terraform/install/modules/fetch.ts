@@ -16,6 +16,14 @@ import { filesIn } from "./store.ts";
 
 const MAX_BYTES = 512 * 2 ** 20;
 const MAX_ENTRIES = 10_000;
+const GIT_SETTINGS = [
+  "protocol.ext.allow=never",
+  "advice.detachedHead=false",
+  // The lock holds one hash for all machines, and on Windows git would check text files out with CRLF.
+  "core.autocrlf=false",
+  "core.eol=lf",
+  "core.longpaths=true",
+];
 
 type Of<Kind> = Extract<ModuleSource, { kind: Kind }>;
 
@@ -78,7 +86,7 @@ export async function fetchPackage(
 function leadsOut(folder: string, file: string): boolean {
   const path = join(folder, file);
   if (!lstatSync(path).isSymbolicLink()) return false;
-  const top = realpathSync(folder);
+  const top = realpathSync.native(folder);
   const target = existsSync(path) ? realpathSync.native(path) : resolve(top, dirname(file), readlinkSync(path));
   return !(target + sep).startsWith(top + sep);
 }
@@ -90,9 +98,7 @@ async function clone(
   { env, signal }: InstallContext,
 ): Promise<string> {
   const git = async (...args: string[]): Promise<string> => {
-    const settings = ["protocol.ext.allow=never", "core.autocrlf=false", "advice.detachedHead=false"].flatMap(
-      (each) => ["-c", each],
-    );
+    const settings = GIT_SETTINGS.flatMap((each) => ["-c", each]);
     // A hook that runs Settle has these set, and they would point git at the user's own repository.
     const own = { GIT_TERMINAL_PROMPT: "0", GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
     return (

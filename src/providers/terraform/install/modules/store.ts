@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, posix, relative, resolve } from "node:path";
+import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import type { RemoteModule } from "../../../../hcl/config/tree.ts";
 import { problemAt } from "../../../../hcl/fault.ts";
 import { positionOf } from "../../../../hcl/syntax/source.ts";
@@ -164,7 +164,7 @@ export function treeHash(folder: string, files: readonly string[] = filesIn(fold
   const listing = createHash("sha256");
   for (const file of files) {
     const path = join(folder, file);
-    const content = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : readFileSync(path);
+    const content = lstatSync(path).isSymbolicLink() ? readlinkSync(path).replaceAll(sep, "/") : readFileSync(path);
     listing.update(`${createHash("sha256").update(content).digest("hex")}  ${file}\n`);
   }
   return `h1:${listing.digest("base64")}`;
