@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { messageOf, SettleError } from "../model/diagnostic.ts";
 import type { ConnectContext } from "../model/provider.ts";
+import { syncFolder } from "../support/atomic-file.ts";
 import { generateIdentity, recipientOf } from "./age.ts";
 
 export function identityFile(env: ConnectContext["env"]): string {
@@ -40,6 +41,8 @@ export async function createIdentityFile(path: string): Promise<boolean> {
     try {
       // Unlike a rename, a link never replaces a key that something was already encrypted for.
       linkSync(draft, path);
+      // State is about to be encrypted for this key, and must not outlive it in a power cut.
+      syncFolder(dirname(path));
       return true;
     } finally {
       rmSync(draft);

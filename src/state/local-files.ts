@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, SettleError } from "../model/diagnostic.ts";
+import { moveIntoPlace, syncFolder } from "../support/atomic-file.ts";
 import type { HistoryFiles } from "./backend.ts";
 
 /** The folder in a project for what Settle keeps on this machine. */
@@ -16,18 +17,8 @@ export function makeIgnoredFolder(folder: string): void {
 /** A crash leaves the old file or the new one. The caller holds a lock, so one name for the draft is enough. */
 export function writeDurably(path: string, body: Buffer | string): void {
   fs.writeFileSync(`${path}.new`, body, { flush: true });
-  fs.renameSync(`${path}.new`, path);
+  moveIntoPlace(`${path}.new`, path);
   syncFolder(dirname(path));
-}
-
-export function syncFolder(path: string): void {
-  if (process.platform === "win32") return;
-  const descriptor = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }
 
 /** Outside the stack's database, so that damage to that file spares the history. */

@@ -3,7 +3,7 @@ import { messageOf } from "../model/diagnostic.ts";
 import { trustedAuthorities } from "../support/dialer.ts";
 import type { Env } from "../support/network.ts";
 import { readOptionalTextFile, readTextFile } from "../support/text-file.ts";
-import { choice, inHome, invalidUrl, type Parameters, type Server } from "./postgres-url.ts";
+import { choice, invalidUrl, type Parameters, type Server, userFile } from "./postgres-url.ts";
 
 const MODES = ["prefer", "disable", "allow", "require", "verify-ca", "verify-full", "no-verify"] as const;
 
@@ -21,7 +21,7 @@ export function transportsTo(server: Server, parameters: Parameters, env: Env): 
   if (mode === "disable" || server.address.startsWith("/")) return [false];
 
   const read = (name: string, usualFile: string): string | undefined =>
-    parameters[name] ? readTextFile(parameters[name]) : readOptionalTextFile(inHome(env, `.postgresql/${usualFile}`));
+    parameters[name] ? readTextFile(parameters[name]) : readOptionalTextFile(userFile(env, `.postgresql/${usualFile}`));
   const root = trustsSystem || mode === "no-verify" ? undefined : read("sslrootcert", "root.crt");
   const cert = read("sslcert", "postgresql.crt");
   // Where libpq refuses to verify without a root certificate, the system's are used, and the name is checked too.

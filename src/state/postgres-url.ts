@@ -1,6 +1,6 @@
 // node-postgres reads URLs and `process.env` in its own way. These rules are libpq's, with the run's environment.
 import { homedir, userInfo } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { unescape as decode } from "node:querystring";
 import { SettleError } from "../model/diagnostic.ts";
 import { didYouMean } from "../model/suggest.ts";
@@ -89,7 +89,7 @@ function checkedName(name: string): string {
 
 function service(name: string | undefined, env: Env): Iterable<[string, string]> {
   if (!name) return [];
-  const file = env.PGSERVICEFILE || inHome(env, ".pg_service.conf");
+  const file = env.PGSERVICEFILE || userFile(env, ".pg_service.conf");
   const section = readIniFiles([file], { verbatim: true }).get(name);
   if (section) return section;
   throw invalidUrl(`${file} defines no service "${name}".`);
@@ -110,7 +110,7 @@ export function serversOf({ host = "", hostaddr = "", port = "" }: Parameters): 
 
 /** The one given, or else the first that matches in the password file. */
 export function passwordFor({ host, port }: Server, parameters: Parameters, env: Env): string | undefined {
-  const { password, passfile = inHome(env, ".pgpass"), dbname, user } = parameters;
+  const { password, passfile = userFile(env, ".pgpass", "pgpass.conf"), dbname, user } = parameters;
   if (password) return password;
   const wanted = [host.startsWith("/") ? [host, "localhost"] : [host], [String(port)], [dbname], [user]];
   for (const line of readOptionalTextFile(passfile)?.split("\n") ?? []) {
@@ -129,7 +129,9 @@ export function choice<T extends string>(parameters: Parameters, name: string, a
   throw invalidUrl(`${name} must be one of ${allowed.join(", ")}.`);
 }
 
-export function inHome(env: Env, path: string): string {
+/** Where libpq looks for one of the user's files: in the home folder, or on Windows in `%APPDATA%\postgresql`. */
+export function userFile(env: Env, path: string, nameOnWindows = basename(path)): string {
+  if (process.platform === "win32" && env.APPDATA) return join(env.APPDATA, "postgresql", nameOnWindows);
   return join(env.HOME || homedir(), path);
 }
 

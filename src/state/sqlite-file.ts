@@ -15,11 +15,15 @@ export class SqliteFile {
 
   constructor(path: string, mode: "ro" | "rw" | "rwc", busyTimeout: number) {
     const Connection = createRequire(import.meta.url)("libsql") as typeof Database;
-    // A reader would otherwise write to the index of the write-ahead log.
-    const uri = `${pathToFileURL(path).href}?mode=${mode}${mode === "ro" ? "&readonly_shm=1" : ""}`;
+    // SQLite refuses a URI with a host, so the server of a Windows share goes in the path.
+    const { host, pathname } = pathToFileURL(path);
+    // Without `readonly_shm`, a reader would write to the index of the write-ahead log.
+    const uri = `file://${host && `//${host}`}${pathname}?mode=${mode}${mode === "ro" ? "&readonly_shm=1" : ""}`;
     this.#database = new Connection(":memory:");
     try {
-      this.exec(`PRAGMA busy_timeout = ${busyTimeout}; ATTACH '${uri.replaceAll("'", "''")}' AS file`);
+      // On macOS a plain fsync leaves the data in the drive's cache, where a power cut loses it.
+      this.exec(`PRAGMA fullfsync = ON; PRAGMA busy_timeout = ${busyTimeout}`);
+      this.exec(`ATTACH '${uri.replaceAll("'", "''")}' AS file`);
     } catch (error) {
       this.#database.close();
       throw error;

@@ -3,6 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { messageOf, SettleError } from "../model/diagnostic.ts";
 import { UnreachableError } from "../model/errors.ts";
 import { newerFormat } from "../secrets/envelope.ts";
+import { moveIntoPlace, syncFolder } from "../support/atomic-file.ts";
+import { attempt } from "../support/attempt.ts";
 import { readOptionalTextFile } from "../support/text-file.ts";
 import {
   type Backend,
@@ -14,7 +16,7 @@ import {
   type Snapshot,
   UNNAMED_HOLDER,
 } from "./backend.ts";
-import { HistoryFolder, makeIgnoredFolder, syncFolder } from "./local-files.ts";
+import { HistoryFolder, makeIgnoredFolder } from "./local-files.ts";
 import { RESULT, resultCode, SqliteFile } from "./sqlite-file.ts";
 
 /** Of the tables. The format of the records is in the head. */
@@ -153,7 +155,7 @@ class SqliteSession implements Session {
       database.close();
     }
     removeDatabase(state, SIDE_FILES);
-    fs.renameSync(draft, state);
+    moveIntoPlace(draft, state);
     syncFolder(dirname(state));
   }
 
@@ -163,7 +165,7 @@ class SqliteSession implements Session {
     const database = this.#database ?? this.#openDatabase();
     if (commit.purge) database.exec("PRAGMA file.secure_delete = ON");
     database.transaction(() => this.#apply(database, commit, previous));
-    // Pages that were freed earlier still hold rows under the old key.
+    // Pages that were freed earlier still hold rows under the old key. A reader can make this fail.
     if (commit.purge) attempt(() => database.exec("VACUUM file"));
   }
 
@@ -249,11 +251,4 @@ function explained<T>(files: Files, work: (files: Files) => T): T {
 
 function removeDatabase(path: string, suffixes: readonly string[] = ["", ...SIDE_FILES]): void {
   for (const suffix of suffixes) fs.rmSync(path + suffix, { force: true });
-}
-
-/** For tidying that a reader can get in the way of, and that nothing depends on. */
-function attempt(tidy: () => void): void {
-  try {
-    tidy();
-  } catch {}
 }

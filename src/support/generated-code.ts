@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { writeAtomically } from "./atomic-file.ts";
 
 /** As it was written: git may have changed the line ends since. */
 export function contentOf(path: string): Promise<string | undefined> {
@@ -18,10 +18,8 @@ export async function writeGenerated(
   for (const [file, text] of files) {
     const path = join(projectDir, file);
     if ((await contentOf(path)) === text) continue;
-    const draft = `${path}.${randomUUID()}`;
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(draft, text);
-    await rename(draft, path);
+    writeAtomically(path, text);
   }
 }
 

@@ -30,6 +30,12 @@ describe("the SQLite store", { concurrency: 2 }, () => {
     assert.deepEqual(readdirSync(join(place.projectDir, ".settle")).sort(), [".gitignore", "dev.db", "dev.lock"]);
   });
 
+  test("asks macOS to flush the drive's own cache", () => {
+    const file = new SqliteFile(join(tempDir(), "any.db"), "rwc", 0);
+    assert.deepEqual(file.rows("PRAGMA fullfsync"), [[1]]);
+    file.close();
+  });
+
   test("what a crash left is read without touching it, and also from a copy that lacks the index", async () => {
     const place = await newPlace();
     await save(place, [memo("a")]);

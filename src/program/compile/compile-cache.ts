@@ -1,8 +1,10 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { writeAtomically } from "../../support/atomic-file.ts";
+import { attempt } from "../../support/attempt.ts";
 import type { Compiled } from "./bundle.ts";
-import { attempt, Ingredients } from "./ingredients.ts";
+import { Ingredients } from "./ingredients.ts";
 
 const CIPHER = "aes-256-gcm";
 const KEEP_FOR = 30 * 24 * 3_600_000;
@@ -41,10 +43,8 @@ export class CompileCache {
     const body = Buffer.concat([cipher.update(JSON.stringify(compiled)), cipher.final()]);
     const header = JSON.stringify({ list, iv: iv.toString("base64"), tag: cipher.getAuthTag().toString("base64") });
     attempt(() => {
-      const draft = `${this.#file}.${iv.toString("hex")}`;
       mkdirSync(this.#folder, { recursive: true });
-      writeFileSync(draft, Buffer.concat([Buffer.from(`${header}\n`), body]), { mode: 0o600 });
-      renameSync(draft, this.#file);
+      writeAtomically(this.#file, Buffer.concat([Buffer.from(`${header}\n`), body]), 0o600);
       this.#prune();
     });
   }

@@ -1,5 +1,6 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt, type Ingredients } from "./ingredients.ts";
+import { attempt } from "../../support/attempt.ts";
+import type { Ingredients } from "./ingredients.ts";
 
 /** esbuild's default `resolveExtensions`. */
 const EXTENSIONS = [".tsx", ".ts", ".jsx", ".js", ".css", ".json"];

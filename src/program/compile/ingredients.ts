@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync, realpathSync, statSync } from "node:fs";
+import { attempt } from "../../support/attempt.ts";
 
 /** Raised whenever the compiler's settings change. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 /** What a path holds, and where that really is once links are followed. */
 export interface Found {
@@ -56,13 +57,5 @@ export class Ingredients {
     // The bundle names the running copy of Settle, and is compiled for the running Node.
     const facts = [FORMAT, import.meta.url, process.versions.node, [...this.#found], [...this.#digests]];
     return createHash("sha256").update(JSON.stringify(facts)).digest();
-  }
-}
-
-export function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
   }
 }

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { causeChain, type Position } from "../../model/diagnostic.ts";
+import { attempt } from "../../support/attempt.ts";
 import type { Bundle } from "../compile/bundle.ts";
 
 const HERE = dirname(fileURLToPath(import.meta.url));
@@ -60,8 +61,10 @@ export class Sources {
 
   show(file: string): string {
     // Node and the compiler follow symbolic links, so most paths start from the project's real one.
-    const folder = file.startsWith(this.projectDir + sep) ? this.projectDir : realPath(this.projectDir);
-    return relative(folder, file).split(sep).join("/");
+    const real = file.startsWith(this.projectDir + sep) ? undefined : attempt(() => realpathSync(this.projectDir));
+    return relative(real ?? this.projectDir, file)
+      .split(sep)
+      .join("/");
   }
 
   #parse(stackLine: string): Position | "installed" | undefined {
@@ -78,13 +81,5 @@ export class Sources {
     if (!position || !isAbsolute(position.file) || position.file.startsWith(OWN_FOLDER)) return undefined;
     const file = this.show(position.file);
     return INSTALLED.test(`/${file}`) ? "installed" : { ...position, file };
-  }
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path;
   }
 }

@@ -4,6 +4,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import { diff } from "../../model/diff.ts";
+import { attempt } from "../../support/attempt.ts";
 import type { ClientContext, OperationContext, ResourceClass, Untyped } from "../kit/index.ts";
 import { type CommandLine, checkLaunch, lastLines, launchOf, type Surroundings } from "./launch.ts";
 import { signalGroup } from "./processes.ts";
@@ -73,7 +74,8 @@ async function run(phase: Phase, inputs: CommandInputs, context: Context, earlie
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
   const closed = once(child, "close").catch(() => {});
 
-  const kill = () => child.pid && signalGroup(child.pid, "SIGKILL");
+  // A command that changed its user, as sudo does, cannot be signalled. This runs in listeners, where a throw is fatal.
+  const kill = () => attempt(() => child.pid && signalGroup(child.pid, "SIGKILL"));
   const hasTimedOut = () => context.signal.reason?.name === "TimeoutError";
   const onAbort = () => hasTimedOut() && kill();
   context.signal.addEventListener("abort", onAbort);

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
-import { link, lstat, mkdir, open, readFile, realpath, rename, rm } from "node:fs/promises";
-import { basename, dirname, join, normalize, relative, resolve } from "node:path";
+import { chmod, link, lstat, mkdir, open, readFile, realpath, rm } from "node:fs/promises";
+import { basename, dirname, join, normalize, relative, resolve, sep } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
+import { moveIntoPlace } from "../../support/atomic-file.ts";
 import type { ResourceClass } from "../kit/index.ts";
 import { invalidInput } from "./launch.ts";
 import { local } from "./provider.ts";
@@ -18,6 +19,7 @@ export interface FileInputs {
 /** Content that was changed outside is read, to be shown in the plan, up to this size. */
 const LARGEST_SHOWN = 1024 * 1024;
 const PERMISSIONS = 0o7777;
+const OWNER_WRITES = 0o200;
 
 /** A text file. It appears and changes in one step, and never takes the place of a file that is already there. */
 export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs, object>({
@@ -30,11 +32,12 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
   // Relative to the project, so that it is the same in every checkout.
   async identify(id, { projectDir }) {
     const [project, file] = await Promise.all([realpath(projectDir), realpath(resolve(projectDir, id))]);
-    return relative(project, file);
+    return relative(project, file).replaceAll(sep, "/");
   },
 
   check({ path, mode }) {
-    if (typeof path === "string" && /^$|\0|\/$/.test(path)) throw invalidInput("path", "the path of a file");
+    if (typeof path === "string" && (/^$|\0|\/$/.test(path) || path.endsWith(sep)))
+      throw invalidInput("path", "the path of a file");
     if (typeof mode === "string" && !/^[0-7]{3,4}$/.test(mode)) throw invalidInput("mode", 'octal, such as "0644"');
   },
 
@@ -55,7 +58,9 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
   // Until the checkpoint, the draft is a second name for the file, and that proves who made it.
   async find({ path }, { projectDir }) {
     const target = resolve(projectDir, path);
-    const [file, draft] = await Promise.all([target, draftBeside(target)].map(statIfAny));
+    // On Windows an inode number has 64 bits, and as a `number` it can equal another file's.
+    const exactStat = (name: string) => unlessMissing(lstat(name, { bigint: true }));
+    const [file, draft] = await Promise.all([target, draftBeside(target)].map(exactStat));
     return file && file.ino === draft?.ino ? { id: path } : undefined;
   },
 
@@ -70,7 +75,7 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
       inputs: {
         path: id,
         content: await liveContent(target, stats, inputs.content),
-        mode: mode === modeOf(inputs) ? inputs.mode : mode.toString(8).padStart(4, "0"),
+        mode: hasMode(mode, modeOf(inputs)) ? inputs.mode : mode.toString(8).padStart(4, "0"),
       },
     };
   },
@@ -82,7 +87,9 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
     const draft = draftBeside(target);
     try {
       await writeDraft(draft, next.content, modeOf(next) ?? (stats && stats.mode & PERMISSIONS), stats);
-      await rename(draft, target);
+      // Windows does not replace a read-only file.
+      if (stats && process.platform === "win32") await chmod(target, 0o666);
+      moveIntoPlace(draft, target);
     } finally {
       await rm(draft, { force: true });
     }
@@ -97,6 +104,12 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
 
 function modeOf({ mode }: FileInputs): number | undefined {
   return mode ? Number.parseInt(mode, 8) : undefined;
+}
+
+/** Windows keeps only whether a file is read-only, so any other difference there would be drift for ever. */
+function hasMode(live: number, wanted: number | undefined): boolean {
+  const kept = process.platform === "win32" ? OWNER_WRITES : PERMISSIONS;
+  return wanted !== undefined && (live & kept) === (wanted & kept);
 }
 
 /** One name for each file, so that its next change clears away a draft that a crash left. */
@@ -125,7 +138,7 @@ async function publish(draft: string, target: string, path: string): Promise<voi
   } catch {
     if (await statIfAny(target)) throw alreadyThere(path);
     // This file system has no hard links.
-    await rename(draft, target);
+    moveIntoPlace(draft, target);
   }
 }
 
@@ -137,9 +150,13 @@ async function liveContent(target: string, { size }: Stats, stored = ""): Promis
   return text !== undefined && bytes?.equals(Buffer.from(text)) ? text : `(${size} bytes, too large or not text)`;
 }
 
-async function statIfAny(path: string): Promise<Stats | undefined> {
+function statIfAny(path: string): Promise<Stats | undefined> {
+  return unlessMissing(lstat(path));
+}
+
+async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
-    return await lstat(path);
+    return await reading;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;

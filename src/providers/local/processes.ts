@@ -26,11 +26,15 @@ export function isRunning(process: ProcessId | undefined): boolean {
   return process !== undefined && identify(process.pid)?.birth === process.birth;
 }
 
+/** Does nothing if the group has ended. */
 export function signalGroup(leader: number, signal: NodeJS.Signals): void {
   try {
     process.kill(-leader, signal);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    // macOS answers EPERM for a group whose members have all exited but are not yet reaped.
+    const hasEnded = code === "ESRCH" || (code === "EPERM" && !identify(leader));
+    if (!hasEnded) throw error;
   }
 }
 

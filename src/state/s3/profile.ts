@@ -9,7 +9,7 @@ export type Profile = Readonly<Record<string, string | undefined>>;
 export async function readProfile(name: string, env: Env): Promise<Profile> {
   const home = env.HOME || homedir();
   const path = (given: string | undefined, file: string): string =>
-    given ? given.replace(/^~(?=\/)/, () => home) : join(home, ".aws", file);
+    given ? given.replace(/^~(?=[\\/])/, () => home) : join(home, ".aws", file);
   const profiles = await parseKnownFiles({
     configFilepath: path(env.AWS_CONFIG_FILE, "config"),
     filepath: path(env.AWS_SHARED_CREDENTIALS_FILE, "credentials"),

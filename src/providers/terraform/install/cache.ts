@@ -1,5 +1,6 @@
-import { mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { moveIntoPlace } from "../../../support/atomic-file.ts";
 import { contentHash } from "./hashes.ts";
 import { cacheDir, PLATFORM, type Project } from "./machine.ts";
 import { namesIn } from "./mirror.ts";
@@ -76,13 +77,13 @@ export async function ensureCached(
     const place = join(shelf, zh.slice("zh:".length));
     await mkdir(shelf, { recursive: true });
     try {
-      await rename(draft, place);
+      moveIntoPlace(draft, place);
     } catch {
       // Either another install got there first, or what is there is damaged.
       const rival = await lookUp();
       if (rival) return rival;
-      await rename(place, join(scratch, "damaged"));
-      await rename(draft, place);
+      moveIntoPlace(place, join(scratch, "damaged"));
+      moveIntoPlace(draft, place);
     }
     return { folder: join(place, "files"), hashes: [h1, zh] };
   } finally {

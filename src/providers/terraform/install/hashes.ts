@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { writeAtomically } from "../../../support/atomic-file.ts";
 import { cacheDir, type Project } from "./machine.ts";
 
 export const HASH: RegExp = /^(?:zh:[0-9a-f]{64}|h1:[A-Za-z0-9+/]{43}=)$/;
@@ -39,10 +40,8 @@ async function remembered(stamp: string, project: Project, compute: () => Promis
   if (HASH.test(known)) return known;
   const hash = await compute();
   try {
-    const draft = `${memo}.${randomUUID()}`;
     await mkdir(dirname(memo), { recursive: true });
-    await writeFile(draft, hash);
-    await rename(draft, memo);
+    writeAtomically(memo, hash);
   } catch {
     // A read-only cache costs time and nothing else.
   }

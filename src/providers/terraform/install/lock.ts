@@ -1,8 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { isAttributes, isList } from "../../../model/value.ts";
+import { writeAtomically } from "../../../support/atomic-file.ts";
 import { readOptionalTextFile } from "../../../support/text-file.ts";
 import { HASH } from "./hashes.ts";
 import { isPlatform, PLATFORM } from "./machine.ts";
@@ -144,9 +144,7 @@ function edit(projectDir: string, change: (lock: Lock) => unknown): void {
     providers: sorted(lock.providers),
     modules: lock.modules.size > 0 ? sorted(lock.modules) : undefined,
   };
-  const draft = join(projectDir, `.${LOCK_FILE}.${randomUUID()}`);
-  writeFileSync(draft, `${JSON.stringify(content, null, 2)}\n`);
-  renameSync(draft, join(projectDir, LOCK_FILE));
+  writeAtomically(join(projectDir, LOCK_FILE), `${JSON.stringify(content, null, 2)}\n`);
 }
 
 function sorted<T>(entries: Iterable<[string, T]>): Record<string, T> {

@@ -1,8 +1,9 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import type { RemoteModule } from "../../../../hcl/config/tree.ts";
 import { positionOf } from "../../../../hcl/syntax/source.ts";
 import { SettleError } from "../../../../model/diagnostic.ts";
+import { moveIntoPlace } from "../../../../support/atomic-file.ts";
 import { explainingFileErrors } from "../locate.ts";
 import { LOCK_FILE, type LockedModule, lockModule } from "../lock.ts";
 import type { InstallContext } from "../progress.ts";
@@ -99,8 +100,8 @@ export class ModuleInstaller {
           summary: `The package of ${source.address} has no folder ${subdir}`,
         });
       }
-      if (existsSync(folder)) renameSync(folder, join(scratch, "former"));
-      renameSync(draft, folder);
+      if (existsSync(folder)) moveIntoPlace(folder, join(scratch, "former"));
+      moveIntoPlace(draft, folder);
       this.#fetched.set(id, { folder, commit });
 
       const Source =
