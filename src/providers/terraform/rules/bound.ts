@@ -19,7 +19,7 @@ export class BoundRule {
     private readonly tabled: Rule = {},
   ) {}
 
-  /** A table's signal shows one side of an object. Somebody's own rule is taken to speak for the whole of it. */
+  /** Whether this part comes from outside the tables. Such a rule is trusted alone; a table's signal is only partial. */
   hasLastWord(part: "ready" | "gone" | "refuse"): boolean {
     return this.rule[part] !== undefined && this.rule[part] !== this.tabled[part];
   }
@@ -120,7 +120,7 @@ export class BoundRule {
   }
 }
 
-/** What is left undone has not been verified. */
+/** A result with a caveat counts as "read back", and not as "verified". */
 function verified({ caveat }: { readonly caveat?: string }): Pick<Presence, "evidence" | "caveat"> {
   return caveat ? { evidence: "read back", caveat } : { evidence: "verified" };
 }

@@ -7,7 +7,7 @@ import { shippedRules } from "./shipped.ts";
 
 const defined = new Registry<Rule>();
 const definedTypes = new RunLocal(() => new Set<string>());
-/** By type: what brings the traits of resources already declared up to date with a rule defined below them. */
+/** By type: callbacks that update the traits of declared resources when a rule is defined later in the program. */
 const refreshers = new RunLocal(() => new Map<string, (() => void)[]>());
 
 /** Tells Settle what ready, gone and in use mean for a Terraform type. It extends any rule that the type has. */

@@ -3,8 +3,9 @@ import { json } from "node:stream/consumers";
 import { messageOf } from "../../../model/diagnostic.ts";
 import { RetryableError, UnreachableError } from "../../../model/errors.ts";
 import type { RuleContext, Untyped } from "./rule.ts";
+import { parsesAsTrue } from "./values.ts";
 
-/** Rancher answers a limited user so both for what they may not see, and for a cluster that no longer exists. */
+/** A 403. A limited user gets it both for what they may not see, and for a cluster that no longer exists. */
 export class ForbiddenError extends UnreachableError {}
 
 /** A setting of the provider's, from its config or the variable that it falls back on. */
@@ -24,7 +25,7 @@ export async function get(path: string, context: RuleContext): Promise<Untyped |
   const url = new URL(new URL(setting(context, "api_url", "RANCHER_URL")).origin + path);
   const http = new HttpClient(context.env, {
     ca: setting(context, "ca_certs") || undefined,
-    insecure: /^(?:1|t|true)$/i.test(setting(context, "insecure")),
+    insecure: parsesAsTrue(setting(context, "insecure")),
   });
   let status: number;
   let body: Untyped | undefined;

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import type { ConnectContext } from "../../../model/provider.ts";
 import type { ShippedRules, Untyped } from "./rule.ts";
+import { parsesAsTrue } from "./values.ts";
 
 const PATIENCE = 5000;
 
@@ -32,7 +33,7 @@ async function identityOf(config: Untyped, { env, projectDir }: ConnectContext):
   try {
     http = new HttpClient(env, {
       ca: authority ? readTextFile(resolve(projectDir, authority)) : undefined,
-      insecure: /^(?:1|t|true)$/i.test(String(config.skip_tls_verify ?? env.VAULT_SKIP_VERIFY)),
+      insecure: parsesAsTrue(config.skip_tls_verify ?? env.VAULT_SKIP_VERIFY),
     });
     const url = new URL(`${String(config.address ?? env.VAULT_ADDR).replace(/\/$/, "")}/v1/sys/seal-status`);
     const { body } = await http.stream(url, { signal: AbortSignal.timeout(PATIENCE) });

@@ -1,5 +1,6 @@
 import { keyOf, type Rule, type RuleContext, type ShippedRules, type Untyped } from "../rule.ts";
 import { TypeList } from "../type-list.ts";
+import { isOn } from "../values.ts";
 
 /**
  * Error codes that mean "something still uses this", which each service spells its own way. A bucket or a hosted
@@ -78,9 +79,7 @@ export const awsRules: ShippedRules = {
 
 async function identity({ config, env, data }: RuleContext): Promise<string> {
   // Whoever sets these has no STS to ask.
-  const hasAccount = ![config.skip_requesting_account_id, config.skip_credentials_validation]
-    .map(String)
-    .includes("true");
+  const hasAccount = ![config.skip_requesting_account_id, config.skip_credentials_validation].some(isOn);
   const given = config.region || env.AWS_REGION || env.AWS_DEFAULT_REGION;
   const [region, caller] = await Promise.all([
     // The data source knows only AWS's own regions, and a store that speaks S3 may have any.

@@ -12,8 +12,8 @@ const VALIDATION_TIME = 10 * 60_000;
 const LONGEST_DRAIN = 15 * 60_000;
 const DETACH_TIME = 60_000;
 
-/** How a role, profile or policy that has not spread yet is refused. */
-export const NOT_SPREAD =
+/** How a role, profile or policy that has not propagated yet is refused. */
+export const NOT_PROPAGATED =
   /(?:cannot|can't|could not|unable to|not authorized to) (?:be )?assume|Invalid IAM Instance Profile|Invalid principal|role .{0,200}(?:does not have|is not authorized|is invalid)/i;
 
 /** `wait_for_steady_state` passes after a rollback, and the service's own counts include the tasks that it replaces. */
@@ -89,7 +89,7 @@ const certificateStatus = byStatus({
   unfinished: ["PENDING_VALIDATION", "it cannot be used until its domains are validated"],
 });
 
-/** It is waited for only where the program takes its validation records. Otherwise a person has to make them. */
+/** Validation is waited for only where the program takes its validation records. Otherwise a person has to make them. */
 const certificate: Signal<Readiness> = {
   judge(facts, answers) {
     const isValidating = facts.outputs.status === "PENDING_VALIDATION" && facts.isAwaited("domain_validation_options");

@@ -1,17 +1,17 @@
-import { ruleOf } from "../readiness/signal.ts";
+import { rulesFrom } from "../readiness/signal.ts";
 import type { RuleContext, Untyped } from "../rule.ts";
 import type { Tables } from "../tables.ts";
 import { isOn } from "../values.ts";
 import { isAbsent, isNotFound } from "./data.ts";
 import IMPORT_IDS from "./import-ids.json" with { type: "json" };
 import { adopts, ONCE_ONLY, outlivesDelete, SETTINGS } from "./lifecycle.ts";
-import { NOT_SPREAD, SIGNALS } from "./signals.ts";
+import { NOT_PROPAGATED, SIGNALS } from "./signals.ts";
 import { tagging } from "./tagging.ts";
 
 const importIds: Readonly<Record<string, string | null>> = IMPORT_IDS;
 
 export const awsTables: Tables = {
-  ruleFor: (type) => ({ ...ruleOf(SIGNALS[type]), retryCreate: (message) => NOT_SPREAD.test(message) }),
+  ruleFor: rulesFrom(SIGNALS, NOT_PROPAGATED),
   // From version 6 a resource may name a region other than its provider's. A global type has no such attribute.
   importId: (type) => importIds[type] && `${importIds[type]}[@{region}]`,
   key: (type) => (type === "aws_secretsmanager_secret" ? "{name}[@{region}]" : undefined),

@@ -2,8 +2,8 @@ import type { Question, Signal, SignalTable } from "../readiness/signal.ts";
 import { byStatuses, type StatusRow } from "../readiness/status.ts";
 import type { Readiness, Untyped } from "../rule.ts";
 
-/** How a role assignment, an access policy or an identity that has not spread yet is refused. */
-export const NOT_SPREAD =
+/** How a role assignment, an access policy or an identity that has not propagated yet is refused. */
+export const NOT_PROPAGATED =
   /AuthorizationFailed|AuthorizationPermissionMismatch|ForbiddenByRbac|ForbiddenByPolicy|PrincipalNotFound/;
 
 const from =

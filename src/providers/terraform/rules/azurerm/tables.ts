@@ -1,10 +1,10 @@
-import { ruleOf } from "../readiness/signal.ts";
+import { rulesFrom } from "../readiness/signal.ts";
 import type { RuleContext } from "../rule.ts";
 import type { Tables } from "../tables.ts";
 import { settingOf } from "../values.ts";
 import IMPORT_IDS from "./import-ids.json" with { type: "json" };
 import { ADOPTING, ONCE_ONLY, SETTINGS, STAYING } from "./lifecycle.ts";
-import { NOT_SPREAD, SIGNALS } from "./signals.ts";
+import { NOT_PROPAGATED, SIGNALS } from "./signals.ts";
 import { tagging } from "./tagging.ts";
 
 const importIds: Readonly<Record<string, string>> = IMPORT_IDS;
@@ -13,7 +13,7 @@ const importIds: Readonly<Record<string, string>> = IMPORT_IDS;
 const IN_GROUP = "/subscriptions/{subscription_id}/resourceGroups/{resource_group_name}/providers";
 
 export const azurermTables: Tables = {
-  ruleFor: (type) => ({ ...ruleOf(SIGNALS[type]), retryCreate: (message) => NOT_SPREAD.test(message) }),
+  ruleFor: rulesFrom(SIGNALS, NOT_PROPAGATED),
   importId: (type) => importIds[type]?.replace(/^~/, IN_GROUP),
   defaults: async (context) => ({ subscription_id: await subscriptionOf(context) }),
   isSetting: (type) => SETTINGS.has(type),

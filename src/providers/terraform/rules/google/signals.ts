@@ -3,8 +3,8 @@ import { byStatuses, type StatusRow } from "../readiness/status.ts";
 import type { Readiness, Untyped } from "../rule.ts";
 import { isOff } from "../values.ts";
 
-/** How a service, an account or a grant that has not spread yet is refused. */
-export const NOT_SPREAD =
+/** How a service, an account or a grant that has not propagated yet is refused. */
+export const NOT_PROPAGATED =
   /has not been used in project|SERVICE_DISABLED|service account .{0,200} does not exist|permission .{0,200}denied/i;
 
 const instance = { path: "current_status", ready: "RUNNING", pending: "PROVISIONING STAGING REPAIRING" };

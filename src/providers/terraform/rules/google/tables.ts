@@ -1,16 +1,16 @@
-import { ruleOf } from "../readiness/signal.ts";
+import { rulesFrom } from "../readiness/signal.ts";
 import type { RuleContext } from "../rule.ts";
 import type { Tables } from "../tables.ts";
 import { settingOf } from "../values.ts";
 import IMPORT_IDS from "./import-ids.json" with { type: "json" };
 import { adopts, BETA_SETTINGS, ONCE_ONLY, outlivesDelete, SETTINGS } from "./lifecycle.ts";
-import { NOT_SPREAD, SIGNALS } from "./signals.ts";
+import { NOT_PROPAGATED, SIGNALS } from "./signals.ts";
 import { tagging } from "./tagging.ts";
 
 const importIds: Readonly<Record<string, string | null>> = IMPORT_IDS;
 
 export const googleTables: Tables = {
-  ruleFor: (type) => ({ ...ruleOf(SIGNALS[type]), retryCreate: (message) => NOT_SPREAD.test(message) }),
+  ruleFor: rulesFrom(SIGNALS, NOT_PROPAGATED),
   importId: (type) => importIds[type],
   // Some importers wait for the object to be running, and find no state at all if it is not there.
   meansAbsent: (message) => /googleapi: Error 404|has state \\?"\\?"/.test(message),

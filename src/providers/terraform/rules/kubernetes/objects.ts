@@ -36,7 +36,7 @@ export class Objects {
   ): Promise<Readiness> {
     const { discovery, reader } = this.cluster;
     const { apiVersion, kind, metadata } = manifest;
-    // What is remembered may be older than a definition that this run has installed.
+    // Cached discovery may predate a CRD that this run has installed.
     if (!(await discovery.find(apiVersion, kind))) discovery.forget();
     const served = await discovery.find(apiVersion, kind);
     if (!served) return { status: "failed", detail: `the cluster does not serve ${kind} in ${apiVersion}` };

@@ -37,6 +37,11 @@ export function ruleOf({ ready, gone, ...rest }: Signals = {}): Rule {
   };
 }
 
+/** A cloud's `Tables.ruleFor`: each type's signals, and a retry of creates that fail with a `notPropagated` message. */
+export function rulesFrom(signals: SignalTable, notPropagated: RegExp): (type: string) => Rule {
+  return (type) => ({ ...ruleOf(signals[type]), retryCreate: (message) => notPropagated.test(message) });
+}
+
 async function consult<Verdict>(
   signal: Signal<Verdict>,
   outputs: Untyped,
