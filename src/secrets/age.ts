@@ -2,7 +2,7 @@ import { createDecipheriv, createPrivateKey, createPublicKey, diffieHellman, hkd
 import { SettleError } from "../model/diagnostic.ts";
 import { importModule } from "../support/import-module.ts";
 
-// Importing the library takes longer than a small preview, so the one thing that every run does has a short cut.
+// Importing the library takes longer than a small preview, so `openX25519` unwraps the usual kind of key without it.
 const library = () => importModule<typeof import("age-encryption")>("age-encryption");
 
 export async function generateIdentity(): Promise<string> {

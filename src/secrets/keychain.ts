@@ -57,7 +57,7 @@ export class Keychain {
     return new DataKey(secret, ring);
   }
 
-  /** The same key, wrapped for one more. */
+  /** The same key, wrapped for one more recipient. */
   async share(key: DataKey, recipient: string, passphrase: string | undefined): Promise<DataKey> {
     const secret = await this.#secretOf(key.ring, "the stack");
     const added = await wrapForAll([recipient], secret, passphrase);
@@ -119,7 +119,7 @@ export class Keychain {
         if (secret) return secret;
       }
     }
-    // The new one too, so that a change of passphrase that was cut short can be run again.
+    // The new passphrase is tried too, so that a change of passphrase that was cut short can be run again.
     for (const passphrase of [this.#env.SETTLE_PASSPHRASE, this.#env.SETTLE_NEW_PASSPHRASE]) {
       const secret = byPassphrase && passphrase && (await unwrapWithPassphrase(byPassphrase, passphrase));
       if (secret) return secret;

@@ -118,7 +118,7 @@ function shellForms(text: string): string[] {
   ];
 }
 
-/** The characters that a secret alone decides, wherever it starts in a longer text such as `user:password`. */
+/** The part of a secret's base64 that stays the same inside a longer text such as `user:password`, for each alignment. */
 function base64Cores(bytes: Buffer): string[] {
   return [0, 1, 2].flatMap((offset) => {
     const shifted = Buffer.concat([Buffer.alloc(offset), bytes]);

@@ -48,7 +48,7 @@ export interface HistoryFiles {
 /** A held lock. Calls are made one at a time. */
 export interface Session {
   readonly history: HistoryFiles;
-  /** Apart from locking, so that a stack that cannot be read can still be erased. */
+  /** Separate from taking the lock, so that a stack that cannot be read can still be erased. */
   read(): Promise<Snapshot>;
   /** Atomic and durable. After an `UnreachableError` it is called again with the same commit. */
   commit(commit: Commit): Promise<void>;

@@ -6,7 +6,7 @@ export interface Difference {
   readonly remove: readonly Uid[];
 }
 
-/** Resources whose records came, changed, gave way to another at their address, or went. */
+/** Counts of resources. A replacement is a record removed and another added at the same address. */
 export interface RecordCounts {
   readonly create: number;
   readonly update: number;

@@ -13,11 +13,11 @@ import { type Changes, SealedState } from "./sealed-state.ts";
 import type { StoreOptions } from "./store-options.ts";
 
 const PATIENCE = 15 * 60_000;
-/** Every result is saved by then, and the next writer records a version that is missing. */
+/** Short, since only the history is left to save at close, and the next writer records a missing version. */
 const PATIENCE_AT_CLOSE = 5000;
 /** A commit that takes this long counts as stalled, although nothing has failed yet. */
 const STALL = 5000;
-/** How long an unhurried write waits for company. */
+/** How long an unhurried write waits for others to share its commit. */
 const LINGER = 20;
 const NO_STATE: State = { records: [], fingerprint: "" };
 
@@ -128,7 +128,7 @@ export class EncryptedStore implements StateStore {
     this.#records = records;
   }
 
-  /** A commit that changes no record, for the sake of its head. */
+  /** A commit that changes no record, and only rewrites the head. */
   touch(): Promise<void> {
     return this.#gather().done;
   }

@@ -38,7 +38,7 @@ export async function storedHead(backend: Backend, stack: string): Promise<Head 
   return head === undefined ? undefined : parseHead(head, backend.describe(stack), formatAfter(MIGRATIONS));
 }
 
-/** The authentication tags of a stack's rows. Their XOR follows each write without a pass over the rest. */
+/** The authentication tags of a stack's rows. Their XOR is updated by each write, without reading the other rows. */
 export class RowTags {
   readonly #tags = new Map<string, bigint>();
   #sum = 0n;

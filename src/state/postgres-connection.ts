@@ -5,8 +5,8 @@ import type { Env } from "../support/network.ts";
 import { type Transport, transportsTo } from "./postgres-tls.ts";
 import { choice, type Parameters, passwordFor, type Server, serversOf } from "./postgres-url.ts";
 
-/** SQLSTATE classes that pass: connection, transaction conflict, resources, shutdown, and a primary turned standby. */
-const PASSING = /^(08|40|53|57|58|25006)/;
+/** SQLSTATE classes worth a retry: connection, transaction conflict, resources, shutdown, and a primary turned standby. */
+const TRANSIENT = /^(08|40|53|57|58|25006)/;
 const NO_TLS = "The server does not support SSL connections";
 
 /** What must hold of a session, for each value of `target_session_attrs`. */
@@ -57,7 +57,7 @@ export class Connection {
       } catch (error) {
         if (error instanceof SettleError) throw error;
         errors.push(error);
-        // A server that is down or busy is no reason to try the other way, whose refusal would then pass for final.
+        // Only a TLS or sign-in failure tries the other transport. After an outage, its refusal would look permanent.
         const mindsTransport =
           error instanceof pg.DatabaseError ? error.code?.startsWith("28") : /SSL|certificate/.test(messageOf(error));
         if (!mindsTransport) break;
@@ -133,7 +133,7 @@ export function quoteName(name: string): string {
 }
 
 function sorted(error: unknown, message = messageOf(error)): Error {
-  const isFinal = error instanceof pg.DatabaseError && !PASSING.test(error.code ?? "");
+  const isFinal = error instanceof pg.DatabaseError && !TRANSIENT.test(error.code ?? "");
   return isFinal ? refused(message) : new UnreachableError(message);
 }
 

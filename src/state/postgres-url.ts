@@ -61,7 +61,7 @@ export function postgresUrl(text: string, env: Env): URL | undefined {
   const given = new Map(written.flatMap(([name, value]) => (/^,*$/.test(value) ? [] : [[name, decode(value)]])));
   for (const pair of query.split("&").filter(Boolean)) {
     const [name = "", ...rest] = pair.split("=");
-    // A plus is itself to libpq. These two have always read it as a space.
+    // libpq keeps a plus as it is. In these two parameters Settle has always read it as a space.
     const value = decode(/^(schema|options)$/.test(name) ? rest.join("=").replaceAll("+", " ") : rest.join("="));
     if (name === "ssl") given.set("sslmode", given.get("sslmode") ?? SSL_SWITCH[value] ?? value);
     else if (value) given.set(checkedName(name), value);
@@ -79,7 +79,7 @@ export function postgresUrl(text: string, env: Env): URL | undefined {
   return URL.canParse(url) ? new URL(`${url}?${new URLSearchParams(all)}`) : undefined;
 }
 
-/** Other tools' parameters are passed over, but a slip in `sslmode` or `schema` must not be. */
+/** Other tools' parameters are ignored, but a misspelt `sslmode` or `schema` must be an error. */
 function checkedName(name: string): string {
   const known = [...Object.keys(VARIABLES), ...OTHERS];
   const hint = known.includes(name) ? undefined : didYouMean(name, known);

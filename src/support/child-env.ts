@@ -2,7 +2,7 @@ import type { Env } from "./network.ts";
 
 const KEY_VARIABLES = ["SETTLE_AGE_KEY", "SETTLE_PASSPHRASE", "SETTLE_NEW_PASSPHRASE"];
 
-/** The environment for providers and child processes. What opens the stack is not their business. */
+/** The environment for providers and child processes. They must not get the keys that decrypt the stack. */
 export function withoutKeys(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !KEY_VARIABLES.includes(name)));
 }

@@ -33,7 +33,7 @@ export function trustedAuthorities(env: Env): string[] | undefined {
 export class Dialer {
   readonly #proxy: URL | undefined;
   readonly #secureContext: SecureContext | undefined;
-  /** From a connection that was verified. Resuming it spares the others their signatures, on both sides. */
+  /** The TLS session of a verified connection. Later connections resume it, and skip the full handshake. */
   #session: Buffer | undefined;
 
   constructor(

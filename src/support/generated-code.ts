@@ -2,7 +2,7 @@ import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeAtomically } from "./atomic-file.ts";
 
-/** As it was written: git may have changed the line ends since. */
+/** A file's text with LF line ends, since git may have changed them. Undefined if it cannot be read. */
 export function contentOf(path: string): Promise<string | undefined> {
   return readFile(path, "utf8").then(
     (text) => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"),
@@ -10,7 +10,7 @@ export function contentOf(path: string): Promise<string | undefined> {
   );
 }
 
-/** Leaves alone those that are as they should be. */
+/** Skips files that already have the right content. */
 export async function writeGenerated(
   projectDir: string,
   files: readonly [file: string, text: string][],

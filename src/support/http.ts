@@ -85,7 +85,7 @@ export class HttpClient {
         headers: { "user-agent": "settle", ...(body && { "content-length": Buffer.byteLength(body) }), ...headers },
         timeout: silence,
       });
-      // Node's own `signal` option is not heard while the connection is being made.
+      // Node's own `signal` option has no effect while the connection is being made.
       const fail = (error: Error): void => {
         (incoming ?? outgoing).destroy(error);
         reject(error);

@@ -27,20 +27,20 @@ export function neverSent(message: string): boolean {
 export interface Retries {
   /** In milliseconds, before each further try. */
   readonly pauses: readonly number[];
-  /** `tries` have been made so far. */
-  mayPass(error: unknown, tries: number): boolean;
+  /** Whether another try may succeed. `tries` have been made so far. */
+  isTransient(error: unknown, tries: number): boolean;
   /** Ends the tries, and any pause. */
   readonly signal?: AbortSignal;
 }
 
 /** Repeats `attempt` a bounded number of times. Rejects with its last error. */
-export async function retrying<T>(attempt: () => Promise<T>, { pauses, mayPass, signal }: Retries): Promise<T> {
+export async function retrying<T>(attempt: () => Promise<T>, { pauses, isTransient, signal }: Retries): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await attempt();
     } catch (error) {
       const pause = pauses[tries - 1];
-      if (pause === undefined || !mayPass(error, tries)) throw error;
+      if (pause === undefined || !isTransient(error, tries)) throw error;
       // Requests that were throttled together must not return together.
       await sleep(pause * (0.75 + Math.random() / 2), undefined, { signal }).catch(() => Promise.reject(error));
     }

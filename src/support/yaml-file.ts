@@ -82,7 +82,7 @@ export async function parseYaml(text: string, file: string, options: YamlOptions
   });
 }
 
-/** Slips from pasting that the parser's own words do not name. */
+/** Copy-and-paste mistakes that the parser's own message does not name. */
 function hiddenCause(text: string, offset: number): string | undefined {
   const line = text.slice(text.lastIndexOf("\n", offset) + 1).split("\n", 1)[0] ?? "";
   if (line.startsWith("```")) return "This line is a Markdown code fence. Delete it, and its partner.";

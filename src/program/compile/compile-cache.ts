@@ -10,8 +10,8 @@ const CIPHER = "aes-256-gcm";
 const KEEP_FOR = 30 * 24 * 3_600_000;
 
 /**
- * One program's compiled form, encrypted under a hash of its ingredients. So it opens only while they are unchanged,
- * and tells nothing to whoever lacks them. A cache that cannot be read or written is simply no cache.
+ * One program's compiled form, encrypted under a hash of its source files. So it opens only while they are unchanged,
+ * and leaks no literal to someone who lacks them. Failing to read or write it is never an error.
  */
 export class CompileCache {
   readonly #folder: string;

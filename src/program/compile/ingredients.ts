@@ -19,7 +19,7 @@ export interface IngredientList {
 
 /** The facts about the disk that decide what a program compiles to, each as it was when first asked for. */
 export class Ingredients {
-  /** False when something else does too, so that the result must not be cached. */
+  /** False if the result also depends on something that is not recorded here, and so must not be cached. */
   complete = true;
   readonly #found = new Map<string, Found | undefined>();
   readonly #digests = new Map<string, string>();

@@ -51,13 +51,13 @@ export function planChange(type: CheckedType, request: PlanRequest): TypePlan {
   return { action: "update", changes, inputs, secretPaths, attributes };
 }
 
-/** An output hides the input of the same name, so such an input says nothing of what programs will read. */
+/** The attributes known at plan. An output overrides the input of the same name, so such an input is left out. */
 function foreseen(inputs: Attributes, outputNames: readonly string[], certain: Attributes = {}): Unknown {
   const visible = Object.entries(inputs).filter(([name]) => name !== "id" && !outputNames.includes(name));
   return new Unknown({ ...Object.fromEntries(visible), ...certain });
 }
 
-/** Until a type has answered once, any input may come back as an output with more in it, as a `spec` does. */
+/** Before the first create the outputs' names are unknown, so any input may come back with more in it, as a `spec` does. */
 function mayGrow(value: Value): Value {
   if (isList(value)) return UNKNOWN;
   return isAttributes(value) ? new Unknown(mapAttributes(value, mayGrow)) : value;

@@ -4,11 +4,11 @@ import type { Attributes } from "../../model/value.ts";
 import { misuse } from "../runtime/frame.ts";
 import { describe, isPlainObject, toValue } from "../sdk/expression.ts";
 
-/** What one of a type's operations returned, which no compiler need have checked. */
+/** What one of a type's operations returned, which may not have been type-checked. */
 export class Reply {
   readonly #fields: Readonly<Record<string, unknown>>;
 
-  /** `source` names the operation: "demo.Pool's create". */
+  /** `source` names the operation: "The create of demo.Pool". */
   constructor(
     reply: unknown,
     private readonly source: string,

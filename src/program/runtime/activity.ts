@@ -6,7 +6,7 @@ import { type CallStack, captureCallStack, stackLines } from "./sources.ts";
 
 /*
  * Follows the user's code across awaits, timers and I/O. `AsyncLocalStorage` would carry the frame too, but it cannot
- * say what is still in flight, nor whose a rejected promise is, and it taxes every promise of the engine.
+ * say what is still in flight, nor whose a rejected promise is, and it slows every promise of the engine.
  * This hook is on only while some user's code is running.
  */
 

@@ -8,7 +8,7 @@ import type { ProgramRun } from "./run.ts";
 import { isAnotherCopyRunning } from "./running-copy.ts";
 import { captureCallStack, Sources } from "./sources.ts";
 
-/** Every frame costs, on every declaration and property read. Past these, the enclosing group's line is shown. */
+/** Stack frames captured at each declaration and property read. If none is the user's, the group's line is shown. */
 const SITE_DEPTH = 8;
 
 /** One piece of the user's code that the engine calls, and what it has declared so far. */
@@ -107,7 +107,7 @@ export function runningFrame(what: string, site: Site): Frame {
   });
 }
 
-/** The frame in which to declare something. Only what has a `stored` address is kept out of `apply`. */
+/** The frame in which to declare something. What is `stored` in state may not be declared inside `apply`. */
 export function openFrame(what: string, site: Site, { stored }: { stored: boolean }): Frame {
   const frame = runningFrame(`${what} was declared`, site);
   if (frame.kind === "policy") {

@@ -22,7 +22,7 @@ export function guardProcess(): void {
     const isMonitor = event === "uncaughtExceptionMonitor";
     const isThrow = isMonitor || event === "uncaughtException";
     const activity = event === "unhandledRejection" ? ownerOf(promise) : isThrow ? currentActivity() : undefined;
-    // Once the run is over, only the echoes of its own refusals are still its business.
+    // After the run has ended, only Settle's own errors are still caught, such as one for a late declaration.
     if (!activity || (activity.frame.run.closed && !(error instanceof SettleError))) return emit.apply(this, args);
     activity.onFault(error);
     return isMonitor ? emit.apply(this, args) : true;

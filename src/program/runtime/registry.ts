@@ -45,8 +45,8 @@ export class RunLocal<T> {
 }
 
 /**
- * Named definitions, such as types and rules. The program's own last for its run, since it makes them anew each time.
- * A module that Node has cached will not, so what an installed package defines, or code outside any run, lasts.
+ * Named definitions, such as types and rules. The program's own are kept for one run, since each run defines them again.
+ * Node runs an installed package only once, so its definitions, and those made outside any run, are kept for good.
  */
 export class Registry<T> {
   readonly #lasting = new Map<string, T>();

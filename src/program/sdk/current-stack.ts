@@ -8,7 +8,7 @@ export function currentStack(): { readonly name: string; readonly project: strin
     name: stack,
     get project(): string {
       if (projectName !== undefined) return projectName;
-      // The folder's name would do until another checkout renamed every resource that is named after it.
+      // The folder's name is no fallback: a checkout in another folder would rename every resource named after it.
       throw misuse(site, {
         code: "unnamed-project",
         summary: "This project has no name",

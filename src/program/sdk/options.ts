@@ -88,7 +88,7 @@ export const OPTION_NAMES = {
   ],
 } as const;
 
-/** Reads the options that a program gave, which no compiler need have checked. */
+/** Reads the options that a program gave, which may not have been type-checked. */
 export class OptionReader {
   readonly #given: Readonly<Record<string, unknown>>;
 

@@ -75,7 +75,8 @@ function within(scope: Placement, parent: Placement | undefined): Placement {
   const innermost = scope.groups.at(-1);
   if (!innermost || parent.groups.includes(innermost)) return parent;
   if (parent.groups.every((group) => scope.groups.includes(group))) return scope;
-  // The parent lies outside the scope. The address stays under the scope's, which is how a deferred scope keeps it.
+  // The parent lies outside the scope. The address stays under the scope's prefix, since a deferred scope
+  // keeps its records by that prefix.
   return {
     ...scope,
     groups: [...new Set([...parent.groups, ...scope.groups])],
@@ -122,7 +123,7 @@ export function claimAddress(
 /** The placement of what lies in a new group. */
 export function placeInside(frame: Frame, own: Placement, group: Group, aliases: readonly Address[]): Placement {
   const prefix = childPrefix(group.address);
-  // Components may share a prefix. A scope may not, since it keeps all that is under its own while it is deferred.
+  // Components may share a prefix. A scope may not: while deferred, it keeps every record under its prefix.
   const rival = frame.claimant(`scope ${prefix}`) ?? (group.kind === "scope" && frame.claimant(`component ${prefix}`));
   if (rival) {
     throw misuse(group.site, {

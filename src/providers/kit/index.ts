@@ -13,7 +13,6 @@ export type {
   Existing,
   Observed,
   OperationContext,
-  UntypedObject,
 } from "../../program/native/definition.ts";
 export { captureSite, type Frame, misuse, openFrame } from "../../program/runtime/frame.ts";
 export {
@@ -26,7 +25,7 @@ export {
 } from "../../program/runtime/registry.ts";
 export { Component } from "../../program/sdk/component.ts";
 export { expressionOf, isPlainObject, toEntries, toExpression } from "../../program/sdk/expression.ts";
-export { declareLookup, type Lookup } from "../../program/sdk/lookup.ts";
+export { declareLookup } from "../../program/sdk/lookup.ts";
 export {
   type GroupOptions,
   type LookupOptions,
@@ -37,7 +36,7 @@ export {
   type ResourceOptions,
 } from "../../program/sdk/options.ts";
 export { outputOf } from "../../program/sdk/output.ts";
-export type { Input, Inputs, Lifted, Output, Untyped } from "../../program/sdk/output-types.ts";
+export type { Inputs, Output, Untyped } from "../../program/sdk/output-types.ts";
 export { type Placement, placementOf, providerOf } from "../../program/sdk/placement.ts";
 export {
   AS_CONFIGURED,
@@ -49,6 +48,6 @@ export {
 export { Resource, type ResourceClass, type ResourceOf } from "../../program/sdk/resource.ts";
 export { BuiltInScope } from "../../program/sdk/scope.ts";
 export { applyTransforms, transformed } from "../../program/sdk/transforms.ts";
-export { defineProvider, type NativeProvider, type ProviderClass } from "./define-provider.ts";
+export { defineProvider } from "./define-provider.ts";
 export { checkFields, type Fields } from "./fields.ts";
 export { isMock } from "./mock.ts";

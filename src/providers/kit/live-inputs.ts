@@ -55,7 +55,7 @@ function withoutBlanks(settings: object): object {
   return Object.fromEntries(set.map(([name, value]) => [name, isAttributes(value) ? withoutBlanks(value) : value]));
 }
 
-/** Tells, for each setting, whether it is wanted and is not so yet. */
+/** Tells whether a setting is declared and differs from its live value. */
 export function differences<T extends object>(live: object, wanted: T): (name: keyof T & string) => boolean {
   return (name) => {
     const value = attribute(wanted as Attributes, name) ?? null;
@@ -69,7 +69,10 @@ export function notYetApplied(live: object, declared: object): string | undefine
   return paths.length === 0 ? undefined : `waiting for ${paths.join(", ")} to take effect`;
 }
 
-/** For settings that cannot change and are also outputs: writing down, or dropping, the cloud's choice replaces nothing. */
+/**
+ * Whether a change sets one of the `fixed` settings to something other than its output. Declaring the value that the
+ * cloud chose, or no longer declaring it, needs no replacement.
+ */
 export function departsFrom(outputs: object, fixed: readonly string[], { path, after }: Change): boolean {
   const isSet = after !== undefined && after !== null;
   return isSet && fixed.includes(String(path[0])) && !equal(after, valueAt(outputs as Attributes, path));

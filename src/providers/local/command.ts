@@ -32,7 +32,7 @@ const KEPT_BYTES = 4 * 1024 * 1024;
 /** Something that the command left running may hold its pipes open for ever. */
 const DRAIN_MS = 500;
 
-/** Editing these only changes what will be run later. */
+/** Editing the `update` or `delete` command runs nothing now. */
 const isForLater = (name: unknown) => name === "update" || name === "delete";
 
 /** Runs commands as a resource's create, update and delete. Nothing is observed: exit code 0 is taken for done. */

@@ -55,7 +55,7 @@ export const File: ResourceClass<FileInputs, object> = local.resource<FileInputs
     return { id: inputs.path };
   },
 
-  // Until the checkpoint, the draft is a second name for the file, and that proves who made it.
+  // Until the checkpoint, the draft is a hard link to the file, which proves that this create made it.
   async find({ path }, { projectDir }) {
     const target = resolve(projectDir, path);
     // On Windows an inode number has 64 bits, and as a `number` it can equal another file's.

@@ -5,6 +5,7 @@ import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../mod
 import type { ConnectContext } from "../../model/provider.ts";
 import { HttpClient, type HttpReply } from "../../support/http.ts";
 import { neverSent, retrying } from "../../support/network.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import type { Settings } from "./settings.ts";
 
 const PAUSES_MS = [100, 400];
@@ -90,9 +91,9 @@ export class OvhClient {
 
   async #persist(call: Call, exchange: () => Promise<Reply>): Promise<Reply> {
     const mayHaveActed = (error: NoAnswer): boolean => call.once === true && !neverSent(error.message);
-    const mayPass = (error: unknown): boolean => error instanceof NoAnswer && !mayHaveActed(error);
+    const isTransient = (error: unknown): boolean => error instanceof NoAnswer && !mayHaveActed(error);
     try {
-      return await retrying(exchange, { pauses: PAUSES_MS, mayPass, signal: call.signal });
+      return await retrying(exchange, { pauses: PAUSES_MS, isTransient, signal: call.signal });
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
       const message = `OVHcloud did not answer ${call.method} ${call.path}: ${error.message}`;
@@ -195,14 +196,6 @@ function refusal({ method, path, once }: Call, reply: Reply): Error {
   const badSignature = errorIn(reply).errorCode === "INVALID_SIGNATURE";
   if (!once && (badSignature || [401, 403, 460].includes(status))) return new UnreachableError(summary);
   return new (status === 404 ? NotFoundError : SettleError)({ code: "ovh-refused", summary });
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function nowInSeconds(): number {

@@ -26,6 +26,7 @@ export class TencentClient {
     env: ConnectContext["env"],
   ) {
     this.#http = new HttpClient(env);
+    // Refuses a bad endpoint at connect, and not at the first call.
     this.#urlOf("tke");
   }
 
@@ -44,8 +45,8 @@ export class TencentClient {
         throw mayHaveActed ? new OutcomeUnknownError(error.message) : error;
       });
     };
-    const mayPass = (error: unknown): boolean => error instanceof NoAnswerError || error instanceof ThrottledError;
-    return retrying(attempt, { pauses: PAUSES_MS, mayPass, signal });
+    const isTransient = (error: unknown): boolean => error instanceof NoAnswerError || error instanceof ThrottledError;
+    return retrying(attempt, { pauses: PAUSES_MS, isTransient, signal });
   }
 
   /** Every page of a list, whose items each reply holds under `field`. */

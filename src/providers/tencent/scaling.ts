@@ -6,7 +6,7 @@ import { unlessDenied } from "./errors.ts";
 
 /** Auto Scaling retries by itself, so one failure is shown and this many in a row end the wait. */
 const FAILURES_TO_GIVE_UP = 3;
-/** A failure that no new try has followed for this long will not mend. */
+/** After waiting this long, one failed scale-out ends the wait. */
 const PATIENCE_MS = 120_000;
 const IDS_PER_CALL = 100;
 

@@ -1,8 +1,7 @@
 import { unescape as decodePath } from "node:querystring";
-import { SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { type Backend, type Commit, lockLost, type Session, type Snapshot } from "../backend.ts";
+import { type Backend, type Commit, isDamage, lockLost, type Session, type Snapshot } from "../backend.ts";
 import { invalidUrl } from "./access.ts";
 import { Bucket } from "./bucket.ts";
 import { HistoryObjects } from "./history-objects.ts";
@@ -60,7 +59,7 @@ export class S3Backend implements Backend {
     const terms = this.#termsFor(stack);
     const lease = await Lease.take(terms, holder);
     let journal: Journal | undefined;
-    /** Whether this run, or one that it deposed, may have a write in flight. */
+    /** Whether this run, or one whose lock it took, may have a write in flight. */
     let unsettled = lease.seized;
     let written = false;
     let erased = false;
@@ -108,7 +107,7 @@ export class S3Backend implements Backend {
         await (await this.read(stack)).fence();
       } catch (error) {
         // A damaged state must still be unlocked, to be mended.
-        if (!(error instanceof SettleError && error.diagnostics[0]?.code === "corrupt-state")) throw error;
+        if (!isDamage(error)) throw error;
       }
     });
   }

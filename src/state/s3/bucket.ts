@@ -21,12 +21,12 @@ interface Request {
   readonly body?: Buffer;
 }
 
-/** 25 seconds in all, for a server that asks for patience. */
+/** 25 seconds in all, for a server that answers that it is busy. */
 const PAUSES_MS = [100, 200, 400, 800, 1600, 3200, 6400, 12_800];
 /** 3 seconds, for one that does not answer: that is as likely a wrong address, and the store repeats commits itself. */
 const TRIES_WITHOUT_ANSWER = 6;
 const SILENCE_MS = 20_000;
-const PASSING_STATUS = [408, 409, 429];
+const TRANSIENT_STATUS = [408, 409, 429];
 
 /** The server answered, and asked to be tried again. */
 class BusyError extends UnreachableError {}
@@ -88,13 +88,13 @@ export class Bucket {
 
   /** Resolves on success, a failed condition or a missing key. */
   #send(method: string, request: Request): Promise<HttpReply> {
-    const mayPass = (error: unknown, tries: number): boolean =>
+    const isTransient = (error: unknown, tries: number): boolean =>
       error instanceof BusyError || (error instanceof UnreachableError && tries < TRIES_WITHOUT_ANSWER);
     // A signal of its own, since Node warns of more than ten listeners on one.
     const signal = this.signal && AbortSignal.any([this.signal]);
     const cutShort = method === "GET" && !signal?.aborted ? signal : undefined;
     const attempt = async (): Promise<HttpReply> => checked(await this.#sendOnce(method, request, cutShort), request);
-    return retrying(attempt, { pauses: PAUSES_MS, mayPass, signal });
+    return retrying(attempt, { pauses: PAUSES_MS, isTransient, signal });
   }
 
   async #sendOnce(method: string, request: Request, signal: AbortSignal | undefined): Promise<HttpReply> {
@@ -126,7 +126,7 @@ export class Bucket {
     }).sign();
     // A server that compresses a reply weakens its ETag.
     const sent = { ...Object.fromEntries(signed.headers), "accept-encoding": "identity" };
-    // The system takes a body faster than a slow link sends it, and the time between looks like silence.
+    // The kernel buffers a body faster than a slow link sends it, so the socket looks idle during a long upload.
     const silence = SILENCE_MS + Math.ceil((body?.length ?? 0) / 100);
     return http.send(signed.url, { method, headers: sent, body, signal, silence }).catch((error: unknown) => {
       throw error instanceof SettleError ? error : new UnreachableError(messageOf(error));
@@ -140,7 +140,7 @@ function checked(reply: HttpReply, request: Request): HttpReply {
   const code = textOf(body.toString(), "Code");
   if (status === 404 && request.key && code === "NoSuchKey") return reply;
   const said = [`HTTP ${status}`, code, textOf(body.toString(), "Message")].filter(Boolean).join(": ");
-  if ((status >= 500 && status !== 501) || PASSING_STATUS.includes(status)) throw new BusyError(said);
+  if ((status >= 500 && status !== 501) || TRANSIENT_STATUS.includes(status)) throw new BusyError(said);
   if (code === "RequestTimeout" || code === "ExpiredToken") throw new UnreachableError(said);
   const region = status !== 403 && headers["x-amz-bucket-region"];
   if (region) throw refused(`${said}\nThe bucket is in ${region}: add ?region=${region} to the state URL.`);

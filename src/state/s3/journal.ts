@@ -18,8 +18,8 @@ interface Preamble {
 /**
  * One stack: a snapshot, and the numbered entries after it. Each number can be written once.
  *
- * An empty entry is a fence. It takes the number that a deposed holder would write next, and outlives compaction, so
- * that holder fails whenever it wakes.
+ * An empty entry is a fence. It takes the number that a run which lost its lock would write next, and outlives
+ * compaction, so that run's next write fails however late it comes.
  */
 export class Journal implements Snapshot {
   head: string | undefined;
@@ -71,7 +71,7 @@ export class Journal implements Snapshot {
     return true;
   }
 
-  /** Takes in whatever the deposed holder still manages to write, until a fence lands. */
+  /** Takes in whatever the run that lost the lock still manages to write, until a fence lands. */
   async fence(): Promise<void> {
     for (;;) {
       const key = this.#keyOf(++this.#sequence);

@@ -56,7 +56,7 @@ export class Lease {
     return lease;
   }
 
-  /** Returns who held it. `depose` is called while it is still held, so that it cannot hit a successor. */
+  /** Returns who held it. `depose` fences that run before the lock is freed, so that it cannot fence the next one. */
   static async break({ bucket, key }: LeaseTerms, depose: () => Promise<void>): Promise<string | undefined> {
     for (let deposed: Claim = {}; ; ) {
       const stored = await bucket.get(key);

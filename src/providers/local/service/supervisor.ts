@@ -91,7 +91,7 @@ export async function supervise(
   }
 }
 
-/** Undefined when there is none to be had: a report only ever explains, and decides nothing. */
+/** Undefined if it is missing or unreadable. That is harmless, since no status depends on a report. */
 export async function readReport(file: string, key: string): Promise<Report | undefined> {
   try {
     const sealed = await readFile(file);

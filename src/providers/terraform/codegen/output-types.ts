@@ -40,7 +40,7 @@ export class OutputTypes {
   ) {}
 
   of(expr: Expr): Guess {
-    // The first entry ends a cycle.
+    // The placeholder, set before guessing, ends a cycle of references.
     if (!this.#known.has(expr)) this.#known.set(expr, "dynamic").set(expr, this.#guess(expr, new Map()));
     return this.#known.get(expr);
   }
@@ -99,7 +99,7 @@ export class OutputTypes {
     }
   }
 
-  /** With the number of steps that it takes to name it. */
+  /** The type of what a traversal refers to, and how many of its steps the reference takes. */
   #named(node: Traversal): [Guess, number] {
     const { module, children } = this.tree;
     const [reference] = referencesOf(node, { module });

@@ -23,7 +23,7 @@ export function formatSize(bytes: number): string {
   return bytes < 2 ** 30 ? `${bytes / 2 ** 20} MiB` : `${bytes / 2 ** 30} GiB`;
 }
 
-/** Without credentials or a query, which may be a signed grant. */
+/** Without credentials or a query, which may hold a secret signature. */
 export function displayUrl(url: URL): string {
   return `${url.origin}${url.pathname}`;
 }
@@ -31,12 +31,12 @@ export function displayUrl(url: URL): string {
 /** GETs a URL and hands its body to `read`, again if the network or the server fails. Undefined for a 404. */
 export async function get<T>(url: URL, context: InstallContext, read: Reader<T>): Promise<T | undefined> {
   const { signal } = context;
-  const mayPass = (error: unknown): boolean => !(error instanceof SettleError);
+  const isTransient = (error: unknown): boolean => !(error instanceof SettleError);
   try {
-    return await retrying(() => follow(url, context, read, 0), { pauses: PAUSES_MS, mayPass, signal });
+    return await retrying(() => follow(url, context, read, 0), { pauses: PAUSES_MS, isTransient, signal });
   } catch (error) {
     signal?.throwIfAborted();
-    throw mayPass(error) ? failed(url, messageOf(error)) : error;
+    throw isTransient(error) ? failed(url, messageOf(error)) : error;
   }
 }
 

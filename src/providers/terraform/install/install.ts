@@ -1,4 +1,3 @@
-import { SettleError } from "../../../model/diagnostic.ts";
 import { cachedPackage, type Package } from "./cache.ts";
 import { archiveHash, contentHash } from "./hashes.ts";
 import { explainingFileErrors, type LocatedProvider, located, notInMirror, openMirrored } from "./locate.ts";
@@ -15,7 +14,7 @@ import { PLATFORM } from "./machine.ts";
 import { mirroredPackages, mirrorFolders } from "./mirror.ts";
 import type { InstallContext } from "./progress.ts";
 import type { ProviderSource } from "./source.ts";
-import { newestFirst, parseConstraint } from "./versions.ts";
+import { newestFirst, noMatchingVersion, parseConstraint } from "./versions.ts";
 
 export interface InstallRequest {
   readonly source: ProviderSource;
@@ -113,14 +112,11 @@ async function fromRegistry({ source, constraint, allows, kept }: Wanted, contex
   const versions = kept ? [] : newestFirst(await registry.versions());
   const version = kept?.version ?? versions.find(allows);
   if (!version) {
-    throw new SettleError({
-      code: "no-matching-version",
-      summary: `No version of ${source.address} matches ${constraint ? JSON.stringify(constraint) : "a release"}`,
-      detail:
-        versions.length > 0
-          ? `The newest are ${versions.slice(0, 5).join(", ")}. A prerelease must be named exactly.`
-          : "The registry has none that speaks plugin protocol 5 or 6.",
-    });
+    const detail =
+      versions.length > 0
+        ? `The newest are ${versions.slice(0, 5).join(", ")}. A prerelease must be named exactly.`
+        : "The registry has none that speaks plugin protocol 5 or 6.";
+    throw noMatchingVersion(source.address, constraint, detail);
   }
   const offer = await registry.offer(version);
   if (kept && compareWithLock(kept, [offer.zh]) === "differs") throw differsFromLock(source, kept, source.host);

@@ -25,7 +25,7 @@ export interface LockedProvider {
   readonly terraformHost?: string;
 }
 
-/** A folder of the project has only a source. */
+/** A module in a local folder has only a source. */
 export type LockedModule = {
   readonly source: string;
   readonly version?: string;
@@ -135,7 +135,7 @@ export function lockModule(projectDir: string, key: string, entry: LockedModule 
   edit(projectDir, ({ modules }) => (entry ? modules.set(key, entry) : modules.delete(key)));
 }
 
-/** Reads the file afresh and in one go, so that things added side by side all end up in it. */
+/** Reads the file afresh and in one go, so that concurrent installs in this process lose no entry. */
 function edit(projectDir: string, change: (lock: Lock) => unknown): void {
   const lock = readWhole(projectDir);
   change(lock);

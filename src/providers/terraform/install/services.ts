@@ -2,6 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { SettleError } from "../../../model/diagnostic.ts";
 import { type Attributes, isAttributes } from "../../../model/value.ts";
 import { isLoopback } from "../../../support/network.ts";
+import { parseJson } from "../../../support/parse-json.ts";
 import { atMost, displayUrl, failed, get } from "./http.ts";
 import type { InstallContext } from "./progress.ts";
 
@@ -32,18 +33,13 @@ export async function getFile(url: URL, context: InstallContext): Promise<Buffer
   return bytes;
 }
 
-/** A reply that has the `header` stands for an object with that alone. */
+/** If the reply has `header`, the result is `{ [header]: value }` and the body is not read. */
 export function getJson(url: URL, context: InstallContext, header = ""): Promise<Attributes | undefined> {
   return get(url, context, async (body, _size, headers) => {
     const given = headers[header];
     if (typeof given === "string") return { [header]: given };
-    const text = (await buffer(atMost(MAX_DOCUMENT_BYTES, body, url))).toString();
-    try {
-      const parsed: unknown = JSON.parse(text);
-      if (isAttributes(parsed)) return parsed;
-    } catch {
-      // Explained below.
-    }
+    const parsed = parseJson((await buffer(atMost(MAX_DOCUMENT_BYTES, body, url))).toString());
+    if (isAttributes(parsed)) return parsed;
     throw failed(url, "The answer is not a JSON object. A proxy or a sign-in page may be in the way.");
   });
 }

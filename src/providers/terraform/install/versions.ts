@@ -45,3 +45,8 @@ function parseClause(clause: string, whole: string): { exact: boolean; allows(ve
     },
   };
 }
+
+export function noMatchingVersion(address: string, constraint: string | undefined, detail?: string): SettleError {
+  const summary = `No version of ${address} matches ${constraint ? JSON.stringify(constraint) : "a release"}`;
+  return new SettleError({ code: "no-matching-version", summary, detail });
+}

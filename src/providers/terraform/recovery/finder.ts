@@ -65,7 +65,7 @@ export class Finder {
     }
   }
 
-  /** The call that carries out a create. */
+  /** The apply request of a create, with its token as a tag if `look` chose to mark it. */
   marked({ request, config, planned }: Prepared, { token, noted }: CreateContext): Request<"apply"> {
     const { instances } = this.parts;
     const { marks } = instances;
@@ -124,7 +124,7 @@ export class Finder {
   private async search(inputs: Attributes, context: CreateContext): Promise<LiveObject | undefined> {
     const { instances, nature, search, nameOf } = this.parts;
     const noted = (context.noted ?? {}) as Noted;
-    // Sending it again does what was asked, whatever the first call did.
+    // A create that overwrites is safe to repeat, so there is nothing to look for.
     if (nature.adopts(inputs)) return undefined;
     const name = this.rule.finds ? await this.rule.find(inputs, context) : (noted.name ?? nameOf?.(inputs));
     if (name !== undefined) return this.named(name, inputs, noted, context);
@@ -206,7 +206,7 @@ export class Finder {
   }
 }
 
-/** A caller may be allowed to create what it may not look for, and an id may be of no use to an importer. */
+/** A failed look does not stop the create: the credentials may lack read access, or the importer may reject the id. */
 function warnUnlessOutage(error: unknown, context: CallContext): void {
   if (error instanceof SettleError && error.diagnostics[0]?.code === "invalid-rule") throw error;
   const outage = error instanceof SettleError && !isDenial(error) ? unreachableOr(error) : error;

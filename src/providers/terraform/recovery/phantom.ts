@@ -8,7 +8,7 @@ import { fetchIfThere } from "./probe.ts";
 
 /**
  * Some types read any name as present: Vault answers with an empty policy for one that does not exist. So `live` is
- * compared with what a name reads as that nothing can have. `values` are the inputs or outputs that name it.
+ * compared with the answer for a random, unused name. `values` are the inputs or outputs that name it.
  */
 export async function isPhantom(
   { instances, naming, nameOf, isAbsent }: TypeParts,

@@ -10,7 +10,7 @@ import { meansAbsent } from "../unreachable.ts";
 /** Some types retry for minutes before they admit that an object is absent. */
 const BEFORE_CALL = 20_000;
 const AT_PLAN = 8000;
-/** Fewer than a host has in flight, so that a look's time is not spent in its queue. */
+/** Below the provider host's limit of concurrent calls, so that a look does not time out in its queue. */
 const AT_ONCE = 12;
 
 /** Like `Instances.fetch`, and also undefined where the provider says "not found" as an error. */
@@ -29,7 +29,7 @@ export function fetchIfThere(
 
 /** Bounds one provider's looks before creates. */
 export class Prober {
-  /** A plan needs no answer, and may be made where no API can be reached. One silence ends its looks. */
+  /** A plan needs no answer, and may be made where no API can be reached. After one timeout it looks no more. */
   private silentAtPlan = false;
   private readonly waiting: (() => void)[] = [];
   private running = 0;

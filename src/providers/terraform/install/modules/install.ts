@@ -1,16 +1,15 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import type { RemoteModule } from "../../../../hcl/config/tree.ts";
-import { positionOf } from "../../../../hcl/syntax/source.ts";
 import { SettleError } from "../../../../model/diagnostic.ts";
 import { moveIntoPlace } from "../../../../support/atomic-file.ts";
 import { explainingFileErrors } from "../locate.ts";
 import { LOCK_FILE, type LockedModule, lockModule } from "../lock.ts";
 import type { InstallContext } from "../progress.ts";
-import { parseConstraint } from "../versions.ts";
+import { noMatchingVersion, parseConstraint } from "../versions.ts";
 import { fetchPackage, locationOf, versionsOf } from "./fetch.ts";
 import type { ModuleSource } from "./source.ts";
-import { ModuleMissing, type ModuleStore, sourceOf, treeHash } from "./store.ts";
+import { atCall, ModuleMissing, type ModuleStore, sourceOf, treeHash } from "./store.ts";
 
 export interface AddedModule {
   readonly key: string;
@@ -49,7 +48,7 @@ export class ModuleInstaller {
     }
   }
 
-  /** Any other fault of it is for whatever calls the module to report. */
+  /** Installs a module only if it is absent. A hash mismatch is reported later, when the module is loaded. */
   async restore(module: RemoteModule): Promise<void> {
     if (!this.store.isInstalled(module)) await this.#installAt(module);
   }
@@ -67,8 +66,7 @@ export class ModuleInstaller {
     try {
       await explainingFileErrors(() => this.#install(module));
     } catch (error) {
-      const [problem] = error instanceof SettleError ? error.diagnostics : [];
-      throw problem && module.range ? new SettleError({ ...problem, position: positionOf(module.range) }) : error;
+      throw atCall(module, error);
     }
   }
 
@@ -124,11 +122,11 @@ export class ModuleInstaller {
     const versions = await versionsOf(source, this.context);
     const version = versions.find(parseConstraint(constraint));
     if (version) return version;
-    throw new SettleError({
-      code: "no-matching-version",
-      summary: `No version of ${source.address} matches ${constraint ? JSON.stringify(constraint) : "a release"}`,
-      detail: versions.length > 0 ? `The newest are ${versions.slice(0, 5).join(", ")}.` : undefined,
-    });
+    throw noMatchingVersion(
+      source.address,
+      constraint,
+      versions.length > 0 ? `The newest are ${versions.slice(0, 5).join(", ")}.` : undefined,
+    );
   }
 }
 

@@ -75,7 +75,7 @@ export function parseModuleSource(text: string): ModuleSource {
       address: `git::${shown}${ref ? `?ref=${ref}` : ""}`,
     };
   }
-  // A query may be a signed grant, or choose the version. Its digest tells the two apart without showing either.
+  // A query may hold a secret signature, or choose the version. Its digest keeps sources distinct without showing it.
   const address = shown + (query && `?${digestOf(query)}`);
   if (scheme !== "https" && scheme !== "http")
     return { kind: "other", scheme, subdir, address: `${scheme}::${address}` };

@@ -6,6 +6,8 @@ import { problemAt } from "../../../../hcl/fault.ts";
 import { positionOf } from "../../../../hcl/syntax/source.ts";
 import { SettleError } from "../../../../model/diagnostic.ts";
 import { isAttributes, isList } from "../../../../model/value.ts";
+import { attempt } from "../../../../support/attempt.ts";
+import { parseJson } from "../../../../support/parse-json.ts";
 import { readOptionalTextFile } from "../../../../support/text-file.ts";
 import { LOCK_FILE, type LockedModule, readLockedModules } from "../lock.ts";
 import { isVersion, parseConstraint } from "../versions.ts";
@@ -81,7 +83,7 @@ export class ModuleStore {
     return locked?.source === sourceOf(module).address && allows(module, locked.version) ? locked : undefined;
   }
 
-  /** Of the whole package, from the project. */
+  /** The folder of the whole package, relative to the project. */
   folderOf(key: string): string {
     return posix.join(this.base, key);
   }
@@ -112,39 +114,37 @@ export class ModuleStore {
     writeFileSync(path, text);
   }
 
-  /** One that is damaged lists nothing, and so is written anew. */
+  /** A damaged manifest counts as empty, so the next install rewrites it. */
   #readManifest(): Installed[] {
     const shownAs = `${this.base}/modules.json`;
     const text = readOptionalTextFile(resolve(this.projectDir, shownAs), { shownAs });
-    try {
-      const { Modules } = JSON.parse(text ?? "{}");
-      const isEntry = (each: unknown): each is Installed =>
-        isAttributes(each) && [each.Key, each.Source, each.Dir].every((part) => typeof part === "string");
-      return isList(Modules) ? Modules.filter(isEntry) : [];
-    } catch {
-      return [];
-    }
+    const manifest = parseJson(text ?? "");
+    const isEntry = (each: unknown): each is Installed =>
+      isAttributes(each) && [each.Key, each.Source, each.Dir].every((part) => typeof part === "string");
+    return isAttributes(manifest) && isList(manifest.Modules) ? manifest.Modules.filter(isEntry) : [];
   }
 }
 
-export function sourceOf({ source, version, range }: RemoteModule): ModuleSource {
+export function sourceOf(module: RemoteModule): ModuleSource {
+  const { source, version } = module;
   try {
     const parsed = parseModuleSource(source);
     parseConstraint(version);
     if (version === undefined || parsed.kind === "registry") return parsed;
     throw new SettleError({ code: "invalid-module-source", summary: "Only a module from a registry has a version" });
   } catch (error) {
-    const [problem] = error instanceof SettleError ? error.diagnostics : [];
-    throw problem && range ? new SettleError({ ...problem, position: positionOf(range) }) : error;
+    throw atCall(module, error);
   }
 }
 
+/** The same error, pointing at the block that calls the module. */
+export function atCall({ range }: RemoteModule, error: unknown): unknown {
+  const [problem] = error instanceof SettleError ? error.diagnostics : [];
+  return problem && range ? new SettleError({ ...problem, position: positionOf(range) }) : error;
+}
+
 function addressIn({ Source }: Installed): string | undefined {
-  try {
-    return parseModuleSource(Source).address;
-  } catch {
-    return undefined;
-  }
+  return attempt(() => parseModuleSource(Source).address);
 }
 
 function allows({ version: constraint }: RemoteModule, version: string | undefined): boolean {
@@ -159,7 +159,7 @@ export function filesIn(folder: string, prefix = ""): string[] {
     .sort();
 }
 
-/** Go's `h1:`, but that a link counts as the text of its target. */
+/** Go's `h1:` hash, except that a link counts as the text of its target. */
 export function treeHash(folder: string, files: readonly string[] = filesIn(folder)): string {
   const listing = createHash("sha256");
   for (const file of files) {
