@@ -67,13 +67,14 @@ export function pageOf(coverage: readonly ReturnType<typeof coverageOf>[]): stri
     const listed = readiness.has.map((type) => `\`${type.slice(name.length + 1)}\``).join(", ");
     return [
       `## ${name} ${version}\n`,
-      `| Of ${number(types)} types | Have it | Run on ${on} |`,
+      `| Of ${number(types)} | Types | Run on ${on} |`,
       "|---|---:|---:|",
-      row("A route to recovery", recovery),
-      `| No need of one: a create is harmless to repeat | ${number(repeatable)} | |`,
-      row("A key", key),
-      row("A signal of ready or gone", readiness),
-      `\n${`With a signal: ${listed}.`.replace(/(.{1,120})(?: |$)/g, "$1\n")}`,
+      row("Can be found after a crash", recovery),
+      `| Need not be found: a create is harmless to repeat | ${number(repeatable)} | |`,
+      `| Neither: an interrupted create is in doubt | ${number(types - recovery.has.length - repeatable)} | |`,
+      row("Have a physical name", key),
+      row("Have a status check, for ready or for gone", readiness),
+      `\n${`With a status check: ${listed}.`.replace(/(.{1,120})(?: |$)/g, "$1\n")}`,
     ].join("\n");
   });
   return `${readFileSync(PAGE, "utf8").split(MARKER)[0]}${MARKER}\n\n${sections.join("\n")}`;
