@@ -12,7 +12,7 @@ interface Given {
   readonly inlineValue?: boolean;
 }
 
-/** A command line, split up but not yet judged: how to report its faults depends on what it says. */
+/** A command line that is parsed but not yet validated: `--json` decides how its errors are reported. */
 export interface CommandLine {
   readonly words: readonly string[];
   readonly command: CommandSpec | undefined;
@@ -20,7 +20,7 @@ export interface CommandLine {
   readonly given: readonly Given[];
 }
 
-/** What users of other tools will type. */
+/** Words from other tools, and what Settle calls the same thing. */
 const ELSEWHERE: ReadonlyMap<string, string> = new Map([
   ["plan", "preview"],
   ["diff", "preview"],
@@ -98,7 +98,7 @@ function suggestion(text: string, candidates: readonly string[]): string | undef
   );
 }
 
-/** The flags of a command line that fits its command. Errors never repeat a value, which may be a secret. */
+/** Validates the flags and operands, and returns the flags. Errors never repeat a value, which may be a secret. */
 export function checkedFlags(line: CommandLine, command: CommandSpec, argv: readonly string[]): Flags {
   const allowed = [...(command.flags ?? []), ...GLOBAL_FLAGS];
   const refuse = (summary: string, detail?: string): SettleError => usageError(command.name, summary, detail);

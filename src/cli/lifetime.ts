@@ -87,7 +87,7 @@ function onInterrupts(session: Session, quit: () => void): void {
       return;
     }
     const isEcho = process.env.npm_command && session.terminal.canAsk && Date.now() - firstAt < ECHO_WINDOW;
-    // A closed terminal can hang up more than once, and nobody is there to be impatient.
+    // A closed terminal can send SIGHUP more than once, which is not a request to quit at once.
     if (!isEcho && signal !== "SIGHUP") quit();
   };
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, interrupt);

@@ -34,7 +34,7 @@ async function dispatch(session: Session, argv: readonly string[]): Promise<numb
   if (flags.cwd !== undefined) enter(flags.cwd);
   session.cwd = flags.cwd;
   session.variables = variablesIn(line, command);
-  // A program is about to be written, so the folder will not be a Terraform folder for long.
+  // `init` and `import --from` write a program, after which Terraform's workspace no longer selects the stack.
   if (flags.from === undefined && command.name !== "init") session.defaultStack = await defaultStack({});
   session.stack = flags.stack ?? session.defaultStack;
   withholdKeys();

@@ -17,14 +17,14 @@ export const EXIT_CODES: Readonly<Record<Summary["outcome"] | "pending", number>
   interrupted: 130,
 };
 
-/** What can be said of a run that has not ended. */
+/** What an interrupt or a crash reports about a run that has not ended. */
 export interface RunInFlight {
   /** The addresses with a call that changes something in flight. */
   calls(): string[];
   counts(): Counts;
 }
 
-/** One use of the command: where its words go, and how it is stopped. */
+/** One invocation of the CLI: its stack, where its output goes, and how it is stopped. */
 export class Session {
   stack = DEFAULT_STACK;
   /** What a command with no `--stack` means in this folder. */

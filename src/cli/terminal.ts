@@ -2,7 +2,7 @@ import { colored, harmlessJson, type Line, paragraph, plain } from "./render/tex
 
 type Write = (chunk: string | Uint8Array, ...rest: unknown[]) => boolean;
 
-/** One of the process's output streams. Every line of ours is made harmless here. */
+/** One of the process's output streams. Control characters in Settle's own lines are escaped here. */
 export class Channel {
   /** The stream's own `write`, from before anything was diverted. */
   readonly write: Write;

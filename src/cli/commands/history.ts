@@ -1,9 +1,10 @@
 import { listHistory, type ResourceSummary, type Restoration, restoreState } from "../../stack/operations.ts";
+import { mustAsk } from "../approval.ts";
 import { usageError } from "../arguments.ts";
-import { BLANK, type Line, type Tone, toned } from "../render/text.ts";
+import { section } from "../render/plan.ts";
+import { BLANK, columns, type Line, type Tone, toned } from "../render/text.ts";
 import { EXIT_CODES } from "../session.ts";
 import type { Handler } from "../table.ts";
-import { mustAsk } from "./run.ts";
 
 const SIGNS = { create: "+", update: "~", replace: "±", delete: "-" } as const;
 
@@ -15,17 +16,7 @@ export const history: Handler = async ({ terminal, target }, _, flags) => {
     const changed = changes.map((kind) => SIGNS[kind] + counts[kind]).join(" ");
     return [String(version), at.replace(/\.\d+/, ""), who, command, changed, commit?.slice(0, 8) ?? ""];
   });
-  const table = [["VERSION", "AT", "WHO", "COMMAND", "RECORDS", "COMMIT"], ...rows];
-  const width = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  const widths = table[0]?.map((_, column) => width(column)) ?? [];
-  terminal.print(
-    table.map((row) => [
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    ]),
-  );
+  terminal.print(columns([["VERSION", "AT", "WHO", "COMMAND", "RECORDS", "COMMIT"], ...rows]));
 };
 
 export const restore: Handler = async (session, [text = ""], flags) => {
@@ -57,24 +48,22 @@ function restorationLines({
   regained,
   changed,
 }: Restoration): Line[] {
-  const section = (title: string, tone: Tone, sign: string, resources: readonly ResourceSummary[]): Line[] => {
-    const lines = resources.map(({ address, id }) => [
-      toned(tone, `  ${sign} ${address}`),
-      toned("quiet", id && ` (id ${id})`),
-    ]);
-    return lines.length > 0 ? [[toned("strong", title)], ...lines, BLANK] : [];
-  };
+  const listing = (title: string, tone: Tone, sign: string, resources: readonly ResourceSummary[]): Line[] =>
+    section(
+      title,
+      resources.map(({ address, id }) => [toned(tone, `  ${sign} ${address}`), toned("quiet", id && ` (id ${id})`)]),
+    );
   return [
     [`Version ${version}: ${command}, by ${who}, at ${at}`],
     ...(damaged ? [["The state cannot be read, so this compares with the newest version that opens."]] : []),
     BLANK,
-    ...section(
-      "State would lose track of these. They are not deleted, and nothing will manage them:",
+    ...listing(
+      "State would lose track of these. They are not deleted, and nothing will manage them",
       "destroy",
       "-",
       lost,
     ),
-    ...section("These come back into state:", "create", "+", regained),
-    ...section("The records of these go back to what they were:", "update", "~", changed),
+    ...listing("These come back into state", "create", "+", regained),
+    ...listing("The records of these go back to what they were", "update", "~", changed),
   ];
 }

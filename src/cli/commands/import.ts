@@ -1,11 +1,11 @@
 import { importObject } from "../../stack/operations.ts";
+import { approval, mustAsk } from "../approval.ts";
 import { usageError } from "../arguments.ts";
 import type { Flags } from "../flags.ts";
 import { BLANK, paragraph, plural, toned } from "../render/text.ts";
 import { RunView } from "../run-view.ts";
 import type { Session } from "../session.ts";
 import type { Handler } from "../table.ts";
-import { approval, mustAsk } from "./run.ts";
 
 export const importCommand: Handler = async (session, operands, flags) => {
   if (flags.from !== undefined) return fromTool(session, operands[0] ?? "", flags);

@@ -1,10 +1,11 @@
-import { SettleError } from "../../model/diagnostic.ts";
 import type { Command } from "../../model/events.ts";
 import { shellWord } from "../../model/shell-word.ts";
 import { Stack } from "../../stack/automation.ts";
-import type { Approval, PlanOptions } from "../../stack/types.ts";
+import type { PlanOptions } from "../../stack/types.ts";
+import { approval, mustAsk } from "../approval.ts";
 import { usageError } from "../arguments.ts";
 import type { Flags } from "../flags.ts";
+import { BLANK } from "../render/text.ts";
 import { checkReports } from "../report/files.ts";
 import { RunView } from "../run-view.ts";
 import { EXIT_CODES, type Session } from "../session.ts";
@@ -23,7 +24,7 @@ export const preview: Handler = async (session, _, flags) => {
   const code = await view.finish(result, { pending });
   if (code === 0 && flags.out && !session.streamsEvents) {
     const command = session.command(`settle up --plan ${shellWord(flags.out)}`);
-    session.terminal.print([[], [`The plan is saved. To carry it out: ${command}`]]);
+    session.terminal.print([BLANK, [`The plan is saved. To carry it out: ${command}`]]);
   }
   return code === 0 && pending && flags["detailed-exitcode"] ? EXIT_CODES.pending : code;
 };
@@ -55,22 +56,6 @@ export const destroy: Handler = async (session, _, flags) => {
   const question = `Delete these from stack ${session.stack}? This cannot be undone.`;
   return view.finish(await stack.destroy({ ...options, ...approval(asks, view, question) }));
 };
-
-/** Refuses at once when nobody could answer, so that a script fails the same way whether or not anything is pending. */
-export function mustAsk(session: Session, command: string, flags: Flags): boolean {
-  if (flags.yes) return false;
-  if (session.terminal.canAsk) return true;
-  throw new SettleError({
-    code: "approval-needed",
-    summary: `"settle ${command}" needs approval, and there is no terminal to ask on`,
-    detail: "Nothing was changed.",
-    next: { text: "To approve in advance, add --yes." },
-  });
-}
-
-export function approval(asks: boolean, view: RunView, question: string): Approval {
-  return { approve: (plan) => (asks ? view.approve(question, plan) : view.approveInAdvance()) };
-}
 
 async function begin(
   session: Session,

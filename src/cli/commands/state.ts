@@ -39,7 +39,7 @@ export const remove: Handler = async ({ terminal, target, signal, stack }, addre
       toned("quiet", id && ` (id ${id})`),
     ]);
   };
-  // Nobody has typed out what a provider holds, so a person gets to see it first.
+  // `--provider` selects resources that the user has not named, so they are listed for confirmation.
   if (provider !== undefined && !flags["dry-run"] && !flags.yes && terminal.canAsk) {
     terminal.tell([...(await forget(true)), BLANK]);
     if (!(await terminal.confirm(`Forget these in stack ${stack}?`, signal))) {

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 
-// Importing these would load parts of them that nothing here uses.
+// `import` would evaluate every lazy export of these modules, which slows start-up.
 const require = createRequire(import.meta.url);
 const fs: typeof import("node:fs") = require("node:fs");
 const { crc32 }: typeof import("node:zlib") = require("node:zlib");

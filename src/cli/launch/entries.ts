@@ -8,7 +8,7 @@ import { createRequire } from "node:module";
 
 type Entries = Readonly<Record<string, () => object>>;
 
-/** What the script's only export is given, in place of what a module would have. */
+/** The script's only export. It is handed `require`, `import.meta` and `import()`, which a cached script lacks. */
 export type Bundle = (require: NodeJS.Require, meta: object, importModule: (specifier: string) => unknown) => Entries;
 
 const require = createRequire(import.meta.url);

@@ -2,8 +2,8 @@ const LONG_RUN = 2000;
 
 /**
  * On a machine with memory to spare, V8 lets the heap grow to four times what is live, which for a large stack is
- * gigabytes. Cached bytecode, Node's own too, fits only the flags it was made under: so a short command is left alone,
- * and the flag is put back before the cache is saved.
+ * gigabytes. Changing a V8 flag invalidates cached bytecode, Node's own too. So the flag is set only once a run has
+ * proved long, and is reset before the cache is saved.
  */
 export function restrainHeapOfLongRun(): void {
   const restrain = async (): Promise<void> => {

@@ -77,7 +77,7 @@ function tree(board: Board, shown: readonly Activity[], screen: Screen): Line[] 
   return lines;
 }
 
-/** The cloud's own words matter most, and 80 columns leave little room for ours. */
+/** Drops the "waiting until ready" prefix, to leave room for the provider's reason. */
 function wordsOf(activity: Activity): string {
   return activity.phase === "waiting" && activity.detail ? activity.detail : statusOf(activity);
 }

@@ -6,11 +6,11 @@ import { type Display, Ticker } from "./display.ts";
 import { doneLine, isWorthALine, logLines, progressLine, statusOf } from "./words.ts";
 
 const TICK = 1000;
-/** Silence for this long earns a heartbeat, so that neither a reader nor a CI system takes the run for hung. */
+/** After this long without output a heartbeat is printed, so that the run does not look hung to a person or to CI. */
 const HEARTBEAT = 30_000;
 const MOST_IN_HEARTBEAT = 10;
 
-/** Off a terminal: lines are only ever added, and none is said twice. What ends within a tick gets only its result. */
+/** Append-only progress for logs and pipes, without repeats. An operation shorter than a tick shows only its result. */
 export class LineDisplay implements Display {
   readonly #ticker = new Ticker(TICK, () => this.#tick());
   /** What was said of each operation under way. */

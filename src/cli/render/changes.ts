@@ -98,7 +98,7 @@ function partsOf<T>(before: T[], after: T[]): { value: T[]; added: boolean; remo
   );
 }
 
-/** Each item goes or comes whole. A diff of their lines would splice two of them into one that never existed. */
+/** Shows whole items as added or removed. A line diff could merge two items into one that never existed. */
 export function itemDiff(before: readonly Shown[], after: readonly Shown[], linesOf = valueLines): Line[] {
   const texts = (items: readonly Shown[]): string[] => items.map((item) => linesOf(item).join("\n"));
   return partsOf(texts(before), texts(after)).flatMap(({ value, added, removed }) => {

@@ -79,7 +79,7 @@ export function planSentence({ steps, counts, outputs, pending }: Plan, hasError
 
 /** What a run did, such as `2 created, 1 failed`; empty if it met no resource. */
 export function resultPhrase({ counts, forgotten = 0, ok }: Summary, planned: readonly PlanStep[]): string {
-  // Only of a run that did all of its plan is it known which steps the counts stand for.
+  // The counts match the plan's steps only if the whole plan was carried out.
   const all = breakdown(counts, ok ? planned : []);
   return phrases([
     [all.create, "created"],
@@ -97,7 +97,7 @@ export function resultPhrase({ counts, forgotten = 0, ok }: Summary, planned: re
   ]).join(", ");
 }
 
-/** The counts take a forgotten record for a delete and an import for no change. A reader is told the difference. */
+/** The engine counts a forget as a delete, a refresh as an update, and an import or move as unchanged. This splits them. */
 function breakdown(counts: Counts, steps: readonly PlanStep[]): Counts & Record<Bookkeeping, number> {
   const verbs = steps.map((step) => (onlyRecordsDrift(step) ? "refresh" : badgeOf(step).verb));
   const count = (verb: Bookkeeping): number => verbs.filter((each) => each === verb).length;
@@ -115,7 +115,7 @@ function phrases(counted: readonly (readonly [number, string])[]): string[] {
   return counted.filter(([count]) => count > 0).map(([count, words]) => `${count} ${words}`);
 }
 
-/** What could not be asked, or is in doubt, is only held: the rest of such a plan is whole, and is carried out. */
+/** Whether an error stops the plan. An unreachable or in-doubt resource is only held, and the rest is carried out. */
 export function spoilsPlan({ severity, code }: Diagnostic): boolean {
   return severity === "error" && code !== "could-not-ask" && code !== "in-doubt";
 }

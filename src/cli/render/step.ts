@@ -109,7 +109,7 @@ export function stepHeading(step: PlanStep, directory: string): Line {
   ];
 }
 
-/** One line. Of all that it leaves out, a reviewer must still hear that data will go, and why it is replaced. */
+/** One line, for `--summary`. It still says whether data is destroyed, and what forces a replacement. */
 export function stepInBrief(step: PlanStep): Line {
   const forcing = (step.changes ?? []).filter((change) => change.forcesReplacement).map(({ path }) => formatPath(path));
   const remarks = [

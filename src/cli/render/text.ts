@@ -2,7 +2,7 @@ export type Tone = "create" | "update" | "destroy" | "alarm" | "waiting" | "quie
 
 export type Span = string | { readonly tone: Tone; readonly text: string };
 
-/** Renderers make lines of raw text. Whatever shows them (terminal, Markdown, HTML) makes that text harmless. */
+/** Renderers make lines of raw text. Whatever shows them (terminal, Markdown, HTML) escapes it. */
 export type Line = readonly Span[];
 
 export const BLANK: Line = [];
@@ -31,6 +31,7 @@ export function paragraph(text: string, tone?: Tone): Line[] {
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
+/** Escapes the characters that could mislead a terminal or its reader. */
 export function harmless(text: string): string {
   return text.replace(UNSAFE, (character) => SHORT_ESCAPES[character] ?? unicodeEscape(character));
 }
@@ -78,10 +79,18 @@ export function listed(items: readonly string[], limit = 5): string {
   return items.length > limit ? `${shown} and ${items.length - limit} more` : shown;
 }
 
-/** Two columns, the second aligned. */
-export function columns(rows: readonly (readonly [string, string])[]): Line[] {
-  const width = rows.reduce((widest, [left]) => Math.max(widest, left.length), 0);
-  return rows.map(([left, right]) => (right === "" ? [left] : [left.padEnd(width + 2), right]));
+/** A table with its columns aligned. Empty cells at the end of a row leave no trailing spaces. */
+export function columns(rows: readonly (readonly string[])[]): Line[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  }
+  return rows.map((row) => {
+    const last = row.findLastIndex((cell) => cell !== "");
+    return row
+      .slice(0, last + 1)
+      .map((cell, column) => (column < last ? cell.padEnd((widths[column] ?? 0) + 2) : cell));
+  });
 }
 
 /** The two ends of a list that is too long. */

@@ -1,6 +1,7 @@
 import { formatPath } from "../../model/path.ts";
 import type { Shown } from "../../model/plan.ts";
 import { MASK } from "../../model/secrets.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import { harmlessJson } from "./text.ts";
 
 export const UNKNOWN_TEXT = "(known later)";
@@ -12,7 +13,7 @@ const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s{}[\]
 
 type Container = readonly Shown[] | { readonly [name: string]: Shown };
 
-/** The text of a marker object; undefined for ordinary data. */
+/** The text for `{ $unknown }`, `{ $secret }` or `{ $number }`; undefined for ordinary data. */
 export function markerText(value: Shown | undefined): string | undefined {
   if (typeof value !== "object" || value === null || Object.keys(value).length !== 1) return undefined;
   if ("$unknown" in value && value.$unknown === true) return UNKNOWN_TEXT;
@@ -52,7 +53,8 @@ export function containerLines(value: Container): string[] {
 
 /** The lines of a JSON document or a multi-line text; undefined for any other string. */
 export function stringLines(text: string): string[] | undefined {
-  const lines = isJsonDocument(text) ? reindentJson(text) : text.replace(/\n$/, "").split("\n");
+  const isJson = /^\s*[[{]/.test(text) && parseJson(text) !== undefined;
+  const lines = isJson ? reindentJson(text) : text.replace(/\n$/, "").split("\n");
   return lines.length > 1 ? lines.map((line) => line.replaceAll("\t", "→   ")) : undefined;
 }
 
@@ -76,16 +78,6 @@ function membersOf(value: Container): [label: string, item: Shown][] {
     `${formatPath([name]) === name ? name : JSON.stringify(name)}: `,
     item,
   ]);
-}
-
-function isJsonDocument(text: string): boolean {
-  if (!/^\s*[[{]/.test(text)) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 // Parsing and printing again would round large numbers, and so could hide the very change under review.

@@ -18,7 +18,7 @@ export interface GraphNode {
 
 export interface Graph {
   readonly nodes: readonly GraphNode[];
-  /** From what is used to its user. */
+  /** From a dependency to its dependent. */
   readonly edges: readonly (readonly [string, string])[];
   /** How it was simplified, if it was. */
   readonly notes: readonly string[];
@@ -96,7 +96,7 @@ function weight(step: PlanStep | undefined): number {
   return step ? 1 + Number(isNotable(step)) + Number(isDestructive(step)) : 0;
 }
 
-/** Drops each arrow that a longer way implies. Merged boxes can form cycles, so each is tried against those left. */
+/** Transitive reduction. Merged boxes can form cycles, so each edge is tested against the edges that remain. */
 function withoutShortcuts(edges: readonly [string, string][]): [string, string][] {
   const next = new Map<string, Set<string>>();
   for (const [from, to] of edges) next.set(from, (next.get(from) ?? new Set<string>()).add(to));

@@ -20,12 +20,7 @@ export function terraformReport({ plan, summary, command, startedAt }: RunRecord
     step.object ? { step, object: step.object, steps: stepsFor(step.address) } : [],
   );
   const current = entries.filter(({ step }) => !step.deposed);
-  const outputs = new Map(
-    (plan?.outputs ?? []).map(({ path }) => [
-      String(path[0]),
-      outputChange(String(path[0]), plan?.outputs ?? [], summary.outputs),
-    ]),
-  );
+  const remaining = current.filter(({ step }) => !isRemoval(step));
   const report = {
     format_version: "1.2",
     terraform_version: "1.11.0",
@@ -36,10 +31,7 @@ export function terraformReport({ plan, summary, command, startedAt }: RunRecord
           { sensitive: holds(value, "$secret"), value: known(value) },
         ]),
       ),
-      root_module: moduleOf(
-        current.filter(({ step }) => !isRemoval(step)),
-        "after",
-      ),
+      root_module: moduleOf(remaining, "after"),
     },
     resource_drift: entries
       .filter(({ step }) => step.drift?.length || step.gone)
@@ -47,7 +39,7 @@ export function terraformReport({ plan, summary, command, startedAt }: RunRecord
     resource_changes: entries
       .filter(({ step }) => !(step.gone && isRemoval(step)))
       .map((entry) => resourceChange(entry, actionsOf(entry.step))),
-    output_changes: Object.fromEntries(outputs),
+    output_changes: outputChanges(plan?.outputs ?? [], summary.outputs),
     prior_state: {
       format_version: "1.0",
       values: {
@@ -57,7 +49,7 @@ export function terraformReport({ plan, summary, command, startedAt }: RunRecord
         ),
       },
     },
-    configuration: configurationOf(current.filter(({ step }) => !isRemoval(step))),
+    configuration: configurationOf(remaining),
     timestamp: new Date(startedAt).toISOString().replace(/\.\d+/, ""),
     applyable: plan?.pending === true,
     complete: plan !== undefined && !plan.steps.some(({ action }) => action === "deferred" || action === "held"),
@@ -136,11 +128,16 @@ function changeOf(actions: readonly string[], before: Shown = null, after: Shown
   };
 }
 
-function outputChange(name: string, changes: readonly ShownChange[], outputs: Readonly<Record<string, Shown>>): Json {
-  const whole = changes.find(({ path }) => path.length === 1 && path[0] === name);
-  const action =
-    whole && whole.before === undefined ? "create" : whole && whole.after === undefined ? "delete" : "update";
-  return changeOf([action], whole?.before, whole ? whole.after : outputs[name]);
+/** A change inside an output is reported as an update of the whole output. */
+function outputChanges(changes: readonly ShownChange[], outputs: Readonly<Record<string, Shown>>): Json {
+  const byName = new Map<string, Json>();
+  for (const { path, before, after } of changes) {
+    const name = String(path[0]);
+    const action = before === undefined ? "create" : after === undefined ? "delete" : "update";
+    if (path.length === 1) byName.set(name, changeOf([action], before, after));
+    else if (!byName.has(name)) byName.set(name, changeOf(["update"], undefined, outputs[name]));
+  }
+  return Object.fromEntries(byName);
 }
 
 function moduleOf(entries: readonly Entry[], side: "before" | "after", depth = 0): Json {
@@ -163,8 +160,10 @@ function moduleOf(entries: readonly Entry[], side: "before" | "after", depth = 0
 function childrenOf(entries: readonly Entry[], depth: number, nameOf: (entry: Entry) => string): [string, Entry[]][] {
   const children = new Map<string, Entry[]>();
   for (const entry of entries) {
-    if (entry.steps.length > depth + 1 && !children.get(nameOf(entry))?.push(entry))
-      children.set(nameOf(entry), [entry]);
+    if (entry.steps.length <= depth + 1) continue;
+    const siblings = children.get(nameOf(entry));
+    if (siblings) siblings.push(entry);
+    else children.set(nameOf(entry), [entry]);
   }
   return [...children];
 }

@@ -69,7 +69,7 @@ export function criticalPath(lanes: readonly Lane[], relations: Relations): Lane
   return [...path].reverse();
 }
 
-/** A delete waits for its users; anything else for what it uses, and for what the scopes around it waited for. */
+/** A delete waits for its dependents; anything else for what it uses, and for what the scopes around it waited for. */
 function neighboursOf({ address, operation }: Lane, relations: Relations): Address[] {
   if (operation === "delete") return [address, ...relations.dependentsOf(address)];
   return [address, ...[address, ...relations.groupsOf(address)].flatMap((each) => relations.uses(each))];
