@@ -90,7 +90,8 @@ function onInterrupts(session: Session, quit: () => void): void {
     // A closed terminal can send SIGHUP more than once, which is not a request to quit at once.
     if (!isEcho && signal !== "SIGHUP") quit();
   };
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, interrupt);
+  // SIGBREAK is Ctrl-Break on Windows. Elsewhere it never fires.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const) process.on(signal, interrupt);
 }
 
 function reportError(session: Session, error: unknown, otherwise: string): void {
