@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { chmodSync, statSync } from "node:fs";
 import { describe, test } from "node:test";
 import { needs, Project } from "../support/index.ts";
 import { boxProject, infra, PAIR } from "./cloud.ts";
@@ -155,6 +156,15 @@ describe("the command", { concurrency: 3 }, () => {
     const imported = await project.ok(["import", "demo.Box:app", "app", "--yes"]);
     assert.match(imported.stdout, /import demo\.Box:app/);
     await project.ok(["preview", "--detailed-exitcode"]);
+  });
+
+  test("an export over an existing file makes that file private", async () => {
+    const project = boxProject(PAIR);
+    await project.ok(["up", "--yes"]);
+    project.write({ "old.tfstate": "{}" });
+    chmodSync(project.path("old.tfstate"), 0o644);
+    await project.ok(["state", "export", "--format", "terraform", "--show-secrets", "--out", "old.tfstate"]);
+    assert.equal(statSync(project.path("old.tfstate")).mode & 0o777, 0o600);
   });
 
   test("adds a provider, leaves for Terraform and comes back", needs("hashicorp/random"), async () => {

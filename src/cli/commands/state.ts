@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import type { Shown } from "../../model/plan.ts";
 import * as operations from "../../stack/operations.ts";
@@ -103,6 +103,8 @@ export const unlock: Handler = async ({ terminal, target, stack }) => {
 
 function writePrivately(file: string, text: string): void {
   try {
+    // `mode` applies only to a new file. A device such as /dev/stdout keeps its own.
+    if (statSync(file, { throwIfNoEntry: false })?.isFile()) chmodSync(file, 0o600);
     writeFileSync(file, text, { mode: 0o600 });
   } catch (error) {
     throw new SettleError({ code: "export-not-written", summary: `Cannot write "${file}"`, detail: messageOf(error) });
