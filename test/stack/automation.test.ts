@@ -127,6 +127,7 @@ test("a slip in the options changes nothing", async () => {
   await refused(stack.destroy({ target: ["b"] }), "invalid-option", /Did you mean "targets"/);
   await refused(stack.destroy({ targets: "b" }), "invalid-option");
   await refused(stack.destroy({ targets: [] }), "invalid-option");
+  await refused(stack.destroy({ approve: false }), "invalid-option", /must be a function/);
   await refused(stack.up({ parallel: 0 }), "invalid-option");
   assert.equal(cloud.objects.size, 1);
 });

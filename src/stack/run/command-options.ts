@@ -14,7 +14,7 @@ const ALLOWED: Record<Command, readonly string[]> = {
   destroy: [...COMMON, "approve", "refresh"],
 };
 
-/** Checked for callers without types: a `destroy({ target })` that ignored the slip would delete everything. */
+/** Checked for callers without types: a `destroy({ target })` that ignored the typo would delete everything. */
 export function engineOptions(command: Command, options: PreviewOptions & UpOptions): RunOptions {
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || ALLOWED[command].includes(name)) continue;
@@ -30,6 +30,10 @@ export function engineOptions(command: Command, options: PreviewOptions & UpOpti
   if (targets?.length === 0) throw invalid('The option "targets" is an empty list', "Leave it out to mean everything.");
   if (parallel !== undefined && !(Number.isInteger(parallel) && parallel > 0)) {
     throw invalid('The option "parallel" must be a whole number, 1 or more');
+  }
+  // `approve: false` would otherwise count as left out, which approves.
+  if (options.approve !== undefined && typeof options.approve !== "function") {
+    throw invalid('The option "approve" must be a function', "Leave it out to approve every plan.");
   }
   return { targets, excludes, rebind, replace, keep, parallel, positions, objects, refresh, allowUnplanned };
 }
