@@ -2,7 +2,14 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { before, describe, test } from "node:test";
-import { importState, listHistory, listState, removeFromState, unlockState } from "../../src/stack/operations.ts";
+import {
+  importState,
+  listHistory,
+  listState,
+  removeFromState,
+  removeStack,
+  unlockState,
+} from "../../src/stack/operations.ts";
 import { Workspace } from "../../src/stack/project/workspace.ts";
 import { startLink } from "../state/helpers.ts";
 import { eventually, needs, startPostgres } from "../support/index.ts";
@@ -92,6 +99,18 @@ describe("on PostgreSQL", needs("postgres"), () => {
     assert.deepEqual(codes(await ok(elsewhere.preview())), ["rescue-elsewhere"]);
     await importState(target({ env }), { file: `.settle/${rescues(project)[0]}` });
     assert.deepEqual([codes(await ok(elsewhere.up())), cloud.calls.length], [[], 3]);
+  });
+
+  test("removing a stack spares a rescue file that belongs to another store", async () => {
+    const { project, target, open, program, during, refuse } = await onServer();
+    const local = { env: { SETTLE_STATE: undefined } };
+    await ok((await open(() => ({ a: 1 }), local)).up());
+    during.b = refuse;
+    await refused((await open(program)).up(), "results-rescued");
+    await removeStack(target(local));
+    assert.equal(rescues(project).length, 1);
+    await removeStack(target(), { force: true });
+    assert.deepEqual(rescues(project), []);
   });
 
   test("a create is taken into a state that another checkout changed, without undoing that change", async () => {

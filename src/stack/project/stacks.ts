@@ -1,11 +1,10 @@
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { SettleError } from "../../model/diagnostic.ts";
 import { describeHolder, isDamage } from "../../state/backend.ts";
 import { History } from "../../state/history.ts";
 import { readHistory } from "../state/open-state.ts";
 import { resourcesIn } from "../state/records.ts";
-import { rescueFiles } from "../state/rescue.ts";
+import { removeRescues } from "../state/rescue.ts";
 import { STACK_NAME } from "./stack-name.ts";
 import { type Target, Workspace } from "./workspace.ts";
 
@@ -52,7 +51,7 @@ export async function removeStack(target: Target, options: { force?: boolean } =
       await History.erase(session.history);
       await session.erase();
     });
-    for (const file of rescueFiles(workspace)) rmSync(join(workspace.dir, file));
+    await removeRescues(workspace);
     return { forgotten };
   } finally {
     await session.release();

@@ -154,6 +154,15 @@ export async function takeInRescues(
   }
 }
 
+/** Deletes the rescue files of a removed stack. One for another store may be the only record of its objects, so it stays. */
+export async function removeRescues(workspace: Workspace): Promise<void> {
+  const where = (await workspace.backend()).describe(workspace.stack);
+  for (const file of rescueFiles(workspace)) {
+    const rescue = await openRescue(workspace, file).catch(() => undefined);
+    if (!rescue || rescue.origin.where === where) rmSync(join(workspace.dir, file));
+  }
+}
+
 /** Relative to the project, oldest first. */
 export function rescueFiles({ dir, stack }: Workspace): string[] {
   const folder = join(dir, LOCAL_FOLDER);
