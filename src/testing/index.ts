@@ -5,8 +5,7 @@ import { matchAddress } from "../model/address-match.ts";
 import { type Diagnostic, SettleError } from "../model/diagnostic.ts";
 import type { Command, Operation, RunEvent } from "../model/events.ts";
 import type { Action } from "../model/plan.ts";
-import type { Marked } from "../model/provider.ts";
-import { attributesOf } from "../model/provider.ts";
+import { attributesOf, type Marked } from "../model/provider.ts";
 import { show } from "../model/show.ts";
 import type { ResourceRecord } from "../model/state.ts";
 import type { Attributes } from "../model/value.ts";
@@ -17,13 +16,15 @@ import { isPlainObject } from "../program/sdk/expression.ts";
 import type { Policy } from "../program/sdk/policy.ts";
 import { Masker } from "../secrets/masker.ts";
 import { restoring } from "../stack/project/generated.ts";
+import { DEFAULT_PROGRAM } from "../stack/project/project-file.ts";
 import { DEFAULT_STACK } from "../stack/project/stack-name.ts";
 import { Workspace } from "../stack/project/workspace.ts";
 import { loadPackage } from "../stack/run/packages.ts";
+import { IN_THE_CLEAR } from "../stack/state/viewer.ts";
 import type { CommandResult, PlanOptions, StackOptions, UpOptions } from "../stack/types.ts";
 import { MemoryStore } from "../state/memory-store.ts";
 import { withoutKeys } from "../support/child-env.ts";
-import { layOver, MockCloud, type Mocks } from "./mock-cloud.ts";
+import { layOver, MockCloud, type MockObject, type Mocks } from "./mock-cloud.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
 export type { Mock, MockCall } from "./mock-cloud.ts";
@@ -68,7 +69,7 @@ export class TestStack {
   mocks: Mocks["mocks"];
   lookups: Mocks["lookups"];
   readonly #options: TestStackOptions;
-  readonly #clock = new VirtualClock(1, () => this.#cloud.realCalls > 0 || this.#isRunningUserCode());
+  readonly #clock = new VirtualClock(1, () => this.#cloud.realCalls > 0 || this.#running?.isRunningUserCode() === true);
   readonly #cloud: MockCloud;
   #store = new MemoryStore();
   #running?: { isRunningUserCode(): boolean };
@@ -76,7 +77,7 @@ export class TestStack {
   constructor(options: TestStackOptions = {}) {
     this.#options = options;
     this.#cloud = new MockCloud(this, this.#clock, options.schemas);
-    this.program = options.program ?? "infra.ts";
+    this.program = options.program ?? DEFAULT_PROGRAM;
     this.config = { ...options.config };
     this.mocks = { ...options.mocks };
     this.lookups = { ...options.lookups };
@@ -115,15 +116,11 @@ export class TestStack {
     this.#objectAt(address).goneAt = this.#clock.now();
   }
 
-  #isRunningUserCode(): boolean {
-    return this.#running?.isRunningUserCode() ?? false;
-  }
-
   #records(): ResourceRecord[] {
     return this.#store.current().flatMap((record) => (record.kind === "resource" && !record.deposed ? [record] : []));
   }
 
-  #objectAt(text: string): NonNullable<ReturnType<MockCloud["find"]>> {
+  #objectAt(text: string): MockObject {
     const records = new Map(this.#records().map((record) => [record.address, record]));
     const record = records.get(matchAddress(text, records.keys()));
     const object = record && this.#cloud.find(record.type, record.object.id);
@@ -132,7 +129,7 @@ export class TestStack {
   }
 
   async #run(command: Command, options: RunOptions): Promise<TestResult> {
-    const { cwd = ".", name: stack = "dev" } = this.#options;
+    const { cwd = ".", name: stack = DEFAULT_STACK } = this.#options;
     // A test's stack may have any name, and has no settings file.
     const workspace = await Workspace.open({ cwd, name: DEFAULT_STACK });
     const { name: projectName, policies } = workspace.project;
@@ -198,7 +195,7 @@ function toEntry(given: unknown): ConfigEntry {
 }
 
 function digest(
-  { ok, outcome, counts, plan, diagnostics, values }: RunResult,
+  { ok, outcome, counts, forgotten, plan, diagnostics, values }: RunResult,
   events: RunEvent[],
   began: number,
 ): TestResult {
@@ -217,12 +214,13 @@ function digest(
     ok,
     outcome,
     counts,
+    ...(forgotten && { forgotten }),
     plan,
     diagnostics: diagnostics.map(withMockAdvice),
     actions: Object.fromEntries(steps.map(({ address, action }) => [address, action])),
     order: timeline.map(({ operation, address }) => `${operation} ${address}`),
     timeline,
-    outputs: show(values.value, [], { mask: (text) => text }) as UntypedObject,
+    outputs: show(values.value, [], IN_THE_CLEAR) as UntypedObject,
     secretOutputs: [...new Set(values.secretPaths.map(([name]) => String(name)))],
     events,
   };

@@ -51,10 +51,10 @@ export interface Mocks {
   lookups: Record<string, ((args: UntypedObject) => unknown) | "real">;
 }
 
-/** The attributes that a resource's schema gives it, under those that its mock does. */
+/** The attributes invented from a resource's schema. Its mock's outputs override them. */
 export type Computed = (address: Address) => Attributes;
 
-interface MockObject {
+export interface MockObject {
   inputs: Attributes;
   outputs: Attributes;
   readyAt: number;
@@ -69,7 +69,7 @@ export class MockCloud {
   /** Calls into the user's real code that have not returned. Virtual time must not race past them. */
   realCalls = 0;
   readonly #objects = new Map<string, MockObject>();
-  /** The texts that stand for what a cloud would have chosen. */
+  /** The made-up strings, such as ids and ARNs, that stand in for what a cloud would have chosen. */
   readonly #invented = new Set<string>();
   #made = 0;
 

@@ -125,3 +125,11 @@ test("what a test left out is named", async () => {
   const misspelt = stackOf(() => void new Thing("a", {}), { mocks: { "t.Thing": { output: {} } as any } });
   assert.match((await failure(misspelt.up())).text, /Did you mean "outputs"/);
 });
+
+test("a result says how many records were only forgotten", async () => {
+  const stack = new TestStack({
+    program: () => void new File("a", { path: "a", content: "" }, { retainOnDelete: true }),
+  });
+  await ok(stack.up());
+  assert.equal((await ok(stack.destroy())).forgotten, 1);
+});

@@ -21,7 +21,7 @@ export interface Owner {
   readonly region: string;
   /** How many items a computed list has. */
   readonly items: number;
-  /** Is told each text that is made up. */
+  /** Collects the strings that are made up. */
   readonly invented: Set<string>;
 }
 
@@ -41,7 +41,7 @@ export function invent(block: Block, planned: Attributes, before: Attributes | u
   });
 }
 
-/** What the program could have set and did not is left empty, where there is such a thing. */
+/** `chosen` is false for an argument that the program could have set and did not: a list is then empty, and a number 0. */
 function madeUp(type: CtyType, name: string, chosen: boolean, owner: Owner, index: number): Value {
   if (type === "string") return textOf(name, owner, index);
   if (typeof type === "string") return { number: Number(chosen), bool: false, dynamic: null }[type];
@@ -53,7 +53,7 @@ function madeUp(type: CtyType, name: string, chosen: boolean, owner: Owner, inde
   return Array.from({ length }, (_, at) => madeUp(type[1], name, chosen, owner, at));
 }
 
-/** Providers check the form of what they are given, and modules take it apart. */
+/** A string in a realistic format, since providers validate ARNs and CIDRs, and modules parse them. */
 function textOf(attribute: string, { type, name, region, invented }: Owner, index: number): string {
   const is = (pattern: string): boolean => new RegExp(`(?:^|_)(?:${pattern})(?:e?s)?$`).test(attribute);
   if (is("account_id|owner_id")) return ACCOUNT;

@@ -28,7 +28,7 @@ export class SchemaMocks {
     readonly host: Host,
     private readonly source: ProviderSource,
     private readonly region: string,
-    /** Only where that is known to reach nothing. Many providers sign in as they are configured. */
+    /** True only for providers that can be configured offline. Many sign in while they are configured. */
     readonly configured: boolean,
     readonly invented: Set<string>,
   ) {}
@@ -64,7 +64,10 @@ export class SchemaMocks {
     return new SchemaType(this, new Instances(this.host, type, schema), mock, plain);
   }
 
-  /** One that only computes is really asked. What a test gives is laid over the rest, and nothing means "not found". */
+  /**
+   * Without a mock, a data source that only computes is really read, and any other gets invented values. A mock's
+   * answer is merged over invented values, and a mock that returns nothing means "not found".
+   */
   async lookup(name: string, args: Attributes, context: CallContext, mocked?: () => Promise<Marked>): Promise<Marked> {
     const isEphemeral = name.startsWith(EPHEMERAL_TYPE);
     const [type, kind] = isEphemeral

@@ -69,7 +69,7 @@ export class SchemaType implements ResourceType {
       return guess;
     });
     const secretPaths = [...(plan.secretPaths ?? []), ...pathsIn(mock.secrets)];
-    // The attributes that were made up are not all ones that the provider would leave alone.
+    // The provider may plan a change to an invented attribute, which a real object would not get.
     const isUntouched =
       prior &&
       equal(prior.inputs, plan.inputs) &&
@@ -121,7 +121,7 @@ export class SchemaType implements ResourceType {
     if (this.#crashes) throw new Error("it cannot plan offline");
     const { prior } = request;
     if (!prior) return this.#planner.plan({ ...request, replacing: undefined }, context);
-    // A provider may respell an argument that was made up, and then take that for a change.
+    // A provider may normalise an invented argument and plan that as a change, so those are blanked for the plan.
     const madeUp = Object.entries(prior.outputs).filter(
       ([name, value]) =>
         this.#block.fields.get(name)?.optional &&
@@ -153,7 +153,7 @@ export class SchemaType implements ResourceType {
     };
   }
 
-  /** Decides the attributes, and gives the plain mock's plan. That one chooses the id. */
+  /** Invents the computed attributes, and returns the plain mock's plan. The plain mock chooses the id. */
   #prepare({ attributes, inputs }: TypePlan, prior: LiveObject | undefined, context: CallContext): Promise<TypePlan> {
     const { id: _, ...planned } = attributes as Attributes;
     const owner = this.mocks.ownerOf(this.instances.type, context);
