@@ -15,8 +15,6 @@ import type { AddOptions } from "./add-provider.ts";
 import { installContext } from "./install-context.ts";
 import type { Workspace } from "./workspace.ts";
 
-export type AddedClass = ModuleClass;
-
 interface Request {
   readonly key: string;
   readonly source: string;
@@ -27,8 +25,8 @@ export interface PendingModules {
   readonly fetched: AddedModule[];
   /** By provider: the constraints on its version. */
   readonly required: ReadonlyMap<string, readonly string[]>;
-  /** Once the providers are there, since their schemas give the outputs their types. */
-  writeClasses(): Promise<AddedClass[]>;
+  /** Call it once the providers are installed, since their schemas give the outputs their types. */
+  writeClasses(): Promise<ModuleClass[]>;
 }
 
 /** Installs and locks modules for a program. With no `sources`, all that are locked. */
@@ -67,7 +65,7 @@ export async function addModules(
     fetched: [...installer.added.values()],
     required: requirementsOf(trees.values()),
     async writeClasses() {
-      const classes: AddedClass[] = [];
+      const classes: ModuleClass[] = [];
       for (const [{ key }, tree] of trees) {
         const { source = "", version } = store.locked.get(key) ?? {};
         classes.push(await explainingFileErrors(() => writeModuleClass({ name: key, source, version, tree }, context)));
@@ -95,7 +93,7 @@ export function requirementsOf(trees: Iterable<Tree>): Map<string, string[]> {
   return required;
 }
 
-/** Drops what the lock file has of calls that the tree no longer makes. */
+/** Removes the lock entries of module calls that are no longer in the tree. */
 export function unlockUnused({ locked, projectDir }: ModuleStore, tree: Tree): void {
   const used = new Set(Array.from(modulesIn(tree), ({ key }) => key));
   for (const key of locked.keys()) {

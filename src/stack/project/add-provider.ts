@@ -42,11 +42,10 @@ export async function addProviders(target: Target, options: AddOptions = {}): Pr
   const named = options.sources?.length
     ? options.sources
     : [...listed.keys(), ...readLock(workspace.dir).keys(), ...(options.required?.keys() ?? [])];
+  const requests = new Map(named.map(parseRequest).map((request) => [request.source.address, request]));
 
   const added: AddedProvider[] = [];
-  for (const { source, constraint: given } of new Map(
-    named.map(parseRequest).map((r) => [r.source.address, r]),
-  ).values()) {
+  for (const { source, constraint: given } of requests.values()) {
     const entry = listed.get(source.address);
     const request = {
       source,

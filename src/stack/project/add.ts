@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SettleError } from "../../model/diagnostic.ts";
+import type { ModuleClass } from "../../providers/terraform/codegen/write-module.ts";
 import type { AddedModule } from "../../providers/terraform/install/modules/install.ts";
 import { isModuleSource } from "../../providers/terraform/install/modules/source.ts";
-import { type AddedClass, addModules } from "./add-module.ts";
+import { addModules } from "./add-module.ts";
 import { type AddedProvider, type AddOptions, addProviders } from "./add-provider.ts";
 import { type InstalledForFolder, installFolder } from "./install-folder.ts";
 import { type Target, Workspace } from "./workspace.ts";
@@ -12,7 +13,7 @@ export interface Added {
   readonly providers: readonly (AddedProvider | InstalledForFolder)[];
   /** Those that were fetched. */
   readonly modules: readonly AddedModule[];
-  readonly classes: readonly AddedClass[];
+  readonly classes: readonly ModuleClass[];
 }
 
 /** `settle add`. `name` is for the one module among the sources. */
@@ -22,7 +23,7 @@ export async function add(target: Target, options: AddOptions & { readonly name?
   const [modules, providers] = [sources.filter(isModuleSource), sources.filter((source) => !isModuleSource(source))];
   if (name !== undefined && modules.length !== 1)
     throw new SettleError({ code: "usage", summary: "--name goes with one module" });
-  // Beside a package.json, whoever names a source is about to write a program.
+  // In a Terraform folder that has a package.json, a named source is taken to be for a program yet to be written.
   if (workspace.runsAsFolder && (sources.length === 0 || !existsSync(join(workspace.dir, "package.json")))) {
     if (modules.length === 0) return { ...(await installFolder(workspace, options)), classes: [] };
     const next = { text: "Write a module block for it, and run:", commands: ["settle add"] };

@@ -3,7 +3,7 @@ import { SettleError } from "../../model/diagnostic.ts";
 import { isAttributes, type Value } from "../../model/value.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
 import { isKeyring, type Keyring } from "../../secrets/keyring.ts";
-import { editSettings, readSettings, type Settings, type SettingsEditor } from "./files.ts";
+import { editSettings, readSettings, type Settings, type SettingsEditor } from "./settings.ts";
 
 const SEALED = "v1:";
 

@@ -80,7 +80,7 @@ export function isCollection(text: string): boolean {
   return parseJson(text) instanceof Object;
 }
 
-/** Refuses what the config file would not open with. No message repeats the value, which may be a secret. */
+/** Refuses a value that would make the config file unreadable. No message repeats the value, which may be a secret. */
 async function checkCollection({ key, value, secret }: NewEntry): Promise<void> {
   const refusal = (detail: string) =>
     new SettleError({ code: "invalid-config", summary: `"${key}" cannot be set as JSON`, detail });
@@ -89,7 +89,7 @@ async function checkCollection({ key, value, secret }: NewEntry): Promise<void> 
   if (Object.keys(parseJson(value) as object).join() === "secret") {
     throw refusal('A map with only the key "secret" stands for a secret. To set one, use --secret.');
   }
-  // It will lie two levels down in the file.
+  // The brackets stand for the two levels above it in the file, which count towards the nesting limit.
   await parseYamlDocument(`[[${value}]]`, "the value");
 }
 
@@ -100,7 +100,7 @@ export async function removeConfig(target: Target, key: string): Promise<{ file:
   return { file: file.name };
 }
 
-/** A first secret takes the state's key, so that whoever can open the one can open the other. */
+/** The first secret is encrypted with the state's key, so that the same people can decrypt both. */
 async function keyFor(workspace: Workspace): Promise<DataKey> {
   const { ring: own, name } = await workspace.configFile();
   const ring = await (own ? stateRingIfAtHand(workspace) : workspace.stateRing());

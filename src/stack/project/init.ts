@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { writeWhole } from "./files.ts";
 import { checkYmlTwin } from "./misnamed.ts";
 import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
 import type { Target } from "./workspace.ts";
+import { writeWhole } from "./write-file.ts";
 
 const PROGRAM = `import { config } from "settle-iac";
 import * as local from "settle-iac/local";

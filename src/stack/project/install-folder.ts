@@ -44,7 +44,7 @@ export async function installFolder(
   return { providers, modules: added };
 }
 
-/** Installs those that cannot be run as things are. `also` are sources that the files may no longer name. */
+/** Installs the providers that are missing or at the wrong version. `also` are sources that the files may no longer name. */
 export async function installLacking(tree: Tree, also: readonly string[], context: InstallContext): Promise<void> {
   const required = requirementsOf([tree]);
   for (const address of new Set([...required.keys(), ...also])) {
@@ -58,7 +58,7 @@ function meets({ required = [] }: InstallRequest, version: string): boolean {
   return required.length === 0 || parseConstraint(required.join(", "))(version);
 }
 
-/** Terraform's lock file stands for as long as it can, so that the project has one lock and not two. */
+/** Keeps to `.terraform.lock.hcl` where possible, so that the project does not need a second lock file. */
 async function installAsLocked(request: InstallRequest, context: InstallContext): Promise<InstalledForFolder> {
   const { source } = request;
   const locked = await lockOf(source, context.projectDir);

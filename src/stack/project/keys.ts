@@ -11,7 +11,7 @@ export interface KeyList {
   readonly own: readonly string[];
 }
 
-/** Needs no key, and gives a newcomer one, whose public half they can then have added. */
+/** Needs no key. It creates an identity for a user who has none, so that someone can add its public key. */
 export async function listKeys(target: Target): Promise<KeyList> {
   const workspace = await Workspace.open(target);
   if (!workspace.envWithKeys.SETTLE_PASSPHRASE) await workspace.keychain.ensureIdentity();
@@ -52,8 +52,8 @@ export function rotateKey(target: Target): Promise<KeyList> {
 type Keys = readonly [DataKey, ...DataKey[]];
 
 /**
- * `change` gets the state's key, then the config's, leaving out what there is not, and returns their successors. Each
- * of the two is replaced atomically with its own ring, so a crash in between leaves both readable, and a rerun ends it.
+ * `change` gets the state's key and then the config's, whichever exist, and returns the new keys. State and config
+ * are each replaced atomically with their own keyring, so a crash in between leaves both readable, and a rerun finishes.
  */
 async function changeKeys(
   target: Target,
@@ -84,7 +84,7 @@ async function changeKeys(
   );
 }
 
-/** The state's list rules: a config file from an old commit must not bring a removed recipient back. */
+/** The recipients come from the state: a config file from an old commit must not bring a removed recipient back. */
 async function rotated(
   { keychain, envWithKeys: env }: Workspace,
   [{ ring }]: Keys,

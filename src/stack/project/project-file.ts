@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
-import { editSettings, readSettings } from "./files.ts";
 import { packageName } from "./project-name.ts";
+import { editSettings, readSettings } from "./settings.ts";
 
 export const PROJECT_FILE = "settle.yaml";
 const KEYS = [

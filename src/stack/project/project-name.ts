@@ -10,7 +10,7 @@ export function packageName(dir: string): string | undefined {
   return (isAttributes(manifest) && typeof manifest.name === "string" && manifest.name.trim()) || undefined;
 }
 
-/** A state that records no project is anybody's. */
+/** Refuses another project's state. A state that records no project is accepted. */
 export function requireProject(
   { name }: { readonly name?: string },
   recorded: string | undefined,

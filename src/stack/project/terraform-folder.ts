@@ -6,9 +6,9 @@ import type { StackOptions } from "../types.ts";
 import { DEFAULT_PROGRAM, type ProjectFile, readProjectFile } from "./project-file.ts";
 import { DEFAULT_STACK } from "./stack-name.ts";
 
-/** As the program: the Terraform files of the project's own folder. */
+/** The value of `program` that means the Terraform files in the project's folder. */
 const FOLDER = ".";
-export const DEFAULT_WORKSPACE = "default";
+const DEFAULT_WORKSPACE = "default";
 
 export function hasTerraformFiles(dir: string): boolean {
   return existsSync(dir) && readdirSync(dir).some((name) => /^[^.].*\.(?:tf|tofu)(?:\.json)?$/.test(name));
@@ -26,7 +26,7 @@ export async function defaultStack({ cwd = "", program, env }: StackOptions): Pr
   try {
     if (!hasTerraformFiles(dir) || !runsAsFolder(dir, await readProjectFile(dir), program)) return DEFAULT_STACK;
   } catch {
-    // The command meets the same fault, and explains it.
+    // The command will hit the same error, and report it.
     return DEFAULT_STACK;
   }
   const selected = ".terraform/environment";

@@ -24,6 +24,8 @@ import { requireProject } from "./project-name.ts";
 import { STACK_NAME } from "./stack-name.ts";
 import { defaultStack, runsAsFolder } from "./terraform-folder.ts";
 
+export const STATE_UNREACHABLE = "state-unreachable";
+
 export interface Target extends StackOptions {
   /** Told of what is not an error, such as a key that was just made and needs backing up. */
   readonly onWarning?: (warning: Diagnostic) => void;
@@ -204,7 +206,7 @@ export class Workspace {
     this.warn(await this.#noSuchStack());
   }
 
-  /** Refuses a stack that was never written, since its name is most likely a slip. */
+  /** Refuses a stack that was never written, since its name is most likely a typo. */
   async requireState(store: Pick<EncryptedStore, "serial">): Promise<void> {
     if (store.serial === 0) throw new SettleError(await this.#noSuchStack());
   }
@@ -224,5 +226,3 @@ function requireFolder(dir: string): string {
   if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return dir;
   throw new SettleError({ code: "no-project", summary: `There is no folder ${dir}` });
 }
-
-export const STATE_UNREACHABLE = "state-unreachable";

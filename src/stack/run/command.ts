@@ -71,7 +71,9 @@ export async function runCommand(
           store,
           project: { ...project, markCreates, adoptByName },
           evaluator,
-          policies: await evaluator.loadPolicies(judged(command, request.options) ? workspace.project.policies : []),
+          policies: await evaluator.loadPolicies(
+            policiesApply(command, request.options) ? workspace.project.policies : [],
+          ),
           clock: systemClock,
           secrets,
           signal,
@@ -109,8 +111,8 @@ export async function runCommand(
   return { ...summary, ...(result?.plan && { plan: result.plan }), diagnostics: events.diagnostics };
 }
 
-/** A refresh and an import change nothing outside. */
-function judged(command: Command, { previewOf, adopt, importsOnly }: RunOptions): boolean {
+/** Not to a refresh or an import, which change nothing outside. */
+function policiesApply(command: Command, { previewOf, adopt, importsOnly }: RunOptions): boolean {
   return command !== "refresh" && previewOf !== "refresh" && !adopt && !importsOnly;
 }
 
@@ -121,7 +123,7 @@ function diagnosticsOf(error: unknown): readonly Diagnostic[] {
   ];
 }
 
-/** The way to the caller's listener. */
+/** Forwards events to the caller's listener, and collects the diagnostics. */
 class Events {
   readonly diagnostics: Diagnostic[] = [];
   #ended = false;

@@ -1,5 +1,6 @@
 import { unescape as decodeName } from "node:querystring";
 import { secretPathsOf } from "../../engine/runtime/secrecy.ts";
+import { propertyName } from "../../migrate/program/code.ts";
 import { type Address, parseAddress } from "../../model/address.ts";
 import { type Path, relativeTo } from "../../model/path.ts";
 import { isAttributes, isList, type Value } from "../../model/value.ts";
@@ -51,11 +52,6 @@ function literal(value: Value, secretPaths: readonly Path[], path: Path, indent:
   }
   if (typeof value === "bigint") return `${value}n`;
   return typeof value === "string" ? JSON.stringify(value) : String(value);
-}
-
-function propertyName(key: string): string {
-  if (key === "__proto__") return '["__proto__"]';
-  return key === identifier(key) ? key : JSON.stringify(key);
 }
 
 function identifier(text: string): string {

@@ -30,7 +30,7 @@ export function pinsOf(
     const name = step.deposed ? `${step.address} (deposed)` : step.address;
     actions.set(name, [...(actions.get(name) ?? []), actionOf(step)]);
   }
-  // What stays the same is sent nowhere, and its ignored inputs may move freely.
+  // An unchanged resource's inputs are not pinned: they are never sent, and those under `ignoreChanges` may differ.
   const changing = [...basis.inputs].filter(([address]) => actions.get(address)?.join() !== "same");
   const settings = [...config].filter(([, { secret }]) => !secret);
   return {

@@ -9,14 +9,14 @@ import { encode } from "../../model/value-codec.ts";
 import type { DataKey } from "../../secrets/data-key.ts";
 import { type EnvelopeKind, MAX_ENVELOPE_BYTES, openEnvelope, sealEnvelope } from "../../secrets/envelope.ts";
 import { readTextFile } from "../../support/text-file.ts";
-import { writeWhole } from "../project/files.ts";
+import { writeWhole } from "../project/write-file.ts";
 import type { Opened } from "./command.ts";
 import { movesBetween, type PlanPins, pinsOf } from "./plan-pins.ts";
 
 const KIND: EnvelopeKind = { name: "plan", format: 1 };
 const MOVES_SHOWN = 20;
 
-/** No value is kept but the memos: `up` plans again from the program, and must arrive at the same. */
+/** Only the memos are stored as values. `up` plans again from the program, and checks that plan against the pins. */
 interface Content extends PlanPins {
   readonly stack: string;
   readonly serial: number;

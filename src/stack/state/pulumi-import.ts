@@ -33,16 +33,11 @@ export async function importFromPulumi(given: Target, options: TakeOverOptions):
     throw nothingToImport(options.file, "Check that it is the export of the right stack.");
   }
   const sources = bridgedSources(stack, chosenProviders(workspace));
-  const converted: PulumiConversion[] = [];
-  const origin: Origin = {
+  const origin: Origin<PulumiConversion> = {
     sources: async () => [...sources.values()].map(({ address }) => address),
-    async convert(request, context) {
-      converted.push(await convertStack(stack, sources, request, context));
-      return converted[0] as PulumiConversion;
-    },
+    convert: (request, context) => convertStack(stack, sources, request, context),
   };
-  const result = await takeOver(workspace, origin, options);
-  const [conversion] = converted as [PulumiConversion];
+  const { result, conversion } = await takeOver(workspace, origin, options);
   return conversion.toAdopt.length > 0 ? adoptFromCluster(workspace, conversion, result, options) : result;
 }
 
@@ -93,7 +88,10 @@ async function adoptFromCluster(
   return { ...result, resources: found.resources, notes: [[heading, ...reasons].join("\n  "), ...result.notes] };
 }
 
-/** Names alone prove nothing: staging has the same ones as production. One object may have been made again, though. */
+/**
+ * Finds a provider that points at the wrong cluster. Staging has the same names as production, so uids are compared.
+ * One match is enough, since other objects may have been recreated.
+ */
 function providerElsewhere({ steps }: Plan, { toAdopt }: PulumiConversion): string | undefined {
   const live = new Map(
     steps.map(({ address, object }) => [address, valueAt(object?.before as Value, ["metadata", "uid"])]),

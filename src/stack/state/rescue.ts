@@ -34,7 +34,7 @@ export class Rescue {
   readonly #file: string;
   #stalled = false;
   #due: NodeJS.Immediate | undefined;
-  /** The creates that the user has been told of, once they have been told of the file. */
+  /** The uids of the creates already named in a warning. Undefined until the first warning. */
   #reported: Set<string> | undefined;
 
   constructor(
@@ -42,7 +42,8 @@ export class Rescue {
     private readonly store: EncryptedStore,
     private readonly where: string,
   ) {
-    this.#file = join(LOCAL_FOLDER, `${workspace.stack}.${Date.now()}.rescue`);
+    // With a forward slash, the name needs no quotes in a printed command, even on Windows.
+    this.#file = `${LOCAL_FOLDER}/${workspace.stack}.${Date.now()}.rescue`;
   }
 
   update(stalled: boolean): void {
@@ -169,12 +170,12 @@ export function rescueFiles({ dir, stack }: Workspace): string[] {
   const names = existsSync(folder) ? readdirSync(folder).sort() : [];
   return names
     .filter((name) => /^(.+)\.\d+\.rescue$/.exec(name)?.[1] === stack)
-    .map((name) => join(LOCAL_FOLDER, name));
+    .map((name) => `${LOCAL_FOLDER}/${name}`);
 }
 
 /**
- * For a state that another run has changed since, whose word counts. A create is taken in only if its intent is still
- * open, or if its address is free and its provider known. `left` are the others, unless the state has their objects anyway.
+ * Merges rescued creates into a state that another run has changed since. That state wins: a create is taken in only if
+ * its intent is still open, or if its address is free and its provider known. `left` are the creates with no place.
  */
 function mergeCreates(
   stored: readonly StateRecord[],

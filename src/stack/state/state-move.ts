@@ -201,7 +201,7 @@ function destinationOf(text: string, from: Address, isGroup: boolean): Address {
   return `${prefix}${type}:${encoded(given.name)}`;
 }
 
-/** The destination's own record of this provider. It must point at the same thing, or the moved would read as gone. */
+/** The destination's own record of this provider. It must point at the same thing, or the moved objects would look deleted. */
 function counterpart(provider: ProviderRecord, destination: readonly StateRecord[]): ProviderRecord | undefined {
   const existing = providersIn(destination).find(
     ({ uid, address, superseded }) =>

@@ -38,7 +38,7 @@ export async function removeFromState(
       const { records, write } = openRecords(store.records, (problem) => workspace.warn(problem));
       const resources = resourcesIn(records);
       const named = addresses.flatMap((text) => select(text, resources).records);
-      // Discarding a create that is in doubt spares the real objects that are waiting at its address to be deleted.
+      // Where an address has an in-doubt create, only that is forgotten. Deposed objects there still need deleting.
       const inDoubt = new Set(named.filter(isOpenCreate).map(({ address }) => address));
       const providers = new Set(provider === undefined ? [] : providerUids(provider, records));
       const chosen = new Set(named.filter((record) => isOpenCreate(record) || !inDoubt.has(record.address)));

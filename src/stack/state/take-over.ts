@@ -9,9 +9,9 @@ import { parseSource } from "../../providers/terraform/install/source.ts";
 import { Masker } from "../../secrets/masker.ts";
 import { addProviders } from "../project/add-provider.ts";
 import { setConfig } from "../project/config.ts";
-import { editSettings } from "../project/files.ts";
 import { installContext, type Observing } from "../project/install-context.ts";
 import { PROJECT_FILE } from "../project/project-file.ts";
+import { editSettings } from "../project/settings.ts";
 import { Workspace } from "../project/workspace.ts";
 import { resourcesIn } from "./records.ts";
 
@@ -34,20 +34,24 @@ export interface TakenOver {
 }
 
 /** Another tool's state, once it has been read. */
-export interface Origin {
+export interface Origin<C extends Conversion> {
   /** The Terraform providers that it needs, as `settle add` takes them. Asked once the stack is known to be empty. */
   sources(): Promise<string[]>;
-  convert(request: ConversionRequest, context: InstallContext): Promise<Conversion>;
+  convert(request: ConversionRequest, context: InstallContext): Promise<C>;
 }
 
 /** Fills an empty stack from another tool's state, and writes its program. It reads no object and changes none. */
-export async function takeOver(workspace: Workspace, origin: Origin, options: TakeOverOptions): Promise<TakenOver> {
+export async function takeOver<C extends Conversion>(
+  workspace: Workspace,
+  origin: Origin<C>,
+  options: TakeOverOptions,
+): Promise<{ result: TakenOver; conversion: C }> {
   const { dir, target } = workspace;
   const out = resolve(dir, options.out ?? workspace.project.program);
   const program = slashed(relative(dir, out));
   if (exists(out)) throw programExists(program);
 
-  const work = async (store: StateStore): Promise<TakenOver> => {
+  const work = async (store: StateStore) => {
     if (resourcesIn(store.records).length > 0) {
       throw new SettleError({
         code: "stack-not-empty",
@@ -81,7 +85,7 @@ export async function takeOver(workspace: Workspace, origin: Origin, options: Ta
       await store.write({ remove: conversion.records.map(({ uid }) => uid) }).catch(() => {});
       throw error;
     }
-    return {
+    const result = {
       program,
       resources: resourcesIn(conversion.records).length,
       secrets: conversion.config.filter(({ secret }) => secret).map(({ key }) => key),
@@ -96,6 +100,7 @@ export async function takeOver(workspace: Workspace, origin: Origin, options: Ta
         ...conversion.notes,
       ].map((note) => secrets.mask(note)),
     };
+    return { result, conversion };
   };
   return workspace.withState("write", work, "import");
 }

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { secretPathsOf } from "../../engine/runtime/secrecy.ts";
+import type { Conversion } from "../../migrate/conversion.ts";
 import { Configuration } from "../../migrate/terraform/configuration.ts";
 import { convertState } from "../../migrate/terraform/convert.ts";
 import { declarationOf } from "../../migrate/terraform/declaration.ts";
@@ -30,17 +31,17 @@ export async function importFromTerraform(given: Target, options: TakeOverOption
   const state = readTerraformState(path, options.file);
   if (state.instances.every(isBuiltIn))
     throw nothingToImport(options.file, "Check that it is the state of the right workspace and backend.");
-  // A workspace's state lies in terraform.tfstate.d/NAME, and a pipe lies nowhere.
+  // A workspace's state is in terraform.tfstate.d/NAME. A pipe, such as /dev/stdin, has no folder of its own.
   const folder = path.startsWith("/dev/") ? dir : dirname(path).replace(/[\\/]terraform\.tfstate\.d[\\/][^\\/]+$/, "");
   const configuration = new Configuration(folder, workspace.env);
-  const origin: Origin = {
+  const origin: Origin<Conversion> = {
     async sources() {
       await takeOverConfig(workspace);
       return sourcesOf(state, configuration, workspace);
     },
     convert: (request, context) => convertState(state, configuration, request, context),
   };
-  return takeOver(workspace, origin, options);
+  return (await takeOver(workspace, origin, options)).result;
 }
 
 /** The declaration of one object that was adopted by id. The secrets that it needs go into the stack's config. */
@@ -65,7 +66,7 @@ export async function terraformDeclaration(
   return text;
 }
 
-/** Until the program was written this was a Terraform folder, where `config set` means another stack. */
+/** In a Terraform folder `config set` writes to the workspace's stack. This copies that config to the new `dev` stack. */
 async function takeOverConfig(workspace: Workspace): Promise<void> {
   const { target, stack } = workspace;
   const former = await defaultStack(target);
@@ -74,7 +75,7 @@ async function takeOverConfig(workspace: Workspace): Promise<void> {
   if (entries.length > 0) await setConfig(target, entries);
 }
 
-/** A version that this project has chosen stands. Otherwise the one that wrote the state is the safe one. */
+/** Keeps a version that this project has chosen, and otherwise takes the one that wrote the state. */
 function sourcesOf(state: TerraformState, configuration: Configuration, workspace: Workspace): string[] {
   const chosen = chosenProviders(workspace);
   const written = new Set(

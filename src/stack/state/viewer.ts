@@ -18,7 +18,7 @@ export interface ResourceDetail extends ResourceSummary {
   readonly options: StoredOptions;
 }
 
-/** Shows records with their secrets masked, and the echoes of any other record's. */
+/** Shows records with secrets masked, including any that were copied from another record. */
 export class Viewer {
   readonly #addresses = new Map<string, Address>();
   readonly #secrets: Masker | undefined;

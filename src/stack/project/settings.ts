@@ -1,17 +1,5 @@
-import { randomUUID } from "node:crypto";
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { basename, dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import type * as Yaml from "yaml";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
 import type { Path } from "../../model/path.ts";
@@ -19,9 +7,9 @@ import { didYouMean } from "../../model/suggest.ts";
 import { type Attributes, isAttributes } from "../../model/value.ts";
 import { readOptionalTextFile } from "../../support/text-file.ts";
 import { parseYamlDocument } from "../../support/yaml-file.ts";
+import { cannotWrite, whileLocked, writeWhole } from "./write-file.ts";
 
 const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
-const LONGEST_EDIT = 30_000;
 
 /** `settle.yaml` or a stack's config: a map with known keys, empty if there is no such file. */
 export interface Settings {
@@ -67,29 +55,6 @@ export async function editSettings(path: string, edit: (editor: SettingsEditor) 
   await whileLocked(path, () => rewrite(yaml, path, edit));
 }
 
-/** Git's way: whoever makes `FILE.lock` may write. `work` awaits nothing, so only a kill can leave the lock behind. */
-async function whileLocked(path: string, work: () => void): Promise<void> {
-  const lock = `${existsSync(path) ? realpathSync(path) : path}.lock`;
-  for (;;) {
-    try {
-      writeFileSync(lock, "", { flag: "wx" });
-      break;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw cannotWrite(path, messageOf(error));
-    }
-    const since = lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    if (Math.abs(Date.now() - since) > LONGEST_EDIT) {
-      throw cannotWrite(path, `Another command has locked it. If none is running, delete ${lock}.`);
-    }
-    await sleep(5 + 20 * Math.random());
-  }
-  try {
-    work();
-  } finally {
-    rmSync(lock, { force: true });
-  }
-}
-
 function rewrite(yaml: typeof Yaml, path: string, edit: (editor: SettingsEditor) => void): void {
   const text = readOptionalTextFile(path, { shownAs: basename(path), maxBytes: MAX_SETTINGS_BYTES });
   const document: Yaml.Document = yaml.parseDocument(text ?? "", { schema: "failsafe", uniqueKeys: false });
@@ -132,31 +97,4 @@ function rewrite(yaml: typeof Yaml, path: string, edit: (editor: SettingsEditor)
 /** Whether any reader of YAML takes this for the same text without quotes. */
 function isPlain(text: string): boolean {
   return /^[A-Za-z/]([\w./@:+-]*[\w/])?$/.test(text) && !/^(null|true|false|yes|no|on|off|y|n)$/i.test(text);
-}
-
-/** A crash leaves the old file or the new one, never half of either. */
-export function writeWhole(path: string, text: string): void {
-  try {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    // A device such as /dev/null must be written to, not replaced.
-    if (existing && !existing.isFile()) writeFileSync(path, text);
-    else replaceFile(existing ? realpathSync(path) : path, text, existing?.mode);
-  } catch (error) {
-    throw cannotWrite(path, messageOf(error));
-  }
-}
-
-function replaceFile(path: string, text: string, mode: number | undefined): void {
-  const draft = `${path}.${randomUUID()}`;
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(draft, text, { mode, flush: true });
-    renameSync(draft, path);
-  } finally {
-    if (existsSync(draft)) rmSync(draft);
-  }
-}
-
-function cannotWrite(path: string, detail: string): SettleError {
-  return new SettleError({ code: "unwritable-file", summary: `Cannot write ${basename(path)}`, detail });
 }
