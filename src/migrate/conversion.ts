@@ -2,7 +2,7 @@ import type { Address } from "../model/address.ts";
 import type { SecretRegistry } from "../model/secrets.ts";
 import type { StateRecord } from "../model/state.ts";
 import type { ProviderSource } from "../providers/terraform/install/source.ts";
-import type { ConfigKeys } from "./program/drafting.ts";
+import type { ConfigKeys } from "./program/config-keys.ts";
 import type { Import } from "./program/text.ts";
 
 export interface ConversionRequest {

@@ -16,7 +16,7 @@ import type { Block, Field } from "../../providers/terraform/schema/types.ts";
 /** The legacy SDK calls these optional, though they are not the user's to choose. */
 const NEVER_CHOSEN = new Set(["id", "tags_all"]);
 
-/** Whether an argument is written: never, where it says something, or wherever state has a value. */
+/** Whether an argument is written: never, only where it is not empty, or wherever state has a value. */
 export type Mode = "never" | "unless empty" | "always";
 
 /** An argument that could be written. One inside a list of blocks is one slot for all of them. */

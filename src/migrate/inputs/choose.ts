@@ -40,7 +40,7 @@ interface Attempt extends Choice {
   readonly modes: Modes;
 }
 
-/** `isNoise` names what is better left out if it can be, for reasons beyond this one object. */
+/** `isNoise` picks arguments to omit if possible, such as one that the provider's settings or another resource supplies. */
 export async function chooseArguments(all: Arguments, judge: Judge, isNoise: (slot: Slot) => boolean): Promise<Choice> {
   const attempt = async (modes: Modes): Promise<Attempt> => {
     const inputs = all.inputs(modes);
@@ -101,13 +101,13 @@ function firstMode(all: Arguments, slot: Slot, checked: boolean, isNoise: (slot:
   if (written === false) return "never";
   if ((field.computed || checked) && (field.deprecated !== undefined || isNoise(slot))) return "never";
   if (field.isBlock) return checked && all.valuesOf(slot).every(isHollow) ? "never" : "always";
-  // Unchecked, a false or a zero may be what overrides a default. A port of zero is worth reading in any case.
+  // With no plan to check against, a false or a zero may be overriding a default. A port of zero is worth reading in any case.
   const telling =
     field.type === "number" ? !checked || field.name.endsWith("_port") : field.type === "bool" && !checked;
   return telling ? "always" : "unless empty";
 }
 
-/** Switches the arguments that the provider names, one at a time, for as long as that leaves it less to say. */
+/** Toggles the arguments that the provider's errors name, one at a time, for as long as the errors get fewer. */
 async function repair(all: Arguments, start: Attempt, attempt: (modes: Modes) => Promise<Attempt>): Promise<Attempt> {
   let best = start;
   search: while (best.complaints.length > 0) {
@@ -125,7 +125,7 @@ async function repair(all: Arguments, start: Attempt, attempt: (modes: Modes) =>
   return best;
 }
 
-/** The least loss first: dropping an empty value, adding what is asked for, dropping what says least. */
+/** The toggles to try, mildest first: drop an empty value, add a missing argument, drop the least useful one. */
 function switches(all: Arguments, { complaints, modes }: Attempt): [string, Mode][] {
   const words = new Set(complaints.flatMap(({ text }) => text.match(/\w+/g) ?? []));
   const keys = new Set(complaints.map(({ path }) => path && all.keyAt(path)));

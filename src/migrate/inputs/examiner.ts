@@ -16,6 +16,8 @@ import { Arguments, type Slot } from "./arguments.ts";
 import { isAws, offlineAws } from "./aws.ts";
 import { type Choice, chooseArguments, type Judge } from "./choose.ts";
 
+const EXAMINED_AT_ONCE = 16;
+
 export interface Subject {
   readonly type: string;
   readonly object: LiveObject;
@@ -75,6 +77,23 @@ export class Examiner {
 
   close(): Promise<void> {
     return this.host.close();
+  }
+
+  /** Runs `work` on several items at a time, reports progress, and then closes the provider. */
+  async forEach<T>(
+    items: readonly T[],
+    onProgress: InstallContext["onProgress"],
+    work: (item: T) => Promise<void>,
+  ): Promise<void> {
+    const queue = items.values();
+    let done = 0;
+    const worker = async (): Promise<void> => {
+      for (const item of queue) {
+        await work(item);
+        onProgress?.({ source: this.context.address, phase: "importing", done: ++done, total: items.length });
+      }
+    };
+    await Promise.all(Array.from({ length: EXAMINED_AT_ONCE }, worker)).finally(() => this.close());
   }
 
   private async upgrade({ type, object }: Subject): Promise<{ block: Block; object: LiveObject }> {
@@ -204,7 +223,7 @@ function faultsOf({ complaints, changes }: Choice): number {
   return complaints.length > 0 ? Number.MAX_SAFE_INTEGER : changes.length;
 }
 
-/** Leaves out what the provider would fill in just the same. A generated name is not among those. */
+/** Drops the inputs that the other tool defaulted and the provider would default alike. Generated names are kept. */
 async function withoutPlainDefaults(
   { inputs, defaults }: NonNullable<Subject["given"]>,
   judge: Judge,

@@ -2,59 +2,13 @@ import { type Path, startsWith } from "../../model/path.ts";
 import type { SecretRegistry } from "../../model/secrets.ts";
 import { isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
+import { parseJson } from "../../support/parse-json.ts";
 import type { Examined } from "../inputs/examiner.ts";
-import { access, Call, Code, type Draft, type DraftObject, quote, templateText } from "./code.ts";
+import { access, Call, Code, type Draft, type DraftObject, templateText } from "./code.ts";
+import { type ConfigKeys, looksSecret } from "./config-keys.ts";
 
 /** A shorter JSON text reads well enough as it is. */
 const MIN_JSON = 30;
-
-/** Providers do not mark all of their credentials sensitive: aws marks none. */
-export const CREDENTIAL: RegExp =
-  /(?:secret|secret_id|password|passphrase|token|credentials|(?:access|api|client|consumer|private|secret)_?key)$/;
-
-/** Whether a text gives itself away as a secret, though nobody marked it: a private key, or a URL with a password. */
-export function looksSecret(text: string): boolean {
-  return /PRIVATE KEY-----|:\/\/[^\s/@:]*:[^\s/@]+@/.test(text);
-}
-
-/** Moves values out of the program and into the stack's config. */
-export class ConfigKeys {
-  /** By key: the secrets to store. */
-  readonly secrets: Map<string, string> = new Map();
-  /** Keys that the user must set, since their values were nowhere to be found. */
-  readonly missing: { key: string; secret: boolean; because: string }[] = [];
-  private readonly keysByValue = new Map<string, string>();
-  private readonly taken: Set<string>;
-
-  constructor(existing: Iterable<string> = []) {
-    this.taken = new Set(existing);
-  }
-
-  secret(path: Path, value: string): string {
-    const key = this.keysByValue.get(value) ?? this.newKey(path);
-    this.keysByValue.set(value, key);
-    this.secrets.set(key, value);
-    return `config.requireSecret(${quote(key)})`;
-  }
-
-  ask(path: Path, secret: boolean, because: string): string {
-    const key = this.newKey(path);
-    this.missing.push({ key, secret, because });
-    return `config.${secret ? "requireSecret" : "require"}(${quote(key)})`;
-  }
-
-  private newKey(path: Path): string {
-    const stem = path
-      .join(".")
-      .replace(/[/:]/g, ".")
-      .replace(/[^\w.-]+/g, "-")
-      .slice(0, 150);
-    let key = stem;
-    for (let count = 2; this.taken.has(key); count++) key = `${stem}-${count}`;
-    this.taken.add(key);
-    return key;
-  }
-}
 
 export interface Reference<T> {
   readonly to: T;
@@ -106,7 +60,7 @@ export function draftValue<T>(
     const parts = owner.sources.split(value, path);
     const [first] = parts;
     if (parts.length === 1 && typeof first === "object") return code(refer(first, path));
-    // A secret document is opened only to keep its references. Its other values stay secret, one by one.
+    // A secret JSON text is parsed only if it holds references. Each of its other values then gets a config key.
     const parsed = marked && parts.length === 1 ? undefined : compactJson(value);
     if (parsed) {
       const before = outputs;
@@ -117,7 +71,7 @@ export function draftValue<T>(
     }
     const pieces = parts.map((part) => {
       if (typeof part === "object") return code(refer(part, path));
-      // Between references, punctuation tells nothing.
+      // In a secret, mere punctuation between references is not worth a config key.
       const hidden = marked
         ? parts.length === 1 || /[\p{L}\p{N}]/u.test(part)
         : secrets.appearsIn(part) || looksSecret(part);
@@ -169,10 +123,6 @@ export function draftInputs<T>(
 /** The value of a text that `JSON.stringify` would write again exactly. */
 function compactJson(text: string): Value | undefined {
   if (text.length < MIN_JSON || !/^[{[]/.test(text)) return undefined;
-  try {
-    const value: Value = JSON.parse(text);
-    return JSON.stringify(value) === text ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text) as Value | undefined;
+  return JSON.stringify(value) === text ? value : undefined;
 }

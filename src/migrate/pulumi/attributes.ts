@@ -5,6 +5,7 @@ import type { Marked } from "../../model/provider.ts";
 import { type Attributes, isAttributes, isList, mapAttributes, type Value } from "../../model/value.ts";
 import { membersOf } from "../../providers/terraform/schema/members.ts";
 import type { Field } from "../../providers/terraform/schema/types.ts";
+import { isHollow } from "../inputs/arguments.ts";
 import { RENAMED } from "./renamed.ts";
 
 /*
@@ -44,7 +45,7 @@ export function fieldFor(fields: Fields, property: string, siblings: readonly st
     all.find(({ name }) => bare(name) === bare(property));
   if (exact) return exact;
   const free = all.filter(({ name }) => !siblings.some((sibling) => bare(sibling) === bare(name)));
-  // A property that took a resource lost its suffix, and one that Pulumi could generate was called `name`.
+  // Pulumi pluralises lists, shortens `role_arn` to `role`, and calls a name that it can generate just `name`.
   const guesses = [
     (name: string) => isPluralOf(name, property) || isPluralOf(property, name),
     (name: string) => bare(name.replace(/_(?:name|id|arn)$/, "")) === bare(property),
@@ -65,7 +66,7 @@ export function translate(given: Marked<Attributes>, fields: Fields, type: strin
       const [item, field] = [value[property] ?? null, fieldFor(within, property, names, path.length === 0 ? type : "")];
       const [name, inner] = [field?.name ?? snakeCase(property), relativeTo(secrets, [property])];
       if (item === null) return [];
-      if (!field && !isVoid(item) && property !== "id") strays.push(formatPath([...path, property]));
+      if (!field && !isHollow(item) && property !== "id") strays.push(formatPath([...path, property]));
       if (path.length === 0) properties.set(name, property);
       if (field) return [[name, convert(item, field.type, field, inner, [...path, name])]];
       if (keepStrays && inner.length > 0) secretPaths.push([...path, name]);
@@ -116,8 +117,4 @@ function primitive(value: Value, type: CtyType): Value {
   if (type === "string" && typeof value === "object") return JSON.stringify(value);
   if (type === "number" && typeof value === "string") return parseNumber(value) ?? value;
   return type === "bool" && (value === "true" || value === "false") ? value === "true" : value;
-}
-
-function isVoid(value: Value): boolean {
-  return isList(value) || isAttributes(value) ? Object.values(value).every(isVoid) : !value;
 }

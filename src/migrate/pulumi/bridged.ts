@@ -8,6 +8,7 @@ import { isReadOnly, sensitivePaths } from "../../providers/terraform/schema/wal
 import { fromTerraformInstance } from "../../providers/terraform/stored.ts";
 import { parseJson } from "../../support/parse-json.ts";
 import type { Examined, Examiner } from "../inputs/examiner.ts";
+import { distinctPaths } from "../records.ts";
 import { translate, translatePath } from "./attributes.ts";
 import { type Declared, NotCarried } from "./carried.ts";
 import { optionsOf, pathsOf } from "./options.ts";
@@ -59,9 +60,7 @@ export class Bridge {
 
     const { options, remarks } = optionsOf(resource, toAttribute);
     const marked = [...given.secretPaths, ...stored.secretPaths, ...sensitivePaths(schema.block, examined.inputs)];
-    const secretPaths = [
-      ...new Map(marked.map((path) => outsideLists(path)).map((path) => [formatPath(path), path])).values(),
-    ];
+    const secretPaths = distinctPaths(marked.map(outsideLists));
     const { object } = examined;
     return {
       kind: "bridged",

@@ -1,6 +1,8 @@
 import { type Address, childPrefix, formatAddress } from "../../model/address.ts";
 import { equal } from "../../model/value.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
+import { cached } from "../../providers/terraform/module/node.ts";
+import { freeName } from "../free-name.ts";
 import { Examiner } from "../inputs/examiner.ts";
 import type { Bridge } from "./bridged.ts";
 import { type Carried, type Declared, NotCarried } from "./carried.ts";
@@ -10,7 +12,6 @@ import { PROVIDER, type PulumiResource, STACK } from "./read.ts";
 import { packageOf } from "./types.ts";
 
 export const DEFAULT = "default";
-const EXAMINED_AT_ONCE = 8;
 
 export interface Carrying {
   /** By URN, each after all that it depends on. Default providers with the same settings are one. */
@@ -19,7 +20,7 @@ export interface Carrying {
   readonly left: ReadonlyMap<PulumiResource, string>;
 }
 
-/** Why a resource that is in the export is not one that the stack has. */
+/** Why the Pulumi stack does not manage this entry of its export; undefined if it does. */
 export function whyNotOwned({ raw }: PulumiResource): string | undefined {
   if (raw.external === true) return "Pulumi only read it. Look it up, in place of the values that were written out";
   if (raw.delete === true) return "it was replaced, and Pulumi had yet to delete it";
@@ -53,11 +54,7 @@ export async function carryStack(
     if (why) left.set(resource, why);
     else if (!resource.custom) declared.set(resource, component(resource));
     else if (!provider) left.set(resource, "its provider is not in the export");
-    else
-      users
-        .set(provider, users.get(provider) ?? [])
-        .get(provider)
-        ?.push(resource);
+    else cached(users, provider, () => []).push(resource);
   }
 
   for (const [provider, own] of users) {
@@ -74,15 +71,9 @@ export async function carryStack(
     else if (!bridge) for (const resource of own) await attempt(resource, () => carryKubernetes(resource));
     else {
       const examiner = await Examiner.start(bridge.source, settings, true, context);
-      const queue = own.values();
-      let done = 0;
-      const work = async (): Promise<void> => {
-        for (const resource of queue) {
-          await attempt(resource, () => bridge.carry(resource, examiner));
-          context.onProgress?.({ source: bridge.source.address, phase: "importing", done: ++done, total: own.length });
-        }
-      };
-      await Promise.all(Array.from({ length: EXAMINED_AT_ONCE }, work)).finally(() => examiner.close());
+      await examiner.forEach(own, context.onProgress, (resource) =>
+        attempt(resource, () => bridge.carry(resource, examiner)),
+      );
     }
   }
   return { carried: placed(resources, declared), left };
@@ -124,8 +115,7 @@ function placed(
     // Components and charts put their members under their names, whatever their types.
     const slot = (name: string): Address =>
       formatAddress(prefix, own.kind === "component" || own.kind === "release" ? "" : own.type, name);
-    let name = stem;
-    for (let count = 2; !twin && taken.has(slot(name)); count++) name = `${stem}-${count}`;
+    const name = twin ? stem : freeName(stem, (each) => taken.has(slot(each)));
     taken.add(slot(name));
     const entry = twin || {
       ...own,

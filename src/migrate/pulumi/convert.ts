@@ -1,15 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { type Path, valueAt } from "../../model/path.ts";
+import { unlessEmpty } from "../../model/records.ts";
 import { asUid, OUTPUTS_UID, type ResourceRecord, type StateRecord, type Uid } from "../../model/state.ts";
 import { stringsIn } from "../../model/value.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
-import { type ProviderSource, packageNameOf, parseSource } from "../../providers/terraform/install/source.ts";
+import { type ProviderSource, parseSource } from "../../providers/terraform/install/source.ts";
 import { shippedRules } from "../../providers/terraform/rules/shipped.ts";
 import { schemasOf } from "../../providers/terraform/schema/installed.ts";
 import type { Schemas } from "../../providers/terraform/schema/types.ts";
 import type { Conversion, ConversionRequest } from "../conversion.ts";
 import type { Examined } from "../inputs/examiner.ts";
-import { ConfigKeys, looksSecret } from "../program/drafting.ts";
+import { ConfigKeys, looksSecret } from "../program/config-keys.ts";
+import { groupsAround, providerRecord } from "../records.ts";
 import { Bridge } from "./bridged.ts";
 import type { Carried } from "./carried.ts";
 import { carryStack, DEFAULT, whyNotOwned } from "./carry.ts";
@@ -31,7 +33,7 @@ export interface PulumiConversion extends Conversion {
   readonly settled: string;
 }
 
-/** By Pulumi package. One that the project has added serves the package of its name. */
+/** The Terraform provider for each Pulumi package. A provider of that name in the project wins over the known one. */
 export function bridgedSources({ resources }: PulumiStack, chosen: Iterable<string>): Map<string, ProviderSource> {
   const packages = new Set(
     resources.filter((each) => each.custom && !whyNotOwned(each)).map(({ type }) => packageOf(type)),
@@ -48,7 +50,7 @@ export function bridgedSources({ resources }: PulumiStack, chosen: Iterable<stri
   );
 }
 
-/** Nothing is written. */
+/** Works out the records, the program and the config. It writes nothing. */
 export async function convertStack(
   stack: PulumiStack,
   sources: ReadonlyMap<string, ProviderSource>,
@@ -78,7 +80,11 @@ export async function convertStack(
   const keys = new ConfigKeys(configured);
   const inConfig = all.filter(fitsConfig);
   const writer = new ProgramWriter({
-    ...{ header, carried, outputs, keys, secrets },
+    header,
+    carried,
+    outputs,
+    keys,
+    secrets,
     configured: new Set(inConfig),
     dependencies: new Dependencies(stack.resources, carried),
     imports: new Map([
@@ -93,16 +99,7 @@ export async function convertStack(
   const uids = new Map([...providers, ...bridged].map((each) => [each, asUid(randomUUID())]));
   const sourceOf = ({ module }: Carried): ProviderSource => parseSource(module as string);
   const records: StateRecord[] = [
-    ...providers.map(
-      (each): StateRecord => ({
-        kind: "provider",
-        uid: uids.get(each) as Uid,
-        address: each.address,
-        package: packageNameOf(sourceOf(each)),
-        secretPaths: [],
-        hosts: [],
-      }),
-    ),
+    ...providers.map((each) => providerRecord(uids.get(each) as Uid, each.address, sourceOf(each))),
     ...bridged.map((each) => recordOf(each, sourceOf(each), uids, writer.uses.get(each) ?? [])),
     {
       kind: "outputs",
@@ -130,7 +127,7 @@ export async function convertStack(
   };
 }
 
-/** A default provider's settings were the stack's config in Pulumi too. There a secret can only be text. */
+/** A default provider's settings go into the stack's config, as in Pulumi, unless a secret is not a top-level string. */
 function fitsConfig({ kind, name, inputs }: Carried): boolean {
   const isText = (path: Path): boolean => path.length === 1 && typeof valueAt(inputs.value, path) === "string";
   const nested = Object.values(inputs.value).filter((value) => typeof value === "object");
@@ -167,10 +164,7 @@ function recordOf(
   const edges = (wanted: (input?: string) => unknown): Uid[] => [
     ...new Set(uses.flatMap(({ to, input }) => (wanted(input) ? (uids.get(to) ?? []) : []))),
   ];
-  const through = (names: readonly string[] = []): Uid[] | undefined =>
-    [edges((input) => names.includes(input ?? ""))].find(({ length }) => length > 0);
-  const groups: string[] = [];
-  for (let group = carried.parent; group; group = group.parent) groups.unshift(group.address);
+  const through = (names: readonly string[] = []) => unlessEmpty(edges((input) => names.includes(input ?? "")));
   return {
     kind: "resource",
     uid: uids.get(carried) as Uid,
@@ -183,7 +177,7 @@ function recordOf(
     dependencies: edges(() => true),
     containers: through(rule?.containedBy),
     attachedTo: through(rule?.attachedTo),
-    groups: groups.length > 0 ? groups : undefined,
+    groups: groupsAround(carried.parent),
     key: rule?.key?.(object.inputs),
     options: {
       protect: resource.raw.protect === true || undefined,

@@ -1,3 +1,4 @@
+import { cached } from "../../providers/terraform/module/node.ts";
 import type { Carried } from "./carried.ts";
 import type { PulumiResource } from "./read.ts";
 
@@ -12,11 +13,7 @@ export class Dependencies {
     private readonly carried: ReadonlyMap<string, Carried>,
   ) {
     this.#resources = new Map(resources.map((resource) => [resource.urn, resource]));
-    for (const { parent, urn } of this.#resources.values())
-      this.#children
-        .set(parent, this.#children.get(parent) ?? [])
-        .get(parent)
-        ?.push(urn);
+    for (const { parent, urn } of this.#resources.values()) cached(this.#children, parent, () => []).push(urn);
     this.#places = new Map([...new Set(carried.values())].map((each, index) => [each, index]));
   }
 

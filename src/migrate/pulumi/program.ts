@@ -3,14 +3,8 @@ import type { SecretRegistry } from "../../model/secrets.ts";
 import { stringsIn, type Value } from "../../model/value.ts";
 import { camelCase, Names } from "../../providers/terraform/codegen/names.ts";
 import { access, Call, Code, comment, construction, type DraftObject, print, quote } from "../program/code.ts";
-import {
-  type ConfigKeys,
-  type Drafting,
-  draftInputs,
-  draftValue,
-  NO_SOURCES,
-  type Reference,
-} from "../program/drafting.ts";
+import type { ConfigKeys } from "../program/config-keys.ts";
+import { type Drafting, draftInputs, draftValue, NO_SOURCES, type Reference } from "../program/drafting.ts";
 import { exportStatement, type Import, programText, SDK_NAMES } from "../program/text.ts";
 import type { Carried } from "./carried.ts";
 import { DEFAULT } from "./carry.ts";
@@ -102,17 +96,17 @@ export class ProgramWriter {
     const remarks = (carried.remarks ?? []).map((remark) => `${comment(remark)}\n`).join("");
     this.#statements.push((imports) => {
       const variable = this.#variables.get(carried);
-      const start = `${remarks}${variable ? `const ${variable} = ` : ""}new `;
+      const start = `${variable ? `const ${variable} = ` : ""}new `;
       if (kind === "component")
-        return `${start}Component(${quote(type)}, ${quote(name)}${parent ? `, ${print(options)}` : ""});`;
-      const callee = `${start.slice(remarks.length)}${this.#imports.get(carried.module ?? "")?.namespace}.${carried.className}(`;
+        return `${remarks}${start}Component(${quote(type)}, ${quote(name)}${parent ? `, ${print(options)}` : ""});`;
+      const callee = `${start}${this.#imports.get(carried.module ?? "")?.namespace}.${carried.className}(`;
       return (
         remarks + construction(callee, name, draft, imports && importId ? { ...options, import: importId } : options)
       );
     });
   }
 
-  /** Those of `needed` that neither the references nor the others lead to. */
+  /** The dependencies that need a `dependsOn`: those that no reference or other dependency already implies. */
   #unimplied(needed: readonly Carried[], referred: readonly Carried[]): Carried[] {
     const open = needed.filter((each) => !referred.includes(each));
     if (open.length === 0) return open;

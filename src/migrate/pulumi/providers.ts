@@ -7,7 +7,7 @@ import type { Schemas } from "../../providers/terraform/schema/types.ts";
 import { sensitivePaths } from "../../providers/terraform/schema/walk.ts";
 import { parseJson } from "../../support/parse-json.ts";
 import { awsSettingsSeenIn, isAws } from "../inputs/aws.ts";
-import { CREDENTIAL } from "../program/drafting.ts";
+import { CREDENTIAL } from "../program/config-keys.ts";
 import { fieldFor, translate } from "./attributes.ts";
 import { type Declared, NotCarried } from "./carried.ts";
 import type { PulumiResource } from "./read.ts";

@@ -13,7 +13,7 @@ const RESOURCE_REFERENCE = "5cf8f73096256a8f31e491e813e4eb8e";
 
 export const STACK = "pulumi:pulumi:Stack";
 export const PROVIDER = "pulumi:providers:";
-export const EXPORT = "pulumi stack export --show-secrets --file stack.json";
+const EXPORT = "pulumi stack export --show-secrets --file stack.json";
 
 export interface Properties extends Marked<Attributes> {
   /** Where an asset was, of which the export holds no file. Its hash stands in its place. */

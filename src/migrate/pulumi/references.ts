@@ -16,7 +16,7 @@ const PREFERRED = ["arn", "name", "bucket", "result", "id"];
 export interface Candidate extends Reference<Carried> {
   readonly attribute: Path;
   readonly value: string | number;
-  /** Nobody chose it, so nobody would have written it out. */
+  /** The provider made it up, so an equal value elsewhere must have been copied from it. */
   readonly generated: boolean;
 }
 
@@ -36,7 +36,7 @@ export function candidatesIn(to: Carried): Candidate[] {
       .filter(([path, value]) => value && !(AMBIENT.test(String(path[0])) && path[1] !== "loadBalancer"))
       .map(([attribute, value]) => {
         const isListed = to.generated?.some((text) => startsWith(attribute, text.split("."))) ?? false;
-        // An id is often just the name that was chosen, and a default is no more telling than a choice.
+        // A value that repeats an input, as an id often repeats the name, does not count as generated.
         const isChosen = Object.entries(to.inputs.value).some(
           ([name, input]) => input === value && !to.generated?.includes(name),
         );
@@ -122,7 +122,7 @@ function namesItsKind({ to, attribute }: Candidate, path: Path, inputs: Value): 
   return isKindBeside || new RegExp(`${stem}(?:s|ref|keyref)?(?:name)?$`).test(words);
 }
 
-/** Of equal values, the one whose name is likest the input's. Undefined if they are of several resources. */
+/** Of equal values, the one whose name is closest to the input's. Undefined if they are of several resources. */
 function best(candidates: readonly Candidate[], path: Path): Candidate | undefined {
   const input = String(path.findLast((step) => typeof step === "string")).replace(/s$/, "");
   const rank = ({ attribute, generated, to }: Candidate): number => {

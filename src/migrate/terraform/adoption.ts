@@ -17,7 +17,7 @@ import {
 } from "../../model/state.ts";
 import { addressOfSteps, blockAddressAt, formatSteps, type Step } from "../../model/terraform-address.ts";
 import { inferredInputs } from "../../providers/terraform/change/config.ts";
-import { packageNameOf, sourceFor } from "../../providers/terraform/install/source.ts";
+import { sourceFor } from "../../providers/terraform/install/source.ts";
 import { hclMark } from "../../providers/terraform/module/hcl-mark.ts";
 import { follow } from "../../providers/terraform/module/records.ts";
 import { providerType } from "../../providers/terraform/package.ts";
@@ -25,6 +25,7 @@ import { shippedRules } from "../../providers/terraform/rules/shipped.ts";
 import type { Block, Schemas } from "../../providers/terraform/schema/types.ts";
 import { sensitivePaths } from "../../providers/terraform/schema/walk.ts";
 import { fromTerraformInstance, keptIn } from "../../providers/terraform/stored.ts";
+import { providerRecord } from "../records.ts";
 import { formatInstance, moduleSteps, stepsOfInstance } from "./address.ts";
 import { originOf, originsRecord } from "./origins.ts";
 import { addressOfProvider } from "./providers.ts";
@@ -53,7 +54,7 @@ export function adoptedRecords(
   const resources = placed.map(({ instance, uid, steps }): ResourceRecord => {
     const { type } = instance;
     const source = sourceFor(addressOfProvider(instance).source);
-    const provider = providers.get(instance.provider) ?? providerRecord(instance);
+    const provider = providers.get(instance.provider) ?? providerOf(instance);
     providers.set(instance.provider, provider);
     const schema = schemas.get(source.address)?.of("resources", type);
     if (!schema) throw unknownType(instance, source.address);
@@ -114,18 +115,11 @@ export function adoptedRecords(
   ];
 }
 
-function providerRecord(instance: Instance): ProviderRecord {
+function providerOf(instance: Instance): ProviderRecord {
   const { module, source: written, alias = "default", key } = addressOfProvider(instance);
   const source = sourceFor(written);
   const address = addressOfSteps("", [...moduleSteps(module), { type: providerType(source), name: alias, key }]);
-  return {
-    kind: "provider",
-    uid: asUid(randomUUID()),
-    address,
-    package: packageNameOf(source),
-    secretPaths: [],
-    hosts: [],
-  };
+  return providerRecord(asUid(randomUUID()), address, source);
 }
 
 /** It is kept as Terraform wrote it. The provider upgrades it when it is first used. */
@@ -182,7 +176,7 @@ class Edges {
     }
   }
 
-  /** Within a module, a block is meant in the same instance of that module. */
+  /** A dependency on a block in the same module means the block in the same instance of that module. */
   from(steps: readonly Step[], blocks: readonly string[]): Edge[] {
     const places = steps.map((_, depth) => ({
       prefix: prefixAt(steps, depth),

@@ -6,7 +6,9 @@ import type { Path } from "../../model/path.ts";
 import { asUid, type Uid } from "../../model/state.ts";
 import type { InstanceKey } from "../../model/terraform-address.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
+import { cached } from "../../providers/terraform/module/node.ts";
 import { fromTerraformInstance } from "../../providers/terraform/stored.ts";
+import { freeName } from "../free-name.ts";
 import { type Examined, Examiner } from "../inputs/examiner.ts";
 import { blockAddress, formatInstance, parseModule } from "./address.ts";
 import type { Configuration } from "./configuration.ts";
@@ -16,7 +18,6 @@ import { type Instance, sensitivePathsOf } from "./read.ts";
 import type { Referent } from "./references.ts";
 
 const COMPONENT_TYPE = "module";
-const EXAMINED_AT_ONCE = 16;
 
 /** One instance of a Terraform module, which becomes a component. */
 export interface CarriedModule {
@@ -50,11 +51,11 @@ export async function carryInstances(
   const edges = new Map<string, Set<string>>();
   const dependents = new Map<string, Set<string>>();
   for (const instance of instances) {
-    const own = setAt(edges, blockAddress(instance));
+    const own = cached(edges, blockAddress(instance), () => new Set());
     for (const block of instance.dependencies) {
       // A deposed object's edges are those of an older configuration.
       if (!instance.deposed) own.add(block);
-      setAt(dependents, block).add(instance.type);
+      cached(dependents, block, () => new Set()).add(instance.type);
     }
   }
   const graph = new BlockGraph(edges);
@@ -69,48 +70,36 @@ export async function carryInstances(
       provider.settings.complete,
       context,
     );
-    const queue = own.values();
-    let done = 0;
-    const work = async (): Promise<void> => {
-      for (const instance of queue) {
-        const { type, module, key } = instance;
-        const block = blockAddress(instance);
-        const source = configuration.resource(instance);
-        const subject = {
-          type,
-          object: fromTerraformInstance(instance.object),
-          source,
-          dependents: dependents.get(block),
-        };
-        const examined = await examiner.examine(subject).catch((error: unknown) => {
-          throw about(instance, error);
-        });
-        const secretPaths = [...(examined.object.secretPaths ?? []), ...sensitivePathsOf(instance)];
-        const referent = { block, module, key, type, order: graph.order.get(block) ?? 0 };
-        carried.push({
-          ...referent,
-          ...places.of(instance),
-          uid: asUid(randomUUID()),
-          instance,
-          provider,
-          source,
-          examined,
-          secretPaths,
-        });
-        context.onProgress?.({ source: provider.source.address, phase: "importing", done: ++done, total: own.length });
-      }
-    };
-    await Promise.all(Array.from({ length: EXAMINED_AT_ONCE }, work)).finally(() => examiner.close());
+    await examiner.forEach(own, context.onProgress, async (instance) => {
+      const { type, module, key } = instance;
+      const block = blockAddress(instance);
+      const source = configuration.resource(instance);
+      const subject = {
+        type,
+        object: fromTerraformInstance(instance.object),
+        source,
+        dependents: dependents.get(block),
+      };
+      const examined = await examiner.examine(subject).catch((error: unknown) => {
+        throw about(instance, error);
+      });
+      const secretPaths = [...(examined.object.secretPaths ?? []), ...sensitivePathsOf(instance)];
+      const referent = { block, module, key, type, order: graph.order.get(block) ?? 0 };
+      carried.push({
+        ...referent,
+        ...places.of(instance),
+        uid: asUid(randomUUID()),
+        instance,
+        provider,
+        source,
+        examined,
+        secretPaths,
+      });
+    });
   }
   const written = new Map(instances.map((instance, index) => [instance, index]));
   carried.sort((a, b) => a.order - b.order || (written.get(a.instance) ?? 0) - (written.get(b.instance) ?? 0));
   return { carried, graph };
-}
-
-function setAt(sets: Map<string, Set<string>>, key: string): Set<string> {
-  const set = sets.get(key) ?? new Set<string>();
-  sets.set(key, set);
-  return set;
 }
 
 function about(instance: Instance, error: unknown): unknown {
@@ -153,8 +142,7 @@ class Places {
         : `${given}-${String(key)
             .replace(/[^\p{L}\p{N}_.@+-]+/gu, "-")
             .slice(0, 100)}`;
-    let name = stem;
-    for (let count = 2; this.taken.has(formatAddress(prefix, type, name)); count++) name = `${stem}-${count}`;
+    const name = freeName(stem, (each) => this.taken.has(formatAddress(prefix, type, each)));
     const place = { type, name, parent, address: formatAddress(prefix, type, name) };
     this.taken.add(place.address);
     this.places.set(id, place);

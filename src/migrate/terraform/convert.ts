@@ -1,12 +1,13 @@
-import { formatPath, type Path, valueAt } from "../../model/path.ts";
-import { OUTPUTS_UID, type ResourceRecord, type StateRecord, type Uid } from "../../model/state.ts";
+import { valueAt } from "../../model/path.ts";
+import { unlessEmpty } from "../../model/records.ts";
+import { OUTPUTS_UID, type ResourceRecord, type StateRecord } from "../../model/state.ts";
 import { stringsIn } from "../../model/value.ts";
 import type { InstallContext } from "../../providers/terraform/install/progress.ts";
-import { packageNameOf } from "../../providers/terraform/install/source.ts";
 import { shippedRules } from "../../providers/terraform/rules/shipped.ts";
 import type { Conversion, ConversionRequest } from "../conversion.ts";
-import { ConfigKeys } from "../program/drafting.ts";
-import { type Carried, type CarriedModule, carryInstances } from "./carry.ts";
+import { ConfigKeys } from "../program/config-keys.ts";
+import { distinctPaths, groupsAround, providerRecord } from "../records.ts";
+import { type Carried, carryInstances } from "./carry.ts";
 import type { Configuration } from "./configuration.ts";
 import { lifecycleOf } from "./lifecycle.ts";
 import { notesOn, notesOnGuesses } from "./notes.ts";
@@ -16,7 +17,7 @@ import { type CarriedProvider, carryProviders, DEFAULT, isBuiltIn } from "./prov
 import type { TerraformState } from "./read.ts";
 import { Tracer } from "./tracing.ts";
 
-/** Nothing is written. */
+/** Works out the records, the program and the config. It writes nothing. */
 export async function convertState(
   state: TerraformState,
   configuration: Configuration,
@@ -54,16 +55,7 @@ export async function convertState(
   const program = writer.write(request.header);
 
   const records: StateRecord[] = [
-    ...providers.map(
-      ({ uid, address, source }): StateRecord => ({
-        kind: "provider",
-        uid,
-        address,
-        package: packageNameOf(source),
-        secretPaths: [],
-        hosts: [],
-      }),
-    ),
+    ...providers.map(({ uid, address, source }) => providerRecord(uid, address, source)),
     ...carried.map((object) => recordOf(object, writer.uses.get(object) ?? [])),
     {
       kind: "outputs",
@@ -113,13 +105,8 @@ function recordOf(carried: Carried, uses: Uses): ResourceRecord {
   const { uid, address, type, instance, provider, examined, secretPaths } = carried;
   const { protect, retainOnDelete } = lifecycleOf(carried);
   const rule = shippedRules(provider.source)?.ruleFor(type);
-  const usedThrough = (inputs: readonly string[] = []): Uid[] | undefined => {
-    const uids = uses.filter(({ argument }) => inputs.includes(argument ?? "")).map(({ to }) => to.uid);
-    return uids.length > 0 ? [...new Set(uids)] : undefined;
-  };
-  const groups: string[] = [];
-  for (let module: CarriedModule | undefined = carried.parent; module; module = module.parent)
-    groups.unshift(module.address);
+  const usedThrough = (inputs: readonly string[] = []) =>
+    unlessEmpty([...new Set(uses.filter(({ argument }) => inputs.includes(argument ?? "")).map(({ to }) => to.uid))]);
   return {
     kind: "resource",
     uid,
@@ -129,11 +116,11 @@ function recordOf(carried: Carried, uses: Uses): ResourceRecord {
     status: instance.tainted ? "tainted" : "ready",
     deposed: instance.deposed ? true : undefined,
     object: examined.object,
-    secretPaths: [...new Map<string, Path>(secretPaths.map((path) => [formatPath(path), path])).values()],
+    secretPaths: distinctPaths(secretPaths),
     dependencies: [...new Set(uses.map(({ to }) => to.uid))],
     containers: usedThrough(rule?.containedBy),
     attachedTo: usedThrough(rule?.attachedTo),
-    groups: groups.length > 0 ? groups : undefined,
+    groups: groupsAround(carried.parent),
     key: rule?.key?.(examined.object.inputs),
     // Terraform lets a deposed object go even where its successor is protected.
     options: { protect: instance.deposed ? undefined : protect, retainOnDelete, repeatable: rule?.repeatable },

@@ -7,7 +7,8 @@ import type { InstallContext } from "../../providers/terraform/install/progress.
 import { type ProviderSource, sourceOfPackage } from "../../providers/terraform/install/source.ts";
 import { Examiner } from "../inputs/examiner.ts";
 import { Code, construction, type DraftObject, quote } from "../program/code.ts";
-import { ConfigKeys, draftInputs, NO_SOURCES } from "../program/drafting.ts";
+import { ConfigKeys } from "../program/config-keys.ts";
+import { draftInputs, NO_SOURCES } from "../program/drafting.ts";
 import { DEFAULT } from "./providers.ts";
 
 export interface Adopted {

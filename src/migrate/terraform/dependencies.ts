@@ -22,7 +22,7 @@ export class Dependencies {
       for (const reached of this.#reachedFrom(block)) this.#behindCreateFirst.add(reached);
   }
 
-  /** Those that the imported state had stay, unless they have been turned round since. */
+  /** The imported state's dependencies are kept too, unless one has since been reversed. */
   of(record: ResourceRecord, place: Place): string[] {
     const own = blockAddress(place);
     const used = this.#usedBy(record);

@@ -2,6 +2,7 @@ import { parseAddress } from "../../model/address.ts";
 import type { ResourceRecord } from "../../model/state.ts";
 import { formatSteps, type Step, stepsOf } from "../../model/terraform-address.ts";
 import { hclMarkOf } from "../../providers/terraform/module/hcl-mark.ts";
+import { freeName } from "../free-name.ts";
 import { formatInstance, type InstanceAddress } from "./address.ts";
 import type { Origin } from "./origins.ts";
 
@@ -31,9 +32,8 @@ export function placesOf(resources: readonly ResourceRecord[], origins: readonly
         .filter(Boolean)
         .map((step) => `module.${identifier(step)}`)
         .join(".");
-      place = { module, type, name: identifier(name) };
-      for (let count = 2; taken.has(formatInstance(place)); count++)
-        place = { ...place, name: `${identifier(name)}_${count}` };
+      const isTaken = (each: string): boolean => taken.has(formatInstance({ module, type, name: each }));
+      place = { module, type, name: freeName(identifier(name), isTaken, "_") };
       taken.add(formatInstance(place));
       byAddress.set(address, place);
     }

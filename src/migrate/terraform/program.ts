@@ -1,7 +1,9 @@
 import type { SecretRegistry } from "../../model/secrets.ts";
 import { camelCase, exportNames, Names, pascalCase, withoutProvider } from "../../providers/terraform/codegen/names.ts";
+import { cached } from "../../providers/terraform/module/node.ts";
 import { Call, Code, comment, construction, type Draft, type DraftObject, print, quote } from "../program/code.ts";
-import { type ConfigKeys, type Drafting, draftInputs, draftValue } from "../program/drafting.ts";
+import type { ConfigKeys } from "../program/config-keys.ts";
+import { type Drafting, draftInputs, draftValue } from "../program/drafting.ts";
 import { exportStatement, type Import, programText, SDK_NAMES } from "../program/text.ts";
 import type { Carried, CarriedModule } from "./carry.ts";
 import { lifecycleOf } from "./lifecycle.ts";
@@ -49,10 +51,7 @@ export class ProgramWriter {
     for (const object of parts.carried.filter(({ instance }) => !instance.deposed)) {
       const { block, object: live, inputs } = object.examined;
       this.references.add(object, block, live.outputs, inputs);
-      this.byBlock
-        .set(object.block, this.byBlock.get(object.block) ?? [])
-        .get(object.block)
-        ?.push(object);
+      cached(this.byBlock, object.block, () => []).push(object);
     }
     this.drafting = {
       keys: parts.keys,
@@ -136,7 +135,9 @@ export class ProgramWriter {
     if (members.length <= MOST_LISTED) return each();
     if (!this.variables.has(block)) {
       const { instance, type } = members[0] as Carried;
-      const opening = `const ${this.variables.set(block, this.names.take(`all${pascalCase(nameFor(instance.name, type))}`)).get(block)} = `;
+      const variable = this.names.take(`all${pascalCase(nameFor(instance.name, type))}`);
+      this.variables.set(block, variable);
+      const opening = `const ${variable} = `;
       const list = each();
       this.statements.push(() => `${opening}${print(list, opening.length)};`);
     }

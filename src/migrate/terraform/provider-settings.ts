@@ -10,7 +10,7 @@ import { type Attributes, isAttributes, isList, mapAttributes, type Value } from
 import { plain } from "../../providers/terraform/module/lower.ts";
 import type { Block } from "../../providers/terraform/schema/types.ts";
 import { Code, type Draft, type DraftObject } from "../program/code.ts";
-import { type ConfigKeys, CREDENTIAL, looksSecret } from "../program/drafting.ts";
+import { type ConfigKeys, CREDENTIAL, looksSecret } from "../program/config-keys.ts";
 import { moduleSteps, type ProviderAddress } from "./address.ts";
 import type { Configuration } from "./configuration.ts";
 import { Replay } from "./replay.ts";

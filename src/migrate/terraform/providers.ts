@@ -7,8 +7,9 @@ import type { InstallContext } from "../../providers/terraform/install/progress.
 import { type ProviderSource, sourceFor } from "../../providers/terraform/install/source.ts";
 import { providerType } from "../../providers/terraform/package.ts";
 import { openProviderSchema, type ProviderSchema } from "../../providers/terraform/schema/provider-schema.ts";
+import { freeName } from "../free-name.ts";
 import { awsSettingsSeenIn, isAws } from "../inputs/aws.ts";
-import type { ConfigKeys } from "../program/drafting.ts";
+import type { ConfigKeys } from "../program/config-keys.ts";
 import { type ProviderAddress, parseModule, parseProviderAddress } from "./address.ts";
 import type { Configuration } from "./configuration.ts";
 import { type ProviderSettings, readProviderBlock } from "./provider-settings.ts";
@@ -53,8 +54,7 @@ export async function carryProviders(
     const source = sourceFor(written.source);
     const modules = (parseModule(written.module) ?? []).map((step) => step.name);
     const stem = [...modules, written.alias, written.key].filter((part) => part !== undefined).join("-") || DEFAULT;
-    let name = stem;
-    for (let count = 2; taken.has(formatAddress("", providerType(source), name)); count++) name = `${stem}-${count}`;
+    const name = freeName(stem, (each) => taken.has(formatAddress("", providerType(source), each)));
     const address = formatAddress("", providerType(source), name);
     taken.add(address);
 

@@ -29,7 +29,7 @@ export interface Reference<T> extends Drafted<T> {
 export type Part<T> = string | Reference<T>;
 export type Sources<T> = DraftedSources<Reference<T>>;
 
-/** Who is looking. */
+/** The resource or output whose values are being traced. */
 export interface Onlooker {
   /** An address, or `output.NAME`. */
   readonly name: string;

@@ -24,7 +24,7 @@ import { hostOf } from "../../providers/terraform/module/root.ts";
 import { withOwnMarks } from "../../providers/terraform/module/variables.ts";
 import type { Configuration, FoundModule } from "./configuration.ts";
 
-/** What a replay takes in place of a plan. */
+/** The values that a replay takes from the state, where a real run would plan them. */
 export interface Past {
   /** The instances that a block had, by key. */
   instances(replay: Replay, block: ResourceBlock): ReadonlyMap<InstanceKey, Val> | undefined;
@@ -153,7 +153,7 @@ export class Replay {
     return gathered(call, instances && new Map(instances));
   }
 
-  /** The first entry ends a cycle. */
+  /** Memoised. The value is unknown while it is being computed, which ends any cycle. */
   #once(name: string, compute: () => Val): Val {
     if (!this.#values.has(name)) this.#values.set(name, DYNAMIC).set(name, orUnknown(compute));
     return this.#values.get(name) as Val;

@@ -31,7 +31,7 @@ import { orUnknown, Replay } from "./replay.ts";
  */
 
 const TOKEN = /\uE000(\d+)\uE001/;
-/** A number cannot hold one, so a random number's token is its index added to this. */
+/** A number cannot hold a text token, so a random number's token is its index added to this. */
 const NUMBER_TOKENS = 7_391_046_200_000_000;
 const NUMBER_TOKEN = /73910462(\d{8})/g;
 /** Stands for a variable that only a command line gave. */
@@ -171,7 +171,7 @@ export class Tracer {
     };
   }
 
-  /** For a text that is no template of its argument, as when an API has reformatted it. Only that argument's own tokens count. */
+  /** For a text that matches none of its argument's templates, as when an API reformatted it: looks for their tokens in it. */
   #embedded(text: string, templates: readonly string[]): Part<Carried>[] {
     const parts = templates.flatMap((template) => this.#partsOf(template));
     const tokens = [...new Set(parts.filter((part) => typeof part === "object"))];

@@ -11,6 +11,7 @@ import { equal, type Value } from "../../model/value.ts";
 import { type ProviderSource, sourceOfPackage } from "../../providers/terraform/install/source.ts";
 import type { OutputAbout } from "../../providers/terraform/module/folder.ts";
 import { hclMarkOf } from "../../providers/terraform/module/hcl-mark.ts";
+import { cached } from "../../providers/terraform/module/node.ts";
 import { MARK } from "../../providers/terraform/recovery/marks.ts";
 import { keptIn, toTerraformInstance } from "../../providers/terraform/stored.ts";
 import { formatInstance, parseProviderAddress } from "./address.ts";
@@ -20,7 +21,7 @@ import { identifier, type Place, placesOf } from "./places.ts";
 import type { Instance } from "./read.ts";
 import { sensitiveAttributesOf } from "./sensitive.ts";
 
-/** Readers only need it to be a version. An old one is accepted by all. */
+/** The `terraform_version` of a state that was not imported. Every newer version accepts an old one. */
 const WRITTEN_BY = "1.5.7";
 const MOST_NAMED = 10;
 
@@ -74,10 +75,7 @@ export function toTerraformState(records: readonly StateRecord[], warn: (problem
   const blocks = new Map<string, Exported[]>();
   for (const instance of [...instances, ...(origins?.builtIn ?? [])]) {
     const block = formatInstance({ ...instance, key: undefined });
-    blocks
-      .set(block, blocks.get(block) ?? [])
-      .get(block)
-      ?.push(instance);
+    cached(blocks, block, () => []).push(instance);
   }
   const adopted = new Map(origins?.objects.map(({ uid, address }) => [uid, address]));
   const isAsAdopted =
