@@ -39,7 +39,7 @@ describe("a state that cannot be imported", { concurrency: true }, () => {
     "nests without end": ["[".repeat(100_000), "invalid-tfstate", /limit of 100/],
     "only names a backend": ['{"version": 3, "backend": {"type": "s3"}}', "invalid-tfstate", /backend/],
     "came from show -json": ['{"format_version": "1.0", "values": {}}', "invalid-tfstate", /show -json/],
-    "is Pulumi's": ['{"version": 3, "deployment": {}}', "invalid-tfstate", /Pulumi/],
+    "is Pulumi's": ['{"version": 3, "deployment": {}}', "invalid-tfstate", /--from pulumi/],
     "has one address twice": [state({ instances: [instance, instance] }), "invalid-tfstate", /appears twice/],
     "has an instance without attributes": [state({ instances: [{}] }), "invalid-tfstate", /no attributes/],
     "has a module that is none": [state({ module: "../x" }), "invalid-tfstate", /module/],

@@ -90,7 +90,7 @@ function refuseOtherFormats(state: Attributes, file: string): void {
   if (state.format_version !== undefined)
     throw broken(file, "It is the output of `show -json`, which leaves out too much.");
   if (state.deployment !== undefined || state.checkpoint !== undefined) {
-    throw broken(file, "It is a Pulumi state. Adopt its objects by id, with `settle import TYPE NAME ID`.");
+    throw broken(file, "It is a Pulumi state. Import it with `settle import --from pulumi FILE`.");
   }
   if (typeof state.version !== "number") throw broken(file, 'It has no "version" number.');
   if (state.version < 4) throw tooOld(file, `It has format ${state.version}, from Terraform 0.11 or earlier.`);
