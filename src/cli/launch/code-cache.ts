@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { attempt } from "../../support/attempt.ts";
 
 // `import` would evaluate every lazy export of these modules, which slows start-up.
 const require = createRequire(import.meta.url);
@@ -60,12 +61,4 @@ function save(path: string, sourceChecksum: number, { kinds, bytecode }: Cached)
 
 function digest(text: string): string {
   return crc32(text).toString(16);
-}
-
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
+import { moveIntoPlace } from "../../support/atomic-file.ts";
 
 const LONGEST_EDIT = 30_000;
 
@@ -46,7 +47,7 @@ function replaceFile(path: string, text: string, mode: number | undefined): void
   mkdirSync(dirname(path), { recursive: true });
   try {
     writeFileSync(draft, text, { mode, flush: true });
-    renameSync(draft, path);
+    moveIntoPlace(draft, path);
   } finally {
     if (existsSync(draft)) rmSync(draft);
   }
