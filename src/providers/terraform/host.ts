@@ -13,8 +13,6 @@ import { ValidationCache } from "./validation-cache.ts";
 
 /** Providers switch features on by this, so it is a Terraform version and never Settle's own. */
 const TERRAFORM_VERSION = "1.13.0";
-/** More than this in flight makes no provider faster. */
-const QUESTIONS_IN_FLIGHT = 16;
 const STOP_INTERVAL = 100;
 const NULL: WireValue = { msgpack: toMsgpack(null, "dynamic") };
 const client_capabilities = { write_only_attributes_allowed: true };
@@ -39,8 +37,6 @@ export class Host {
   /** What the provider has put off. */
   private readonly deferred = new Set<string>();
   private readonly operations = new Set<Operation>();
-  private readonly waiting: (() => void)[] = [];
-  private questions = 0;
   private closed = false;
 
   private constructor(
@@ -107,15 +103,7 @@ export class Host {
 
   /** A call that changes nothing. The engine walks away from one that it no longer wants. */
   async ask<N extends MethodName>(name: N, request: Request<N>): Promise<Response<N>> {
-    if (this.questions < QUESTIONS_IN_FLIGHT) this.questions++;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-    try {
-      return await (await this.plugin()).call(name, this.complete(request));
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.questions--;
-    }
+    return (await this.plugin()).call(name, this.complete(request));
   }
 
   /**
@@ -136,12 +124,11 @@ export class Host {
     return this.ask(name, question);
   }
 
-  /** Not queued: it may be slow, and only one is sent at a time for each type. */
   async list(request: Request<"list">): Promise<Response<"list">[]> {
     return (await this.plugin()).stream("list", request);
   }
 
-  /** Never queued, since the journal already says that it is in flight, and never abandoned: its answer is the state. */
+  /** Never abandoned: its answer is the state. */
   async apply(request: Request<"apply">, operation: Operation): Promise<Response<"apply">> {
     const plugin = await this.plugin();
     const { signal, harmless } = operation;

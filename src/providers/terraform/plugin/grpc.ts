@@ -27,9 +27,10 @@ export class Channel {
   private readonly session: ClientHttp2Session;
   private failure: unknown;
 
-  constructor({ endpoint, certificate }: Handshake, own: KeyPair) {
-    this.session = connect(certificate ? "https://localhost" : "http://localhost", {
-      createConnection: () => (certificate ? this.connectPinned(endpoint, certificate, own) : connectPlain(endpoint)),
+  constructor({ endpoint, certificate }: Handshake, own: KeyPair | undefined) {
+    this.session = connect(certificate && own ? "https://localhost" : "http://localhost", {
+      createConnection: () =>
+        certificate && own ? this.connectPinned(endpoint, certificate, own) : connectPlain(endpoint),
       settings: { initialWindowSize: WINDOW },
       maxSessionMemory: 1024,
     });

@@ -1,4 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { SettleError } from "../../../model/diagnostic.ts";
+import { cacheDir } from "../../../support/cache-dir.ts";
+import { writeCacheFile } from "../cache-file.ts";
 import { selfSignedCertificate } from "./certificate.ts";
 import { Channel, GrpcError, UNAVAILABLE, UNIMPLEMENTED } from "./grpc.ts";
 import { METHODS, type MethodName, methodPath, type Protocol, type Request, type Response } from "./messages.ts";
@@ -17,11 +21,18 @@ export class Plugin {
     readonly channel: Channel,
   ) {}
 
+  /**
+   * Mutual TLS keeps other users from a provider's credentials, and doubles the time that it takes to start. A socket in
+   * a private folder does the same for nothing, so a binary that has been seen to listen there is started without.
+   */
   static async start(binary: Binary, surroundings: Surroundings): Promise<Plugin> {
-    const keys = selfSignedCertificate();
-    const process = new PluginProcess(binary, surroundings, keys.cert);
+    const mark = join(cacheDir(surroundings), "private-socket", binary.fingerprint);
+    const keys = globalThis.process.platform !== "win32" && existsSync(mark) ? undefined : selfSignedCertificate();
+    const process = new PluginProcess(binary, surroundings, keys?.cert);
     const handshake = await process.handshake;
+    if (keys && process.isPrivate(handshake)) await writeCacheFile(mark, "");
     try {
+      if (!keys && !process.isPrivate(handshake)) throw listensInTheOpen(binary, mark);
       const channel = new Channel(handshake, keys);
       // What a provider prints after its handshake goes to this stream, and blocks it when nobody reads.
       channel.drain("/plugin.GRPCStdio/StreamStdio");
@@ -95,4 +106,12 @@ export class Plugin {
       },
     });
   }
+}
+
+function listensInTheOpen({ address, version }: Binary, mark: string): SettleError {
+  return new SettleError({
+    code: "provider-start-failed",
+    summary: `The provider ${address} ${version} did not listen in its private folder, as it did before`,
+    next: { text: `Delete ${mark}, and it is started with mutual TLS.` },
+  });
 }

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
@@ -22,7 +22,7 @@ export type Surroundings = Pick<ConnectContext, "projectDir" | "env">;
 export interface Handshake {
   readonly protocol: Protocol;
   readonly endpoint: { readonly path: string } | { readonly host: string; readonly port: number };
-  /** Absent when the provider is too old for mutual TLS. */
+  /** Absent when mutual TLS was not asked for, or the provider is too old for it. */
   readonly certificate?: string;
 }
 
@@ -46,16 +46,18 @@ export class PluginProcess {
   readonly ended: Promise<string>;
   readonly log: ProviderLog | undefined;
   private readonly child: ChildProcessWithoutNullStreams;
+  private readonly socketDir: string;
   private stderr = "";
   private crashed = false;
 
   constructor(
     private readonly binary: Binary,
     { projectDir, env }: Surroundings,
-    clientCertificate: string,
+    clientCertificate: string | undefined,
   ) {
     this.log = ProviderLog.wantedBy(env, projectDir, binary.address);
     const socketDir = makeSocketDir();
+    this.socketDir = socketDir;
     const options = { cwd: projectDir, env: environment(binary, env, socketDir, clientCertificate, this.log?.level) };
     this.child =
       process.platform === "win32"
@@ -76,6 +78,11 @@ export class PluginProcess {
       });
     }).finally(() => rmSync(socketDir, { recursive: true, force: true }));
     this.handshake = this.awaitHandshake(Number(env.SETTLE_PROVIDER_START_TIMEOUT) || DEFAULT_START_SECONDS);
+  }
+
+  /** Whether it listens in a folder that only this user can enter. */
+  isPrivate({ endpoint }: Handshake): boolean {
+    return "path" in endpoint && dirname(endpoint.path) === this.socketDir;
   }
 
   /** The start of its crash trace if it left one, else the end of what it printed. Log records are left out. */
@@ -160,7 +167,13 @@ function makeSocketDir(): string {
   return mkdtempSync(join(base, "settle-"));
 }
 
-function environment(binary: Binary, env: Surroundings["env"], socketDir: string, certificate: string, level = "off") {
+function environment(
+  binary: Binary,
+  env: Surroundings["env"],
+  socketDir: string,
+  certificate: string | undefined,
+  level = "off",
+) {
   const name = binary.address.slice(binary.address.lastIndexOf("/") + 1).toUpperCase();
   const logs = [...LOG_SWITCHES, `PROVIDER_${name.replaceAll("-", "_")}`];
   return {
