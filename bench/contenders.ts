@@ -130,16 +130,25 @@ interface Lifecycle {
   readonly title: string;
   readonly size: number;
   readonly contenders: readonly Contender[];
+  /** For where Settle remembers a clean plan, so that the first is not like the rest. */
+  readonly plansAgain?: boolean;
   /** How many of the objects exist, asked of the server. */
   existing?(): Promise<number>;
 }
 
 /** Times create, no-change plan and destroy, and checks that each did its work. */
-export async function lifecycle(results: Results, runs: number, { title, size, contenders, existing }: Lifecycle) {
+export async function lifecycle(
+  results: Results,
+  runs: number,
+  { title, size, contenders, existing, plansAgain }: Lifecycle,
+) {
   for (const contender of interleaved(contenders, runs)) {
     for (const step of ["create", "plan", "destroy"] as const) {
       const { cost } = await measure(contender.command(step));
       results.add(`${title}: ${STEP_NAMES[step]}`, contender.name, cost);
+      if (step === "plan" && plansAgain) {
+        results.add(`${title}: that plan again`, contender.name, (await measure(contender.command(step))).cost);
+      }
       if (step === "plan") continue;
       const expected = step === "create" ? size : 0;
       assert.equal(await contender.count(), expected, `${contender.name}'s records after ${step}`);

@@ -26,7 +26,12 @@ async function flat(size: number, language: "TypeScript" | "HCL" = "TypeScript")
 }
 
 export async function random(results: Results, runs: number): Promise<void> {
-  await lifecycle(results, runs, { title: "1,000 `random_id`", size: 1000, contenders: await flat(1000) });
+  await lifecycle(results, runs, {
+    title: "1,000 `random_id`",
+    size: 1000,
+    contenders: await flat(1000),
+    plansAgain: true,
+  });
 }
 
 export async function count(results: Results, runs: number): Promise<void> {
@@ -34,6 +39,7 @@ export async function count(results: Results, runs: number): Promise<void> {
     title: "1,000 `random_id`, by HCL `count`",
     size: 1000,
     contenders: await flat(1000, "HCL"),
+    plansAgain: true,
   });
 }
 

@@ -50,10 +50,22 @@ export class AbsentError extends SettleError {
 export function messageOf(error: unknown): string {
   const messages: string[] = [];
   for (const link of causeChain(error)) {
-    const message = link instanceof Error ? link.message || (link as NodeJS.ErrnoException).code : String(link);
+    const message = link instanceof Error ? link.message || (link as NodeJS.ErrnoException).code : textOf(link);
     if (message && !messages.some((earlier) => earlier.includes(message))) messages.push(message);
   }
   return messages.join(": ") || "unexplained error";
+}
+
+/** Some SDKs throw plain objects. Only the usual fields are read, since the rest may hold a request's credentials. */
+function textOf(thrown: unknown): string {
+  if (typeof thrown !== "object" || thrown === null) return String(thrown);
+  const { code, status, message, error } = thrown as Record<string, unknown>;
+  const parts = [code, status, message, error].filter((part) => typeof part === "string" || typeof part === "number");
+  if (parts.length > 0) return parts.join(" ");
+  const isPlain = thrown.toString === undefined || thrown.toString === Object.prototype.toString;
+  return isPlain
+    ? `an object was thrown, with the fields: ${Object.keys(thrown).join(", ") || "none"}`
+    : String(thrown);
 }
 
 export function causeChain(error: unknown): unknown[] {

@@ -230,6 +230,8 @@ export interface ResourceType {
    * it.
    */
   vetoDelete?(object: LiveObject, others: readonly Neighbour[], context: CallContext): Promise<Problem | undefined>;
+  /** Whether deleting `object` takes another of its provider's along, for a type whose contents lack `containedBy`. */
+  contains?(object: LiveObject, other: Pick<Neighbour, "type" | "object">): boolean;
   /** Reads an existing object by its import id. `inputs` are the declaration's, or empty. */
   import(id: string, inputs: Attributes, context: CallContext): Promise<LiveObject | undefined>;
 }

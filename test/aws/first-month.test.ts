@@ -33,6 +33,25 @@ aws.resource("aws_iam_access_key", "key", { user: user.name }, { replaceWith: [t
     assert.notEqual(now[0], first);
   });
 
+  for (const guard of ["retainOnDelete", "protect"]) {
+    test(`a bucket is not deleted or replaced with an object in it that has ${guard}`, async () => {
+      const bucket = `keeps-${guard.toLowerCase()}`;
+      const project = new Project(
+        infra(`const bucket = aws.resource("aws_s3_bucket", "bucket", { bucket: "${bucket}", force_destroy: true });
+aws.resource("aws_s3_bucket", "other", { bucket: "${bucket}-other" });
+aws.resource("aws_s3_object", "kept", { bucket: "${bucket}", key: "kept", content: "precious" }, { ${guard}: true, dependsOn: [bucket] });`),
+      );
+      await project.ok(["up", "--yes"]);
+      for (const command of [["destroy"], ["up", "--replace", "bucket"]]) {
+        const { code, stdout, stderr } = await project.run([...command, "--yes"]);
+        assert.equal(code, 1);
+        assert.match(stdout + stderr, /Deleting aws_s3_bucket:bucket would also delete.*aws_s3_object:kept/s);
+        assert.equal(await moto.request("s3", `/${bucket}/kept`), "precious");
+      }
+      await project.ok(["destroy", "--yes", "--target", "other"]);
+    });
+  }
+
   test("an optional lookup is undefined if there is nothing, and never if it could not ask", async () => {
     await moto.request("sns", "/?Action=CreateTopic&Name=there");
     const lookups = {

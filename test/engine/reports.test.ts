@@ -72,3 +72,14 @@ test("forgetting a whole provider is suggested only when no server answers", asy
     assert.equal(await commandsAfter(message), undefined);
   assert.match((await commandsAfter("connect ECONNREFUSED 127.0.0.1:6443"))[0], /state rm --provider/);
 });
+
+test("a thrown object that is no error is reported by its usual fields, and by no other's value", async () => {
+  const thrown = [{ code: 429, message: "slow down", request: { token: "t0k3n" } }, { body: "t0k3n" }];
+  const summaries = [];
+  for (const each of thrown) {
+    const rig = new Rig();
+    const Thing = rig.type("Thing", { create: () => Promise.reject(each) });
+    summaries.push((await rig.run("up", () => void new Thing("a", {}))).diagnostics[0].summary);
+  }
+  assert.deepEqual(summaries, ["429 slow down", "an object was thrown, with the fields: body"]);
+});

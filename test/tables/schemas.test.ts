@@ -1,4 +1,5 @@
 // Every name in the tables, against the real providers' schemas.
+
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,6 +7,7 @@ import { before, describe, test } from "node:test";
 import fc from "fast-check";
 import { toConfig } from "../../src/providers/terraform/change/config.ts";
 import { placeholdersIn } from "../../src/providers/terraform/naming/template.ts";
+import { ANY_TYPE, CONTAINERS, liesIn } from "../../src/providers/terraform/rules/containers.ts";
 import { TypeList } from "../../src/providers/terraform/rules/type-list.ts";
 import { needs, repoRoot } from "../support/index.ts";
 import { CLOUDS, type Cloud, openCloud } from "./clouds.ts";
@@ -30,6 +32,31 @@ describe("the tables", needs(...CLOUDS.map((name) => `hashicorp/${name}`)), () =
     toConfig(block, args, source);
     return block.type;
   }
+
+  test("containers and their contents name real attributes", () => {
+    for (const [container, [name, contents]] of Object.entries(CONTAINERS)) {
+      const cloud = clouds[container.split("_")[0]];
+      assert.ok(hasScalarAt(typeOf(cloud, container), name), container);
+      for (const [type, attribute] of Object.entries(contents)) {
+        const types = type === ANY_TYPE ? cloud.types : [type];
+        assert.ok(
+          types.some((each) => hasScalarAt(typeOf(cloud, each), attribute)),
+          `${type}.${attribute}`,
+        );
+      }
+    }
+  });
+
+  test("contents are told by name within one project, and on Azure by their ids too", () => {
+    const group = { id: "/subscriptions/s/resourceGroups/Data", name: "Data" };
+    const inGroup = (id) => liesIn("azurerm_resource_group", group, "azurerm_mssql_database", { id });
+    assert.ok(inGroup("/subscriptions/s/resourcegroups/data/providers/Microsoft.Sql/servers/a/databases/b"));
+    assert.ok(!inGroup("/subscriptions/s/resourceGroups/Data2/providers/Microsoft.Sql/servers/a/databases/b"));
+    const server = { id: "main", name: "main", project: "a" };
+    const inServer = (project) =>
+      liesIn("google_sql_database_instance", server, "google_sql_database", { instance: "main", project });
+    assert.deepEqual([inServer("a"), inServer("b")], [true, false]);
+  });
 
   for (const name of CLOUDS) {
     test(`${name}: each listed type exists`, async () => {

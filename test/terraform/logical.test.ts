@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { statSync } from "node:fs";
 import { describe, test } from "node:test";
+import { Host } from "../../src/providers/terraform/host.ts";
 import { terraform } from "../../src/providers/terraform/index.ts";
 import { fromTerraformInstance } from "../../src/providers/terraform/stored.ts";
 import { needs } from "../support/index.ts";
@@ -237,3 +238,29 @@ describe("the logical providers", { ...needs(...sources), concurrency: 3 }, () =
     assert.equal((await stack.run("destroy")).counts.delete, 2);
   });
 });
+
+test(
+  "only a provider whose plans depend on nothing outside is spared a question that it has answered",
+  needs(...sources),
+  async (t) => {
+    const asked = t.mock.method(Host.prototype, "askOrDefer");
+    const stack = new TestStack({ length: 4 }, ({ length }) => {
+      time("static", "clock", {});
+      return { a: random("id", "a", { byte_length: 4 }).hex, b: random("id", "b", { byte_length: length }).hex };
+    });
+    const preview = async () => {
+      asked.mock.resetCalls();
+      const { actions } = await stack.run("preview");
+      return [actions, asked.mock.calls.map(({ arguments: [, , address] }) => address).sort()];
+    };
+    await stack.converge();
+    assert.deepEqual(await preview(), [{}, ["time_static:clock"]]);
+    stack.edit({ length: 5 });
+    for (const _ of [1, 2]) {
+      assert.deepEqual(await preview(), [{ b: "replace" }, ["random_id:b", "random_id:b", "time_static:clock"]]);
+    }
+    const { a, b } = await stack.outputs();
+    assert.notEqual(a, b);
+    assert.deepEqual((await stack.edit({ length: 4 }).run("preview", { replace: ["a"] })).actions, { a: "replace" });
+  },
+);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { OutcomeUnknownError } from "../../src/model/errors.ts";
@@ -46,6 +46,24 @@ describe(
       assert.ok((await ask(new Channel(handshake, keys))).length > 0);
       await assert.rejects(ask(new Channel(handshake, selfSignedCertificate())));
       await assert.rejects(ask(new Channel({ ...handshake, certificate: keys.cert }, keys)), /certificate/);
+    });
+
+    test("does without TLS once it is known to listen in its private folder, and only if it does", async (t) => {
+      const [dir, env] = [tempDir(), { SETTLE_CACHE_DIR: tempDir() }];
+      const isGivenCertificate = async () => {
+        const host = await connect(t, "hashicorp/null", env, {}, dir);
+        const given = readFileSync(`/proc/${processesIn(dir)[0].pid}/environ`, "utf8").includes("PLUGIN_CLIENT_CERT");
+        assert.equal((await (await host.type("null_resource")).plan({})).action, "create");
+        await host.close();
+        await eventually("it to end", () => processesIn(dir).length === 0);
+        return given;
+      };
+      assert.deepEqual([await isGivenCertificate(), await isGivenCertificate()], [true, false]);
+
+      const open = { ...mirrorWith("echo '1|5|unix|/none|grpc|'; exec sleep 600"), ...env };
+      const { fingerprint } = await locateProvider(FAKE, { projectDir: dir, env: hermeticEnv(open) });
+      writeFileSync(join(env.SETTLE_CACHE_DIR, "private-socket", fingerprint), "");
+      await assert.rejects(connect(t, FAKE, open, {}, dir), failure("provider-start-failed", /private folder/));
     });
 
     test("starts under a very long TMPDIR, and leaves no process or socket", async (t) => {

@@ -80,7 +80,8 @@ export class Gate {
     const type = await stack.typeOf(record);
     const heir = await this.#heirOf(record, type);
     if (heir) return `the object lives on as ${this.#addressOf(heir)}`;
-    const contents = stack.contentsOf(record.uid).filter((content) => this.#stays(content));
+    const staying = stack.contentsOf(record.uid).filter((content) => this.#stays(content));
+    const contents = staying.length > 0 ? staying : this.#guardedIn(record, type);
     if (contents.length > 0) throw wouldCascade(this.#addressOf(record), contents);
     await this.checkVeto(record);
     this.#warnIfHost(record);
@@ -108,6 +109,23 @@ export class Gate {
       .filter((record) => hosted.some(({ uid }) => uid === record.provider) && this.#isRetained(record))
       .map((record) => this.#addressOf(record));
     if (retained.length > 0) this.run.reporter.warn(retainedMayGo(this.#addressOf(host), retained.sort()));
+  }
+
+  /** Anything else that it takes along is made again when the run checks the program at its end. */
+  #guardedIn(container: ResourceRecord, type: ResourceType): ResourceRecord[] {
+    if (!type.contains) return [];
+    return this.#neighboursOf(container).filter((other) => {
+      if (!type.contains?.(container.object, other)) return false;
+      const { protect, retainOnDelete } = guardsOf(this.run, other);
+      return protect || retainOnDelete;
+    });
+  }
+
+  #neighboursOf(record: ResourceRecord): ResourceRecord[] {
+    const { providers } = this.run.ledger;
+    return [...this.stack.records()].filter(
+      ({ uid, provider }) => uid !== record.uid && isSamePlace(providers.get(provider), providers.get(record.provider)),
+    );
   }
 
   #stays(record: ResourceRecord): boolean {
@@ -162,13 +180,9 @@ export class Gate {
   async checkVeto(record: ResourceRecord): Promise<void> {
     const type = await this.stack.typeOf(record);
     if (!type.vetoDelete || this.#isRetained(record)) return;
-    const { providers } = this.run.ledger;
-    const others = [...this.stack.records()]
-      .filter(
-        ({ uid, provider }) =>
-          uid !== record.uid && isSamePlace(providers.get(provider), providers.get(record.provider)),
-      )
-      .map((other): Neighbour => ({ type: other.type, object: other.object, stays: this.#stays(other) }));
+    const others = this.#neighboursOf(record).map(
+      (other): Neighbour => ({ type: other.type, object: other.object, stays: this.#stays(other) }),
+    );
     const problem = await ask(this.run, record.address, async (context) =>
       type.vetoDelete?.(record.object, others, context),
     );

@@ -1,5 +1,4 @@
 import { formatPath } from "../../model/path.ts";
-import { logicalRules } from "../../providers/terraform/rules/logical.ts";
 import { shippedRules } from "../../providers/terraform/rules/shipped.ts";
 import { formatInstance } from "./address.ts";
 import type { Carried } from "./carry.ts";
@@ -26,7 +25,7 @@ export function notesOn(
   const where = (test: (object: Carried) => unknown, among = current): string[] =>
     among.filter(test).map(({ address }) => address);
   const configurable = providers.filter(
-    ({ schemas, source }) => schemas.provider.fields.size > 0 && shippedRules(source) !== logicalRules,
+    ({ schemas, source }) => schemas.provider.fields.size > 0 && !shippedRules(source)?.logical,
   );
   const withBasis = (wanted: string): string[] =>
     configurable.filter(({ basis }) => basis === wanted).map(({ address }) => address);

@@ -4,11 +4,13 @@ import type { CtyType } from "../../cty/type.ts";
 import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import type { ConnectContext } from "../../model/provider.ts";
 import type { Value } from "../../model/value.ts";
+import { equal } from "../../model/value.ts";
 import { type Diagnosed, failureIn } from "./plugin/diagnostics.ts";
 import type { MethodName, Request, Response, WireValue } from "./plugin/messages.ts";
 import { Plugin } from "./plugin/plugin.ts";
 import type { Binary, Surroundings } from "./plugin/process.ts";
 import { cachedProviderSchema, fetchProviderSchema, type ProviderSchema } from "./schema/provider-schema.ts";
+import type { Schema } from "./schema/types.ts";
 import { ValidationCache } from "./validation-cache.ts";
 
 /** Providers switch features on by this, so it is a Terraform version and never Settle's own. */
@@ -99,6 +101,27 @@ export class Host {
     const reply = await this.validations.check(`${name} ${type}`, config.msgpack as Uint8Array, ask);
     const invalid = failureIn(reply, "invalid-config", warn);
     if (invalid) throw invalid;
+  }
+
+  /** Remembers the questions that this binary has answered with no change, and answers them so itself. */
+  async planUnlessUnchanged(
+    question: Request<"plan">,
+    ask: () => Promise<Response<"plan">>,
+  ): Promise<Response<"plan">> {
+    const { type_name, config, prior_state, prior_private, prior_identity } = question;
+    const { block } = this.schemas.resource(type_name ?? "") as Schema;
+    const parts = [config?.msgpack, prior_state?.msgpack, prior_private, prior_identity?.identity_data?.msgpack];
+    const subject = `plan ${type_name} ${parts.map((part) => part?.length)}`;
+    const verdict = this.validations.verdictOn(subject, Buffer.concat(parts.filter((part) => part !== undefined)));
+    const reply = verdict.wasClean
+      ? { planned_state: prior_state, planned_private: prior_private, legacy_type_system: true }
+      : await ask();
+    const isUnchanged = (): boolean =>
+      !reply.diagnostics &&
+      !reply.deferred &&
+      equal(this.decode(reply.planned_state, block.type), this.decode(prior_state, block.type));
+    if (verdict.wasClean || isUnchanged()) verdict.confirm();
+    return reply;
   }
 
   /** A call that changes nothing. The engine walks away from one that it no longer wants. */

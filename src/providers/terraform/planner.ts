@@ -40,8 +40,8 @@ export class Planner {
   constructor(
     private readonly instances: Instances,
     private readonly addSecret: (text: string) => void,
-    /** False where the caller validates. */
-    private readonly validates = true,
+    /** `validates` is false where the caller does. For `plansAlone`, see `ShippedRules`. */
+    private readonly options: { readonly validates?: boolean; readonly plansAlone?: boolean } = {},
   ) {}
 
   async plan(
@@ -60,7 +60,7 @@ export class Planner {
     // The first half of a replacement has given the same warnings already.
     const warn = replacing ? () => {} : context.warn;
     const declaredOnWire = instances.encode(declared);
-    if (this.validates) await host.validate("validateResource", type_name, declaredOnWire, warn);
+    if (this.options.validates !== false) await host.validate("validateResource", type_name, declaredOnWire, warn);
 
     const prior = stored && (await instances.load(stored, context));
     const before = prior?.state ?? null;
@@ -77,9 +77,7 @@ export class Planner {
       prior_private: prior?.data ?? (replacing?.private as Prepared | undefined)?.request.planned_private,
       prior_identity: instances.encodeIdentity(prior?.identity),
     });
-    const isFreshForecast = !prior && !replacing && !isKnown(config);
-    const ask = (): Promise<Response<"plan">> => host.askOrDefer("plan", question, context.address);
-    const reply = await (isFreshForecast ? this.askOnce(question, ask) : ask());
+    const reply = await this.ask(question, !prior, !replacing && !isKnown(config), context.address);
     if (reply.deferred) {
       const hidden = pathsWhere(block, config, (field) => field.sensitive || field.writeOnly);
       throw deferral(
@@ -130,8 +128,21 @@ export class Planner {
 
   /**
    * Creates that differ only in what is unknown put the same question. Nothing is applied from its answer: each is
-   * planned again by itself once its inputs are known.
+   * planned again by itself once its inputs are known. A provider that `plansAlone` need not be asked anything twice.
    */
+  private ask(
+    question: Request<"plan">,
+    isNew: boolean,
+    isForecast: boolean,
+    address: Address,
+  ): Promise<Response<"plan">> {
+    const { host } = this.instances;
+    const { plansAlone } = this.options;
+    const ask = (): Promise<Response<"plan">> => host.askOrDefer("plan", question, address);
+    if (!isNew) return plansAlone ? host.planUnlessUnchanged(question, ask) : ask();
+    return isForecast || (plansAlone && !question.prior_private?.length) ? this.askOnce(question, ask) : ask();
+  }
+
   private async askOnce(question: Request<"plan">, ask: () => Promise<Response<"plan">>): Promise<Response<"plan">> {
     const config = Buffer.from(question.config?.msgpack ?? []).toString("latin1");
     const reply = this.answered.get(config) ?? (await ask());

@@ -131,11 +131,11 @@ export class HostedProvider implements Provider {
     if (!schema) throw noSuchType(host, type, "resources");
     const marks = Marks.of(type, schema.block, tables?.tagging, this.config, context);
     const instances = new Instances(host, type, schema, marks);
-    const planner = new Planner(instances, (text) => context.addSecret(text));
+    const { logical = false, plansAlone } = shippedRules(this.source) ?? {};
+    const planner = new Planner(instances, (text) => context.addSecret(text), { plansAlone });
     const search = TagSearcher.of(instances, tables?.tagging?.searchFor?.(type), (call) => this.ruleContext(call));
     const naming = namingOf(schema, tables?.importId?.(type));
     const keyed = naming ?? namingOf(schema, tables?.key?.(type) ?? null);
-    const logical = shippedRules(this.source)?.logical ?? false;
     const parts = Promise.resolve(keyed && this.namingDefaults()).then((defaults = {}) => ({
       instances,
       planner,

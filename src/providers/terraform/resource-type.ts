@@ -28,6 +28,7 @@ import { Finder } from "./recovery/finder.ts";
 import type { Prober } from "./recovery/probe.ts";
 import type { TagSearcher } from "./recovery/tag-search.ts";
 import type { BoundRule } from "./rules/bound.ts";
+import { CONTAINERS, liesIn } from "./rules/containers.ts";
 import type { Instance } from "./stored.ts";
 import { isCutOff, isDenial, unreachableOr } from "./unreachable.ts";
 
@@ -58,6 +59,7 @@ export interface TypeParts {
 export class HostedType implements ResourceType {
   readonly holdsData: boolean;
   readonly vetoDelete: ResourceType["vetoDelete"];
+  readonly contains: ResourceType["contains"];
   readonly deriveKey: ResourceType["deriveKey"];
   readonly look: ResourceType["look"];
   readonly find: ResourceType["find"];
@@ -76,6 +78,10 @@ export class HostedType implements ResourceType {
     this.observer = new Observer(parts, rule);
     this.holdsData = rule.holdsData;
     this.vetoDelete = rule.vetoDelete;
+    const { type } = parts.instances;
+    if (Object.hasOwn(CONTAINERS, type) && !rule.standsAlone) {
+      this.contains = ({ outputs }, other) => liesIn(type, outputs, other.type, other.object.outputs);
+    }
     if (rule.repeatable) return;
     if (!rule.standsAlone) this.deriveKey = parts.keyOf;
     this.look = (plan, context) => this.finder.look(plan, context);

@@ -38,13 +38,19 @@ export class ValidationCache {
     this.setting = digest(this.key, this.setting, config);
   }
 
+  /** `confirm` keeps it as clean for later runs. */
+  verdictOn(subject: string, content: Uint8Array): { id: string; wasClean: boolean; confirm(): void } {
+    const id = digest(this.key, `${this.setting} ${subject}`, content);
+    return { id, wasClean: this.clean.has(id), confirm: () => void this.confirmed.add(id) };
+  }
+
   async check(subject: string, config: Uint8Array, validate: () => Promise<Diagnosed>): Promise<Diagnosed> {
-    const id = digest(this.key, `${this.setting} ${subject}`, config);
-    const answer = this.clean.has(id) ? undefined : (this.asked.get(id) ?? validate());
+    const { id, wasClean, confirm } = this.verdictOn(subject, config);
+    const answer = wasClean ? undefined : (this.asked.get(id) ?? validate());
     if (answer) this.asked.set(id, answer);
     try {
       const reply = (await answer) ?? {};
-      if (!reply.diagnostics) this.confirmed.add(id);
+      if (!reply.diagnostics) confirm();
       return reply;
     } catch (error) {
       this.asked.delete(id);
@@ -57,7 +63,7 @@ export class ValidationCache {
     // Another instance of this provider may have saved since this one opened.
     const saved = (await readCacheFile(this.path))?.toString().split("\n") ?? [];
     const spare = saved.filter((id) => !this.confirmed.has(id)).slice(0, SPARE);
-    await writeCacheFile(this.path, [...this.confirmed, ...spare].join("\n"));
+    writeCacheFile(this.path, [...this.confirmed, ...spare].join("\n"));
   }
 }
 
@@ -85,6 +91,6 @@ async function loadKey({ projectDir, env }: Surroundings): Promise<Buffer> {
   const stored = await readCacheFile(path);
   if (stored?.length === KEY_BYTES) return stored;
   const key = randomBytes(KEY_BYTES);
-  await writeCacheFile(path, key);
+  writeCacheFile(path, key);
   return key;
 }

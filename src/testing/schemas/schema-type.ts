@@ -42,7 +42,7 @@ export class SchemaType implements ResourceType {
     plain: (computed: Computed) => ResourceType,
   ) {
     this.#block = instances.schema.block;
-    this.#planner = new Planner(instances, () => {}, false);
+    this.#planner = new Planner(instances, () => {}, { validates: false });
     this.#plain = plain((address) => this.#computed.get(address) ?? {});
   }
 

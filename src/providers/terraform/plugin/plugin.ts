@@ -30,7 +30,7 @@ export class Plugin {
     const keys = globalThis.process.platform !== "win32" && existsSync(mark) ? undefined : selfSignedCertificate();
     const process = new PluginProcess(binary, surroundings, keys?.cert);
     const handshake = await process.handshake;
-    if (keys && process.isPrivate(handshake)) await writeCacheFile(mark, "");
+    if (keys && process.isPrivate(handshake)) writeCacheFile(mark, "");
     try {
       if (!keys && !process.isPrivate(handshake)) throw listensInTheOpen(binary, mark);
       const channel = new Channel(handshake, keys);

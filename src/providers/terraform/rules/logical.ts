@@ -1,8 +1,6 @@
 import { normalize } from "node:path";
 import type { Rule, ShippedRules } from "./rule.ts";
 
-const PROVIDERS = ["random", "null", "time", "tls", "local", "cloudinit"];
-
 const logical: Rule = { repeatable: true, readLag: "0s" };
 
 /** A file's id is a hash of its content, so only its path says which file it is. */
@@ -18,9 +16,11 @@ const RULES = new Map([
   ["tls_public_key", { ...logical, pure: true }],
 ]);
 
+const sourcesOf = (...names: string[]): string[] => names.flatMap((name) => [`hashicorp/${name}`, `opentofu/${name}`]);
+const shared = { logical: true, ruleFor: (type: string): Rule => RULES.get(type) ?? logical };
+
 /** Providers whose objects exist only in state or on this machine. */
-export const logicalRules: ShippedRules = {
-  sources: ["builtin/terraform", ...PROVIDERS.flatMap((name) => [`hashicorp/${name}`, `opentofu/${name}`])],
-  logical: true,
-  ruleFor: (type) => RULES.get(type) ?? logical,
-};
+export const logicalRules: readonly ShippedRules[] = [
+  { ...shared, sources: sourcesOf("random", "null"), plansAlone: true },
+  { ...shared, sources: ["builtin/terraform", ...sourcesOf("time", "tls", "local", "cloudinit")] },
+];

@@ -110,6 +110,8 @@ export interface ShippedRules {
   readonly sources: readonly string[];
   /** Its objects exist only in state or on this machine, so there is nothing to read back. */
   readonly logical?: boolean;
+  /** Its plans follow from the config and the state alone: not from the time, chance, or anything outside. */
+  readonly plansAlone?: boolean;
   /** Asked while the program runs, for what the engine must know of a type before its provider has started. */
   ruleFor(type: string): Rule | undefined;
   /** The rest, which is loaded only with the provider. */

@@ -15,7 +15,7 @@ const SHIPPED: readonly ShippedRules[] = [
   azurermRules,
   googleRules,
   ...kubernetesRules,
-  logicalRules,
+  ...logicalRules,
   ...nodePoolRules,
   postgresqlRules,
   rancher2Rules,

@@ -140,7 +140,7 @@ export async function fetchProviderSchema(plugin: Plugin, surroundings: Surround
   const file = Buffer.concat([Buffer.alloc(HEADER), indexBytes, ...parts]);
   file.writeUInt32BE(indexBytes.length, 4);
   file.writeUInt32BE(crc32(file.subarray(4)));
-  await writeCacheFile(cachePath(plugin.binary, surroundings), file);
+  writeCacheFile(cachePath(plugin.binary, surroundings), file);
   return new ProviderSchema(file);
 }
 
