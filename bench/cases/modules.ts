@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { seedModules } from "../../test/conformance/checkouts.ts";
+import { tofuConfig } from "../../test/hcl/folder.ts";
 import { requireLab, startMoto } from "../../test/support/index.ts";
-import { interleaved, settle, tofu } from "../contenders.ts";
-import { measure } from "../measure.ts";
+import { type Contender, interleaved, settle, tofu } from "../contenders.ts";
+import { type Cost, measure } from "../measure.ts";
 import type { Results } from "../results.ts";
 
 export const INSTANCES = [1000, 10_000];
@@ -14,17 +15,26 @@ export interface PublicCode {
   readonly roots?: string;
 }
 
-/** Two root folders over public modules, the same files through both tools. See test/conformance/README.md. */
+/** Times the plan of a stack that does not exist yet, and returns how many resources it would create. */
+async function firstPlan(contender: Contender): Promise<{ cost: Cost; planned: number }> {
+  const { cost, output } = await measure(contender.command("plan"), 2);
+  return { cost, planned: Number(/^Plan: (\d+) to (?:add|create)/m.exec(output)?.[1]) };
+}
+
+/**
+ * Two root folders over public modules, the same files through both tools. See test/conformance/README.md.
+ * On moto the eks root never comes to an empty plan, so the plan that is timed is the first.
+ */
 export async function roots(results: Results, runs: number, { checkouts, roots: from }: PublicCode): Promise<void> {
   if (!checkouts || !from) return console.error("  SKIPPED: it needs --checkouts DIR and --roots DIR");
   requireLab("tofu", "moto", "hashicorp/aws");
   const moto = await startMoto({ MOTO_IAM_LOAD_MANAGED_POLICIES: "true", MOTO_EC2_LOAD_DEFAULT_AMIS: "true" });
   const proxy = { HTTP_PROXY: moto.url, HTTPS_PROXY: moto.url, NO_PROXY: "127.0.0.1" };
-  const env = { ...moto.awsEnv, ...proxy, TF_VAR_moto: moto.url };
+  const env = { ...moto.awsEnv, ...proxy, TF_VAR_moto: moto.url, TF_CLI_CONFIG_FILE: tofuConfig() };
   for (const name of ["vpc", "eks"]) {
     const sources = readdirSync(join(from, name)).filter((file) => file.endsWith(".tf"));
     const files = Object.fromEntries(sources.map((file) => [file, readFileSync(join(from, name, file), "utf8")]));
-    const given = { env, prepare: (dir: string) => seedModules(dir, checkouts) };
+    const given = { env, prepare: (dir: string) => seedModules(dir, resolve(checkouts)) };
     const [ours, theirs] = [await settle(files, given), await tofu("hashicorp/aws", files, given)];
     const sizes = new Set<number>();
     for (const contender of interleaved([ours, ...theirs.variants], runs)) {
@@ -32,12 +42,12 @@ export async function roots(results: Results, runs: number, { checkouts, roots: 
       // The first calls after a reset load moto's images and policies.
       await moto.request("ec2", "/?Action=DescribeVpcs&Version=2016-11-15");
       await moto.request("iam", "/?Action=ListRoles&Version=2010-05-08");
-      // On moto the eks root never comes to an empty plan, so the one that is timed is the first.
-      const plan = contender.command("plan");
-      const args = plan.args.filter((arg) => !arg.endsWith("detailed-exitcode"));
-      results.add(`The ${name} root: plan`, contender.name, (await measure({ ...plan, args })).cost);
+      const { cost, planned } = await firstPlan(contender);
+      results.add(`The ${name} root: plan`, contender.name, cost);
       results.add(`The ${name} root: apply`, contender.name, (await measure(contender.command("create"))).cost);
-      sizes.add(await contender.count());
+      const recorded = await contender.count();
+      assert.equal(recorded, planned, `${contender.name}'s records, beside its plan`);
+      sizes.add(recorded);
       contender.forget();
     }
     assert.equal(sizes.size, 1, `the tools recorded ${[...sizes]} resources`);
@@ -78,12 +88,8 @@ export async function nested(results: Results, runs: number): Promise<void> {
   for (const size of INSTANCES) {
     const [ours, theirs] = [await settle(nestedModules(size), {}), await tofu("hashicorp/random", nestedModules(size))];
     for (const contender of interleaved([ours, ...theirs.variants], runs)) {
-      const plan = contender.command("plan");
-      const { cost, output } = await measure({
-        ...plan,
-        args: plan.args.filter((arg) => !arg.endsWith("detailed-exitcode")),
-      });
-      assert.match(output.slice(-2000), new RegExp(`Plan: ${size} to (add|create)`));
+      const { cost, planned } = await firstPlan(contender);
+      assert.equal(planned, size, `${contender.name}'s plan`);
       results.add(`${size.toLocaleString("en-US")} instances in nested modules: plan`, contender.name, cost);
     }
   }

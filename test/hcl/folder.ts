@@ -9,7 +9,7 @@ import { differences } from "./plans.ts";
 let cliConfig: string | undefined;
 
 /** Lets OpenTofu see the lab's providers under both public registries, and no registry itself. */
-function tofuConfig(): string {
+export function tofuConfig(): string {
   if (cliConfig) return cliConfig;
   const [mirror, lab] = [tempDir("mirror"), join(providerMirror, "registry.terraform.io")];
   const below = (folders: string[]) =>
