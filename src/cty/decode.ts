@@ -46,10 +46,18 @@ function convert(data: Value, type: CtyType, path: (string | number)[]): Value |
   if (type[0] === "object" || type[0] === "map") {
     if (!isAttributes(data)) return undefined;
     const names = type[0] === "object" ? Object.keys(type[1]) : Object.keys(data).sort();
-    return Object.fromEntries(names.map((name) => [name.normalize(), member(attribute(data, name) ?? null, name)]));
+    const members: Record<string, Value> = {};
+    for (const name of names) define(members, name.normalize(), member(attribute(data, name) ?? null, name));
+    return members;
   }
   if (!isList(data) || (type[0] === "tuple" && type[1].length !== data.length)) return undefined;
   return type[0] === "set" ? canonicalSet(data.map(member)) : data.map(member);
+}
+
+/** Assignment is much quicker than `Object.fromEntries`, but would take `__proto__` for the prototype. */
+function define(members: Record<string, Value>, name: string, value: Value): void {
+  if (name !== "__proto__") members[name] = value;
+  else Object.defineProperty(members, name, { value, enumerable: true, writable: true, configurable: true });
 }
 
 /** A dynamic value is `[type as text, value]` in msgpack and `{ type, value }` in JSON. */

@@ -24,7 +24,7 @@ class Reader {
   constructor(private readonly bytes: Buffer) {}
 
   next(): unknown {
-    const code = this.unsigned(1);
+    const code = this.bytes[this.take(1)] as number;
     if (code < 0x80) return code;
     if (code < 0x90) return this.map(code - 0x80);
     if (code < 0xa0) return this.array(code - 0x90);
@@ -66,9 +66,10 @@ class Reader {
   }
 
   private map(length: number): object {
-    const entries: [string, unknown][] = [];
-    while (entries.length < length) entries.push([String(this.next()), this.next()]);
-    return Object.fromEntries(entries);
+    // With no prototype, `__proto__` is a key like any other.
+    const members: Record<string, unknown> = Object.create(null);
+    for (let left = length; left > 0; left--) members[String(this.next())] = this.next();
+    return members;
   }
 
   private text(length: number): string {

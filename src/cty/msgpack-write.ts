@@ -58,7 +58,21 @@ class Writer {
   }
 
   private string(text: string): void {
-    this.text(text, 0xa0, 32, 0xda);
+    if (text.length >= 32 || !this.shortAscii(text)) this.text(text, 0xa0, 32, 0xda);
+  }
+
+  /** Most strings are names of attributes, for which a loop is several times quicker than a call into Node. */
+  private shortAscii(text: string): boolean {
+    this.reserve(1 + text.length);
+    const { bytes, at } = this;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code > 0x7f) return false;
+      bytes[at + 1 + index] = code;
+    }
+    bytes[at] = 0xa0 | text.length;
+    this.at += 1 + text.length;
+    return true;
   }
 
   private text(text: string, shortCode: number, shortLimit: number, code16: number): void {
