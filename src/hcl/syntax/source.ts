@@ -25,8 +25,28 @@ export function textOf({ source, start, end }: Range): string {
 export function positionOf(range: Range): Required<Position> {
   const { source, start } = range;
   if (source.within) return positionOf(source.within);
-  const before = source.text.slice(0, start);
-  return { file: source.file, line: before.split("\n").length, column: start - before.lastIndexOf("\n") };
+  const starts = lineStartsOf(source);
+  let [line, after] = [0, starts.length];
+  while (after - line > 1) {
+    const middle = (line + after) >> 1;
+    if ((starts[middle] as number) <= start) line = middle;
+    else after = middle;
+  }
+  return { file: source.file, line: line + 1, column: start - (starts[line] as number) + 1 };
+}
+
+const lineStarts = new WeakMap<Source, number[]>();
+
+/** Worked out once for a file, since a plan asks for the position of every block in it. */
+function lineStartsOf(source: Source): number[] {
+  let starts = lineStarts.get(source);
+  if (!starts) {
+    const { text } = source;
+    starts = [0];
+    for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
+    lineStarts.set(source, starts);
+  }
+  return starts;
 }
 
 /** `main.tf:12` */
