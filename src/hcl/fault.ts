@@ -4,7 +4,7 @@ import { excerptOf, positionOf, type Range } from "./syntax/source.ts";
 /** Advice is often costly to work out, and `try` discards most faults unread. */
 export type Advice = string | undefined | (() => string | undefined);
 
-/** Why an expression has no value. It is no `Error`, whose stack would cost more than the evaluation did. */
+/** Why an expression has no value. Not an `Error`, since capturing a stack would cost more than the evaluation did. */
 export class Fault {
   constructor(
     readonly summary: string,
@@ -52,7 +52,7 @@ export function invalid(range: Range | undefined, summary: string, advice?: stri
   return errorAt(range, "invalid-configuration", summary, advice);
 }
 
-/** Runs `work`, and explains a fault of it as lying at `range` unless it knows better. */
+/** Runs `work`, and turns a fault into a `SettleError`: at `range`, if the fault has no range of its own. */
 export function explained<T>(range: Range, work: () => T): T {
   try {
     return work();

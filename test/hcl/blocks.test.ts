@@ -131,6 +131,26 @@ describe("blocks", {
     assert.equal((await folder.ok(["state", "list"])).stdout, "node@e/local_file:this\n");
   });
 
+  test("a trigger that names one instance replaces only the instance that follows it", async () => {
+    const folder = new Folder({
+      "main.tf": `variable "second" { default = "b" }
+        resource "terraform_data" "lead" {
+          count = 3
+          input = count.index == 1 ? var.second : "a"
+        }
+        resource "terraform_data" "follow" {
+          count = 3
+          lifecycle { replace_triggered_by = [terraform_data.lead[count.index]] }
+        }`,
+    });
+    await folder.ok(["up", "--yes"]);
+    const changes = Object.entries(actionsIn(await folder.settlePlan("--var", "second=c")));
+    assert.deepEqual(changes.filter(([, action]) => action !== "same").sort(), [
+      ["terraform_data:follow.1", "replace"],
+      ["terraform_data:lead.1", "update"],
+    ]);
+  });
+
   test("two blocks of 200 have 200 edges between them, and not 40,000", async () => {
     const folder = new Folder({
       "main.tf":

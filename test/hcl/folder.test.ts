@@ -199,6 +199,11 @@ describe("what is wrong", { concurrency: 2, ...needs("hashicorp/random") }, () =
     ['resource "random_idd" "a" {}', 1, /no resource random_idd.*random_id/s],
     [resource('provisioner "remote-exec" {}'), 3, /does not support the remote-exec provisioner/],
     [resource('provisioner "file" {}'), 3, /does not support the file provisioner/],
+    [
+      `variable "key" { default = "k" }\n${resource('provisioner "local-exec" {\nwhen = destroy\ncommand = var.key\n}')}`,
+      6,
+      /destroy-time provisioner may refer only to self/,
+    ],
     ['action "a" "b" {}', 1, /does not support actions/],
     ["locals {\n  a = local.b\n  b = local.a\n}", 0, /local:a.*local:b|local:b.*local:a/s],
     ['module "self" { source = "./" }', 1, /limit of 64/],

@@ -1,6 +1,7 @@
 import { evaluateOrFault } from "../evaluate/evaluate.ts";
 import { explained, Fault } from "../fault.ts";
 import type { Host } from "../functions/define.ts";
+import { withSlashes } from "../functions/files.ts";
 import type { Expr } from "../syntax/ast.ts";
 import { conform } from "../values/defaults.ts";
 import { object, string, type Val } from "../values/value.ts";
@@ -39,7 +40,7 @@ export class EarlyValues {
           return { value: object([["workspace", string(workspace)]]), steps: 0 };
         if (root !== "path")
           throw new Fault("This is needed before the plan, so it may use only variables and locals", node);
-        const paths = Object.entries({ module: this.dir, root: ".", cwd: host.directory });
+        const paths = Object.entries({ module: this.dir, root: ".", cwd: withSlashes(host.directory) });
         return { value: object(paths.map(([key, path]) => [key, string(path)])), steps: 0 };
       },
     });

@@ -52,8 +52,10 @@ const LOCAL_EXEC = {
   optional: ["interpreter", "working_dir", "environment", "quiet", "when", "on_failure"],
   blocks: { connection: 0 },
 };
+const SEEN_AT_DESTROY =
+  /^(?:count\.index|each\.key|path\.(?:module|root|cwd)|(?:terraform|tofu)\.(?:workspace|applying))$/;
 
-/** The language's own arguments, and the rest. A `_` block holds those of the rest that have the same names. */
+/** Parts meta-arguments such as `count` from the rest. A `_` block holds ordinary arguments that have such a name. */
 function split(body: Body, schema: BodySchema): { own: Content; rest: Body } {
   const isOwn = (name: string): boolean =>
     Boolean(schema.optional?.includes(name)) || labelCountIn(schema)(name) !== undefined;
@@ -148,7 +150,7 @@ export function provisionerOf(block: Block): Provisioner {
   const given = [...content.attributes].filter(([name]) => name !== "when" && name !== "on_failure");
   const args = new Map(given.map(([name, attribute]) => [name, expressionOf(attribute)]));
   for (const { node } of when === "destroy" ? [...args.values()].flatMap((expr) => usesOf(expr).traversals) : []) {
-    const allowed = /^(?:self|count|path|terraform|tofu)$/.test(node.root) || node.steps[0]?.name === "key";
+    const allowed = node.root === "self" || SEEN_AT_DESTROY.test(`${node.root}.${node.steps[0]?.key.data}`);
     if (!allowed) throw invalid(node, "A destroy-time provisioner may refer only to self, count.index and each.key");
   }
   const continueOnFailure = keyword("on_failure", "continue", "fail") === "continue";

@@ -74,6 +74,10 @@ export function conditionsIn(content: Content, type: string): Condition[] {
   });
 }
 
+export function expressionsOf(conditions: readonly Condition[]): Expr[] {
+  return conditions.flatMap(({ condition, message }) => [condition, message]);
+}
+
 export function rangeOf({ source, start, end }: Range): Range {
   return { source, start, end };
 }

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Problem } from "../../model/diagnostic.ts";
-import { SettleError } from "../../model/diagnostic.ts";
+import { type Problem, SettleError } from "../../model/diagnostic.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import type { Env } from "../../support/network.ts";
 import { evaluateConstant } from "../evaluate/evaluate.ts";

@@ -27,15 +27,15 @@ export interface Parameter {
   /** The argument is converted to this. */
   readonly type: Type;
   readonly nullable?: boolean;
-  /** Unless it takes unknowns, an unknown argument makes the result an unknown of the type that `returns` gives. */
+  /** `run` accepts an unknown here. Otherwise it is not called, and the result is an unknown of the `returns` type. */
   readonly unknown?: boolean;
-  /** Unless it takes an argument of no type, such an argument makes the result an unknown of no type. */
+  /** `run` accepts a value of no type here. Otherwise it is not called, and the result is an unknown of no type. */
   readonly untyped?: boolean;
-  /** Unless it sees to marks itself, every mark anywhere in the argument goes to the whole result. */
+  /** `run` carries this argument's marks itself. Otherwise every mark anywhere in it goes on the whole result. */
   readonly marked?: boolean;
 }
 
-/** There is one for each parameter, so the first four can be taken apart without a check. */
+/** Typed as at least four, so that a definition can destructure its arguments. `call` has checked their number. */
 export type Args = readonly [Val, Val, Val, Val, ...Val[]];
 
 export interface Definition {
@@ -56,14 +56,15 @@ export const STRING: Parameter = { type: "string" };
 export const NUMBER: Parameter = { type: "number" };
 export const ANY: Parameter = { type: "dynamic" };
 export const ANY_MARKED: Parameter = { type: "dynamic", marked: true };
-export const ANY_AT_ALL: Parameter = { type: "dynamic", nullable: true, unknown: true, untyped: true, marked: true };
+export const ANY_UNMARKED: Parameter = { type: "dynamic", nullable: true, unknown: true, untyped: true };
+export const ANY_AT_ALL: Parameter = { ...ANY_UNMARKED, marked: true };
 export const STRINGS: Type = ["list", "string"];
 
 export function parameterAt({ parameters, rest }: Definition, index: number): Parameter {
   return parameters[index] ?? (rest as Parameter);
 }
 
-/** The arguments are as many as it takes, converted, and null only where they may be. */
+/** The caller has checked the number of arguments, converted them, and refused a null where none may be. */
 export function invoke(definition: Definition, given: readonly Val[], host: Host): Val {
   let marks: MaybeMarks;
   let pending = false;

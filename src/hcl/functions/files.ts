@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readFileSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
-import { posix, resolve, sep } from "node:path";
+import { basename, join, posix, relative, resolve, sep } from "node:path";
 import { fail } from "../fault.ts";
 import { MAX_FILE_BYTES } from "../limits.ts";
 import { set } from "../values/set.ts";
@@ -11,10 +11,15 @@ import { utf8 } from "./encodings.ts";
 
 const GLOB_TOKEN = /(?<=^|\/)\*\*(?:\/|$)|\[[^\]]+\]|\\?./gsu;
 
+/** The language writes paths with slashes on every platform. Elsewhere than on Windows, a backslash is part of a name. */
+export function withSlashes(path: string): string {
+  return path.replaceAll(sep, "/");
+}
+
 function expandHome(path: string, { home }: Host): string {
   if (path[0] !== "~") return path;
   if (path.length > 1 && !/[/\\]/.test(path[1] as string)) fail("Another user's home folder cannot be expanded");
-  return cleaned(posix.join(home ?? fail("There is no home folder"), path.slice(1)));
+  return cleaned(withSlashes(join(home ?? fail("There is no home folder"), path.slice(1))));
 }
 
 function cleaned(path: string): string {
@@ -54,7 +59,7 @@ function readBytes(path: string, host: Host): Buffer {
   );
 }
 
-/** As it is: neither a byte order mark nor a line end is changed. */
+/** Keeps a byte order mark and the line ends as they are, as Terraform does. */
 export function readText(path: string, host: Host): string {
   return utf8(readBytes(path, host), "Use filebase64(), or a hash such as filesha256().");
 }
@@ -79,9 +84,11 @@ function globPattern(glob: string): RegExp {
     if (token.startsWith("**")) return token.endsWith("/") ? "(?:.*/)?" : ".*";
     if (token === "*" || token === "?") return token === "*" ? "[^/]*" : "[^/]";
     if (token[0] === "[") return token.replace(/^\[!/, "[^");
-    if (token === "{") return ++open > 0 ? "(?:" : "";
+    if (token === "{" || (open > 0 && token === "}")) {
+      open += token === "{" ? 1 : -1;
+      return token === "{" ? "(?:" : ")";
+    }
     if (open > 0 && token === ",") return "|";
-    if (open > 0 && token === "}") return open-- > 0 ? ")" : "";
     return token.replace(/^\\/, "").replace(/[$()*+.?[\\\]^{|}]/, "\\$&");
   });
   try {
@@ -97,20 +104,20 @@ function filesUnder(folder: string, depth: number, above: readonly string[]): st
   const real = realpathSync(folder);
   if (above.includes(real)) return [];
   return readdirSync(folder).flatMap((name) => {
-    const path = posix.join(folder, name);
+    const path = join(folder, name);
     return statOf(path)?.isFile() ? [path] : filesUnder(path, depth - 1, [...above, real]);
   });
 }
 
 function fileSet(path: string, glob: string, host: Host): string[] {
-  const base = resolve(host.directory, path).replaceAll(sep, "/");
+  const base = resolve(host.directory, path);
   const parts = cleaned(glob).split("/");
   const fixed = parts.findIndex((part, index) => /[*?[{\\]/.test(part) || index === parts.length - 1);
-  const start = posix.join(base, ...parts.slice(0, fixed));
+  const start = join(base, ...parts.slice(0, fixed));
   const pattern = globPattern(parts.slice(fixed).join("/"));
   return filesUnder(start, glob.includes("**") ? Number.POSITIVE_INFINITY : parts.length - fixed, [])
-    .filter((file) => pattern.test(posix.relative(start, file)))
-    .map((file) => posix.relative(base, file));
+    .filter((file) => pattern.test(withSlashes(relative(start, file))))
+    .map((file) => withSlashes(relative(base, file)));
 }
 
 function ofPath(compute: (path: string, host: Host) => string): Definition {
@@ -126,10 +133,10 @@ export const FILES: Definitions = {
   ),
   file: ofPath(readText),
   filebase64: ofPath((path, host) => readBytes(path, host).toString("base64")),
-  abspath: ofPath((path, host) => resolve(host.directory, path).replaceAll(sep, "/")),
+  abspath: ofPath((path, host) => withSlashes(resolve(host.directory, path))),
   pathexpand: ofPath(expandHome),
-  basename: ofStrings((path) => posix.basename(path) || (path === "" ? "." : "/")),
-  dirname: ofStrings((path) => cleaned(path.slice(0, path.lastIndexOf("/") + 1))),
+  basename: ofStrings((path) => basename(path) || (path === "" ? "." : "/")),
+  dirname: ofStrings((path) => cleaned(withSlashes(path).slice(0, withSlashes(path).lastIndexOf("/") + 1))),
   fileexists: {
     parameters: [STRING],
     returns: "bool",

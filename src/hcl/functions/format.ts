@@ -15,7 +15,7 @@ import {
   unknown,
   type Val,
 } from "../values/value.ts";
-import { type Definitions, items, num, type Parameter, STRING, STRINGS, text } from "./define.ts";
+import { ANY_UNMARKED, type Definitions, items, num, STRING, STRINGS, text } from "./define.ts";
 import { toJson } from "./json.ts";
 
 interface Verb {
@@ -125,12 +125,10 @@ function formatEach(pattern: string, args: readonly Val[]): Val {
   return list(lines, "string");
 }
 
-const ARGUMENT: Parameter = { type: "dynamic", nullable: true, unknown: true, untyped: true };
-
 export const FORMATS: Definitions = {
   format: {
     parameters: [STRING],
-    rest: ARGUMENT,
+    rest: ANY_UNMARKED,
     returns: "string",
     run: ([pattern, ...args]) => {
       if (args.every(isWhollyKnown)) return format(text(pattern), args);
@@ -139,7 +137,7 @@ export const FORMATS: Definitions = {
   },
   formatlist: {
     parameters: [STRING],
-    rest: ARGUMENT,
+    rest: ANY_UNMARKED,
     returns: STRINGS,
     run: ([pattern, ...args]) => formatEach(text(pattern), args),
   },

@@ -16,7 +16,7 @@ import {
   unknown,
   type Val,
 } from "../values/value.ts";
-import { type Definitions, STRING, text } from "./define.ts";
+import { ANY_UNMARKED, type Definitions, STRING, text } from "./define.ts";
 
 const UNSAFE_IN_HTML = /[<>&\u2028\u2029]/g;
 
@@ -53,7 +53,7 @@ function decoded(node: JsonNode): Val {
   return object(members);
 }
 
-export function fromJsonText(input: string): Val {
+function fromJsonText(input: string): Val {
   try {
     return decoded(parseJson({ file: "", text: input }));
   } catch (error) {
@@ -73,7 +73,7 @@ function typeOfJson(input: Val): Type {
 
 export const JSON_FUNCTIONS: Definitions = {
   jsonencode: {
-    parameters: [{ type: "dynamic", nullable: true, unknown: true, untyped: true }],
+    parameters: [ANY_UNMARKED],
     returns: "string",
     run: ([value]) => (isWhollyKnown(value) ? string(toJson(value)) : unknownJson(value)),
   },

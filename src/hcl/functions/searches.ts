@@ -18,10 +18,8 @@ import {
   unknown,
   type Val,
 } from "../values/value.ts";
-import { ANY, type Args, type Definitions, items, type Parameter } from "./define.ts";
+import { ANY, ANY_UNMARKED, type Args, type Definitions, items } from "./define.ts";
 import { LIST, requireOrdered, requireSequence } from "./lists.ts";
-
-const CANDIDATE: Parameter = { type: "dynamic", nullable: true, unknown: true, untyped: true };
 
 function length(of: Val): Val {
   if (of.kind === "string") return number(graphemes(of.data).length);
@@ -90,13 +88,13 @@ export const SEARCHES: Definitions = {
   },
   coalesce: {
     parameters: [],
-    rest: CANDIDATE,
+    rest: ANY_UNMARKED,
     returns: (args) => unify(args.map(typeOf)) ?? fail("All arguments must have the same type"),
     run: firstPresent,
   },
   coalescelist: {
     parameters: [],
-    rest: CANDIDATE,
+    rest: ANY_UNMARKED,
     returns: sharedListType,
     run: (args, type) => {
       const first = args.find((arg) => arg.kind === "unknown" || (arg.kind !== "null" && items(arg).length > 0));

@@ -19,7 +19,7 @@ const UNITS: ReadonlyMap<string, bigint> = new Map(
 );
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
-const DATE_TOKEN = /'(?:[^']|'')*'?|([a-zA-Z])\1*/g;
+const DATE_TOKEN = /''|'(?:[^']|'')*'?|([a-zA-Z])\1*/g;
 
 const two = (value: number): string => String(value).padStart(2, "0");
 
@@ -83,7 +83,7 @@ function formatDate(pattern: string, time: Timestamp): string {
       ZZZZZ: zone(time, ":"),
     }),
   ]);
-  return pattern.replace(new RegExp(`''|${DATE_TOKEN.source}`, "g"), (token) => {
+  return pattern.replace(DATE_TOKEN, (token) => {
     if (token === "''") return "'";
     if (token[0] !== "'")
       return fields.get(token) ?? fail(`"${token}" is no part of a date`, "Put other letters in single quotes.");
@@ -94,7 +94,7 @@ function formatDate(pattern: string, time: Timestamp): string {
 }
 
 /** In nanoseconds. Undefined for what is not a duration such as `1h30m`. */
-export function parseDuration(input: string): bigint | undefined {
+function parseDuration(input: string): bigint | undefined {
   const unsigned = input.replace(/^[+-]/, "");
   if (unsigned === "0") return 0n;
   let total = 0n;

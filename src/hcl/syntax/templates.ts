@@ -16,6 +16,7 @@ const LINE_RUN = /[^$%\n]+/y;
 const ESCAPE = /\\(?:[nrt"\\]|u[\da-fA-F]{4}|U[\da-fA-F]{8})/y;
 const HEREDOC = /<<-?[\p{ID_Start}_][\p{ID_Continue}-]*\r?\n/uy;
 const LEADING_SPACE = /^\p{White_Space}*/u;
+const CLOSERS: ReadonlySet<Piece["kind"]> = new Set(["else", "endif", "endfor"]);
 const SPACE = /\p{White_Space}/u;
 
 /** Collects the pieces of one template. */
@@ -181,7 +182,7 @@ function assemble(s: Scanner, start: number, pieces: readonly Piece[]): Expr {
   const closes = (kind: Piece["kind"]): boolean => pieces[next]?.kind === kind && ++next > 0;
   const sequence = (from: number): Expr => {
     const parts: Expr[] = [];
-    for (let piece = pieces[next]; piece && !/^e/.test(piece.kind); piece = pieces[next]) {
+    for (let piece = pieces[next]; piece && !CLOSERS.has(piece.kind); piece = pieces[next]) {
       next++;
       parts.push(part(piece));
     }

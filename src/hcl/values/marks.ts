@@ -4,6 +4,8 @@ export const SENSITIVE = 1;
 export const SECRET = 2;
 /** It lasts for one pass, and is never stored. */
 export const EPHEMERAL = 4;
+/** A value with any of these marks stays out of messages, logs and plans. */
+export const NEVER_SHOWN: number = SENSITIVE | SECRET | EPHEMERAL;
 
 /** What travels with a value. Origins form a tree that is flattened only when asked, so a union costs nothing. */
 export interface Marks {
@@ -46,12 +48,12 @@ export function without(marks: MaybeMarks, flags: number): MaybeMarks {
   return marks && has(marks, flags) ? { ...marks, flags: marks.flags & ~flags } : marks;
 }
 
-/** Only those that the language's own rules speak of. */
+/** Only the marks that Terraform has too: sensitive and ephemeral. */
 export function visible(marks: MaybeMarks): MaybeMarks {
   return flagged((marks?.flags ?? 0) & (SENSITIVE | EPHEMERAL));
 }
 
-/** For where the language drops its own marks. Settle still keeps the value secret, and knows where it came from. */
+/** For where Terraform drops its marks. They become `SECRET`, so that Settle still masks the value. Origins stay. */
 export function hidden(marks: MaybeMarks): MaybeMarks {
   return marks && has(marks, SENSITIVE | EPHEMERAL) ? { ...marks, flags: SECRET } : marks;
 }

@@ -55,10 +55,7 @@ const DYNAMIC_BLOCK = { required: ["for_each"], optional: ["iterator", "labels"]
 export function namesSetBy({ body }: Pick<Configurable, "body">): Map<string, Attribute | SyntaxBlock> {
   const { attributes, blocks } = contentOf(body, (type) => (type === "dynamic" ? 1 : undefined));
   return new Map<string, Attribute | SyntaxBlock>([
-    ...blocks
-      .toReversed()
-      .map((block) => [generatedType(block), block] as const)
-      .reverse(),
+    ...blocks.map((block) => [generatedType(block), block] as const),
     ...attributes,
   ]);
 }
@@ -69,7 +66,7 @@ export function argumentsOf(owner: Range, body: Body, fields: Fields, rules: Rul
     return name === "dynamic" && !field ? 1 : field?.isBlock ? Number(field.nested?.nesting === "map") : undefined;
   };
   const content = contentOf(body, labelsOf);
-  // What only a provider sets may still be given as null, as modules do.
+  // A read-only attribute is accepted if it is written, since modules set such attributes to null.
   const settable = [...fields.values()].filter((field) => !isReadOnly(field) || content.attributes.has(field.name));
   const names = (test: (field: Field) => boolean): string[] => settable.filter(test).map(({ name }) => name);
   checkNames(

@@ -49,17 +49,15 @@ export class Block {
     );
   }
 
-  /** With a `part`, each instance has only that attribute. */
+  /**
+   * With a `part`, each instance has only that attribute. The block's own postconditions read it with `checked` false,
+   * since they would otherwise wait for themselves.
+   */
   read(part: string | undefined, context: FormulaContext, checked = true): Promise<Node> {
     const compute = (own: FormulaContext): Promise<Node> => this.#read(part, checked, own);
     return context.need(
       cached(this.#reads, `${checked} ${part ?? ""}`, () => formula(this.#address, this.config, compute)),
     );
-  }
-
-  /** Without waiting for its postconditions, which are what asks. */
-  readUnchecked(part: string | undefined, context: FormulaContext): Promise<Node> {
-    return this.read(part, context, false);
   }
 
   async ready(context: FormulaContext): Promise<Order> {
@@ -70,13 +68,17 @@ export class Block {
     return members.length > 0 ? [own] : joined([[own], await context.need(this.order)]);
   }
 
-  /** Whether any instance changes, whatever becomes of what they depend on. */
+  /** Says whether any instance itself changes. Changes to what the instances depend on do not count. */
   async changes(context: FormulaContext): Promise<Provenance> {
     return context.ready(this.#instances.scope ?? ((await this.open(context)).members[0] as Member).declaration);
   }
 
   open(context: FormulaContext): ReturnType<Instances<Member>["open"]> {
     return this.#instances.open(context);
+  }
+
+  find(key: string | number, context: FormulaContext): Promise<Member | undefined> {
+    return this.#instances.find(key, context);
   }
 
   /** What its arguments, its `count` and its `depends_on` name. */
@@ -109,12 +111,12 @@ export class Block {
     };
   }
 
-  /** Where no record stands for the block, its readers come after what it refers to. */
+  /** A data source or a block with no instance has no record to depend on, so its readers follow what it refers to. */
   async #orderAfter(provenances: readonly Provenance[], count: number, context: FormulaContext): Promise<Order> {
     const { scope } = this.#instances;
     const [first] = provenances;
     if (!first) return context.need(this.order);
-    // One lookup shows what its provider comes after. The rest of what they all come after is in the block's order.
+    // The first instance brings in the provider's dependencies. All others are the same for each, and in `order`.
     if (this.config.mode !== "managed") return joined([[{ provenance: first }], await context.need(this.order)]);
     const own = [this.#instances.edge(scope ? context.grouped(scope, provenances) : first)];
     return count > 0 ? own : joined([own, await context.need(this.order)]);

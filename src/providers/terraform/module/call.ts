@@ -19,7 +19,7 @@ export class Call {
   readonly #instances: Instances<ModuleInstance>;
   readonly #before: NonNullable<Placing["before"]>;
   readonly #reads = new Map<string, Formula<Node>>();
-  /** Of its only instance, where it has no scope. */
+  /** The component of its only instance. Used only where the call has no scope. */
   #component: ComponentDeclaration | undefined;
 
   constructor(
@@ -91,7 +91,7 @@ export class Call {
       }
       values.push(object(entries));
     }
-    // OpenTofu waits for the whole module here, and refuses where that makes a cycle. Settle then does without.
+    // OpenTofu waits for the whole module here, and fails if that makes a cycle. Settle drops the wait instead.
     const all = deferred
       ? context.grouped(this.#group, [deferred])
       : whole && (await context.readyIfPossible(this.#group));
@@ -103,7 +103,7 @@ export class Call {
     return { value: this.#instances.gather(values, deferred), order };
   }
 
-  /** Gathers the edges into its instances, one for each block. */
+  /** Merges the edges that lead into this call's instances, into one for each block of the module. */
   #spanned(order: Order, context: FormulaContext): Order {
     if (!this.call.repetition) return order;
     const [outside, inside] = [[] as Edge[], new Map<string, Provenance[]>()];

@@ -1,5 +1,6 @@
-import type { Condition, ModuleCall } from "../../../hcl/config/module.ts";
+import type { ModuleCall } from "../../../hcl/config/module.ts";
 import type { Place } from "../../../hcl/config/references.ts";
+import { expressionsOf } from "../../../hcl/config/settings.ts";
 import { modulesIn, type Tree } from "../../../hcl/config/tree.ts";
 import { invalid, problemAt } from "../../../hcl/fault.ts";
 import type { Expr } from "../../../hcl/syntax/ast.ts";
@@ -7,9 +8,6 @@ import type { Problem } from "../../../model/diagnostic.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import { configures } from "./providers.ts";
 import type { Root } from "./root.ts";
-
-const expressionsOf = (conditions: readonly Condition[]): Expr[] =>
-  conditions.flatMap(({ condition, message }) => [condition, message]);
 
 /** Refuses what is wrong with a tree whatever its values, before anything runs. Returns the warnings. */
 export function checkTree(root: Root): Problem[] {

@@ -111,7 +111,7 @@ export function terraformModule(
   return new TerraformModule(source, name, inputs, options);
 }
 
-/** What is not an object passes as it is, to be refused where all options are checked. */
+/** Options that are not an object are returned unchanged, for `Component` to refuse. */
 function groupOptions(options: ModuleOptions | undefined): GroupOptions | undefined {
   if (!isPlainObject(options)) return options;
   const { providers = [], provider = [] } = options as ModuleOptions;

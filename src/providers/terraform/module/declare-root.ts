@@ -15,7 +15,7 @@ import { transformerOf } from "./transforms.ts";
 interface RootCall extends Pick<Placing, "caller" | "before">, Pick<RootSettings, "adjust"> {
   readonly placement: Placement;
   readonly site: Site;
-  /** It may hold aliases already. */
+  /** The aliased configurations that a program passes in. The default ones are added to it. */
   readonly providers?: Providers;
   readonly warnings?: readonly Problem[];
 }

@@ -16,11 +16,11 @@ export interface Compiled {
   readonly schema: Block;
   readonly arguments: ReadonlyMap<string, Argument>;
   readonly references: readonly Reference[];
-  /** Whether nothing that it is given is stored, or only without its ephemeral parts. */
+  /** Whether any argument may be ephemeral, as in a `provider` or an `ephemeral` block. */
   readonly transient: boolean;
 }
 
-/** An expression for each argument of a body. `note` is told what each came to: a literal, only if `noteAll`. */
+/** An expression for each argument of a body. `note` is given each value, but literals only with `noteAll`. */
 export function entriesOf(
   address: Address,
   block: Configurable,

@@ -1,7 +1,7 @@
 import { evaluateOrFault } from "../../../hcl/evaluate/evaluate.ts";
 import { Fault } from "../../../hcl/fault.ts";
 import type { Call } from "../../../hcl/syntax/ast.ts";
-import { EPHEMERAL, fromOrigin, has, SECRET } from "../../../hcl/values/marks.ts";
+import { EPHEMERAL, fromOrigin, has } from "../../../hcl/values/marks.ts";
 import { allMarks, marked, NULL, object, tuple, type Val } from "../../../hcl/values/value.ts";
 import { formatAddress } from "../../../model/address.ts";
 import type { Expression } from "../../../model/declaration.ts";
@@ -39,7 +39,7 @@ export async function fromProgram(expression: Expression, context: FormulaContex
   }
   const { value, secretPaths, provenance, ephemeral } = await context.read(expression);
   if (value === undefined) return undefined;
-  const lifted = withSecrets(lift(value), secretPaths, SECRET);
+  const lifted = withSecrets(lift(value), secretPaths);
   return { value: marked(lifted, fromOrigin(provenance, ephemeral ? EPHEMERAL : 0)), order: [{ provenance }] };
 }
 

@@ -5,6 +5,7 @@ import type { FormulaContext } from "../../../model/formula.ts";
 import { encode } from "../../../model/value-codec.ts";
 import type { ModuleInstance } from "./instance.ts";
 import { plain } from "./lower.ts";
+import { cached } from "./node.ts";
 import { ProviderFunctions } from "./provider-functions.ts";
 
 /** What functions see during one evaluation. */
@@ -26,10 +27,8 @@ export class FunctionHost implements Host {
 
   readonly planTime = (): Date => new Date(this.context.pinned("plantimestamp", Date.now) as number);
 
-  readonly remember = (args: readonly Val[], call: () => Val): Val => {
-    const [results, key] = [this.remembered(), encode([this.#impureCalls++, args.map(plain)])];
-    return results.get(key) ?? (results.set(key, call()).get(key) as Val);
-  };
+  readonly remember = (args: readonly Val[], call: () => Val): Val =>
+    cached(this.remembered(), encode([this.#impureCalls++, args.map(plain)]), call);
 
   run(evaluate: () => Val): Promise<Val> {
     return this.#functions.run(() => {

@@ -1,7 +1,7 @@
 import { GATE } from "../../../model/formula.ts";
 import type { ResourceRecord } from "../../../model/state.ts";
 
-/** What a record keeps about its `GATE`. It says that HCL made the record, so that its address can be read back. */
+/** Stored under a record's `GATE` input. It says that HCL made the record, so its address maps to one of Terraform's. */
 export type HclMark = {
   /** By a Terraform folder, and not by a module that a program calls. */
   readonly folder?: true;

@@ -97,7 +97,7 @@ export class InnerOptions {
   }
 }
 
-/** Only those that are given. */
+/** Leaves out the options that are not given, so that the result can be laid over others. */
 export function readOptions(reader: OptionReader, source: ProviderSource | undefined, type: string): Partial<Options> {
   const rule = reader.raw("rule");
   const options = {

@@ -26,7 +26,7 @@ export interface Placing {
   readonly caller: Caller;
   readonly providers: Providers;
   readonly parent?: { readonly module: ModuleInstance; readonly call: ModuleCall };
-  /** What everything in it comes after. `explicit` is the part that `depends_on` names. */
+  /** The dependencies of everything in the module. `explicit` is the part that `depends_on` names. */
   readonly before?: Formula<{ readonly all: Order; readonly explicit: Order }>;
 }
 
@@ -78,7 +78,7 @@ export class ModuleInstance {
     for (const call of module.calls.values()) this.#calls.set(call, new Call(this, call, into));
   }
 
-  /** Of an output too. */
+  /** The formula of a local value or of an output. */
   local(local: Local): Formula<Node> {
     return this.#values.get(local) as Formula<Node>;
   }
@@ -106,7 +106,7 @@ export class ModuleInstance {
     return joined(orders);
   }
 
-  /** Its data sources are in no group, so whatever waits for the whole module waits for them here. */
+  /** Waiting for a module's group covers only its resources. `depends_on` must wait for its data sources too. */
   async awaitLookups(context: FormulaContext): Promise<Order> {
     const orders: Order[] = [];
     for (const [{ mode, check }, block] of this.#blocks)

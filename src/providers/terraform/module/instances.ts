@@ -50,7 +50,9 @@ const ONCE: Node = { value: NULL, order: [] };
 export class Instances<Member> {
   readonly scope: ScopeDeclaration | undefined;
   readonly #collection: Formula<Node> | undefined;
-  #members: (readonly [InstanceKey, Member])[] | undefined;
+  #keys: readonly InstanceKey[] = [];
+  #members: readonly Member[] = [];
+  #byKey: ReadonlyMap<string, Member> | undefined;
 
   constructor(
     private readonly owner: ModuleInstance,
@@ -61,7 +63,7 @@ export class Instances<Member> {
     const { repetition } = block;
     const groups = owner.groupsAround(block.id, into);
     if (!repetition && !maker.particulars) {
-      this.#members = [[undefined, maker.make(owner.view, undefined, {}, groups, into)]];
+      this.#members = [maker.make(owner.view, undefined, {}, groups, into)];
       return;
     }
     const address = blockAddressAt(owner.prefix, block.id);
@@ -83,9 +85,11 @@ export class Instances<Member> {
         const inside = [...groups, scope];
         const described = input as readonly (readonly [string | number | null, Particulars])[];
         owner.root.count(described.length, block);
-        this.#members = described.map(([given, particulars]) => {
-          const key = given ?? undefined;
-          return [key, maker.make(this.#viewOf(key), key, particulars, inside, declarations)];
+        this.#keys = described.map(([key]) => key ?? undefined);
+        this.#byKey = undefined;
+        this.#members = described.map(([, particulars], index) => {
+          const key = this.#keys[index];
+          return maker.make(this.#viewOf(key), key, particulars, inside, declarations);
         });
         return { declarations, result: { kind: "literal", value: true } };
       },
@@ -99,11 +103,19 @@ export class Instances<Member> {
     return this.#collection ? (await context.need(this.#collection)).order : [];
   }
 
-  /** The instances, or while they are not known, what they wait for. */
+  /** The instances. While their keys are not known there are none, and `deferred` says what the keys wait for. */
   async open(context: FormulaContext): Promise<{ members: readonly Member[]; deferred?: Provenance }> {
     const opened = this.scope && (await context.read(this.scope));
     if (opened && !isKnown(opened.value)) return { members: [], deferred: opened.provenance };
-    return { members: (this.#members ?? []).map(([, member]) => member) };
+    return { members: this.#members };
+  }
+
+  /** The instance with this key, where `1` and `"1"` are alike. Undefined too while the keys are not known. */
+  async find(key: string | number, context: FormulaContext): Promise<Member | undefined> {
+    const { members, deferred } = await this.open(context);
+    if (deferred) return undefined;
+    this.#byKey ??= new Map(members.map((member, index) => [String(this.#keys[index]), member]));
+    return this.#byKey.get(String(key));
   }
 
   /** The value of the block, from that of each instance that `open` gave. */
@@ -111,8 +123,7 @@ export class Instances<Member> {
     if (deferred) return marked(DYNAMIC, fromOrigin(deferred));
     const kind = this.block.repetition?.kind;
     if (kind === "count") return tuple(values);
-    if (kind === "for_each")
-      return object(values.map((value, index) => [this.#members?.[index]?.[0] as string, value]));
+    if (kind === "for_each") return object(values.map((value, index) => [this.#keys[index] as string, value]));
     return values[0] ?? NULL;
   }
 

@@ -98,11 +98,11 @@ function holdsSensitive(block: Block): boolean {
   return holds;
 }
 
-export function withSecrets(value: Val, paths: readonly Path[], flags = SECRET): Val {
+export function withSecrets(value: Val, paths: readonly Path[]): Val {
   if (paths.length === 0) return value;
   const isDivisible = value.kind !== "set" && (isSequenceVal(value) || isMappingVal(value));
-  if (!isDivisible || paths.some((path) => path.length === 0)) return marked(value, flagged(flags));
-  return mapMembers(value, (member, step) => withSecrets(member, relativeTo(paths, [step]), flags));
+  if (!isDivisible || paths.some((path) => path.length === 0)) return marked(value, flagged(SECRET));
+  return mapMembers(value, (member, step) => withSecrets(member, relativeTo(paths, [step])));
 }
 
 /** What was sensitive in an argument is sensitive in the attribute of that name. */

@@ -1,7 +1,7 @@
 import type { DynamicTypes } from "../../../cty/dynamic.ts";
 import { parseNumber } from "../../../cty/number.ts";
 import { type CtyType, memberType } from "../../../cty/type.ts";
-import { EPHEMERAL, has, originsOf, SECRET, SENSITIVE } from "../../../hcl/values/marks.ts";
+import { has, NEVER_SHOWN, originsOf, SENSITIVE } from "../../../hcl/values/marks.ts";
 import { numText } from "../../../hcl/values/number.ts";
 import { allMarks, isMappingVal, isSequenceVal, typeOf, type Val } from "../../../hcl/values/value.ts";
 import type { Derived, Provenance } from "../../../model/formula.ts";
@@ -11,13 +11,11 @@ import { UNKNOWN, type Value } from "../../../model/value.ts";
 /** A path in which a map's key is in brackets, since Terraform's state tells it from the name of an attribute. */
 export type TypedPath = readonly (string | number | readonly [string])[];
 
-/** What a plain value loses of an argument or an output. Records keep it, for the provider and for the way back. */
+/** The types and marks that a plain value cannot hold. Records keep them, for the provider and for exporting state. */
 export type About = {
   readonly dynamic?: DynamicTypes;
   readonly sensitive?: readonly TypedPath[];
 };
-
-const HIDDEN = SENSITIVE | SECRET | EPHEMERAL;
 
 export function plain(value: Val): Value {
   if (isSequenceVal(value)) return value.data.map(plain);
@@ -27,7 +25,7 @@ export function plain(value: Val): Value {
   return value.kind === "unknown" ? UNKNOWN : value.data;
 }
 
-/** `type` is what the schema wants of it. */
+/** A value of the language, as a plain value with its secrets and origins. `type` is the one in the schema. */
 export function lower(value: Val, type: CtyType): Derived {
   const secretPaths: Path[] = [];
   const sensitive: TypedPath[] = [];
@@ -36,7 +34,7 @@ export function lower(value: Val, type: CtyType): Derived {
     if (wanted === "dynamic" && part.type !== "dynamic") dynamic.push([path.flat(), typeOf(part) as CtyType]);
     // A set has no order in which to name its elements.
     const marks = wanted?.[0] === "set" ? allMarks(part) : part.marks;
-    if (has(marks, HIDDEN)) secretPaths.push(path.flat());
+    if (has(marks, NEVER_SHOWN)) secretPaths.push(path.flat());
     if (has(marks, SENSITIVE)) sensitive.push(path);
     if (wanted?.[0] === "set" || !(isSequenceVal(part) || isMappingVal(part))) return;
     const isMap = part.kind === "map" || wanted?.[0] === "map";

@@ -36,7 +36,7 @@ export class Member {
   readonly key: InstanceKey;
   readonly declaration: ResourceDeclaration | LookupDeclaration;
   readonly #postconditions: Formula<void> | undefined;
-  /** What its arguments last came to. Of a resource, only the sensitive ones. */
+  /** The latest values of its arguments. A resource keeps only the sensitive ones, to mark its attributes with. */
   readonly #given = new Map<string, Val>();
 
   constructor(
@@ -95,7 +95,7 @@ export class Member {
     return { value: marked(value, union(origins, flagged(read.ephemeral ? EPHEMERAL : 0))), provenance };
   }
 
-  /** What a lookup merely comes after is no origin of its answer. */
+  /** A lookup's answer comes from its arguments, and not from what it only waits for. */
   #originsOfArguments(): MaybeMarks {
     const all = [...this.#given.values()].reduce<MaybeMarks>(
       (marks, value) => union(marks, allMarks(value)),
@@ -136,7 +136,8 @@ export class Member {
     const gate = formula(common.address, config, async (context) => {
       const order = await context.need(this.block.order);
       await this.#checkBeforehand(context);
-      // OpenTofu puts a read off for what it names itself, and with conditions for all that it comes after.
+      // OpenTofu defers a read when a resource that it names directly will change. If the block has conditions, a
+      // change in any indirect dependency defers it too.
       if (config.preconditions.length + config.postconditions.length > 0) return onlyOrder(order);
       const awaited = [...(await owner.before(context)).explicit];
       for (const reference of await this.block.references(context)) {
@@ -180,7 +181,7 @@ export class Member {
 
 type Common = Pick<ResourceDeclaration, "address" | "site" | "type" | "provider">;
 
-/** Of a read that is put off, what was given is known already, and what its provider cannot compute is null. */
+/** An attribute of a deferred read: the argument if one was given, unknown if the provider computes it, else null. */
 function asForeseen(field: Field, given: Val | undefined, unknown: Val): Val {
   if (field.nested) return unknown;
   if (given && given.kind !== "null") return given;

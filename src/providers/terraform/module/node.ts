@@ -11,7 +11,7 @@ import type { ModuleInstance } from "./instance.ts";
  *   reaches, so they must not be wider than the truth.
  */
 
-/** The block `id` of `owner` comes first. */
+/** A dependency. `block` names the block that is depended on, where it is one, so that edges can be merged by block. */
 export interface Edge {
   readonly provenance: Provenance;
   readonly block?: { readonly owner: ModuleInstance; readonly id: string };
@@ -19,7 +19,7 @@ export interface Edge {
 
 export type Order = readonly Edge[];
 
-/** What a variable, a local, an output or a block comes to. */
+/** The value of a variable, a local, an output or a block, with the dependencies of whatever reads it. */
 export interface Node {
   readonly value: Val;
   readonly order: Order;
@@ -38,13 +38,16 @@ export function formula<T>(
   return { kind: "formula", address, site: () => positionOf(range), compute };
 }
 
-/** An entry that has no value, and only puts what holds it after these. */
+/** An input with no value, whose only effect is to make its resource depend on these. */
 export function onlyOrder(order: Order): Derived {
   return { value: undefined, secretPaths: [], from: [], after: order.map(({ provenance }) => provenance) };
 }
 
 export function cached<Key, T>(cache: Map<Key, T>, key: Key, make: () => T): T {
-  const known = cache.get(key) ?? make();
-  cache.set(key, known);
+  let known = cache.get(key);
+  if (known === undefined) {
+    known = make();
+    cache.set(key, known);
+  }
   return known;
 }

@@ -9,7 +9,7 @@ import { evaluate } from "../../../hcl/evaluate/evaluate.ts";
 import { errorAt, explained, problemAt } from "../../../hcl/fault.ts";
 import type { Expr, Traversal } from "../../../hcl/syntax/ast.ts";
 import { convert } from "../../../hcl/values/convert.ts";
-import { EPHEMERAL, has, SECRET, SENSITIVE } from "../../../hcl/values/marks.ts";
+import { has, NEVER_SHOWN } from "../../../hcl/values/marks.ts";
 import type { Type } from "../../../hcl/values/type.ts";
 import { allMarks, type Val } from "../../../hcl/values/value.ts";
 import type { ResourceDeclaration } from "../../../model/declaration.ts";
@@ -58,7 +58,7 @@ export function setUpOf(
   };
 }
 
-/** Those that come before a delete. They see only the object and its key, so the block need not have that instance. */
+/** Runs destroy-time provisioners. They see only the object and its key, so its instance need not be declared. */
 export async function tearDown(
   provisioners: readonly Provisioner[],
   place: { readonly root: Root; readonly tree: Tree; readonly key: InstanceKey },
@@ -67,7 +67,7 @@ export async function tearDown(
 ): Promise<void> {
   const self = withSecrets(lift(object.outputs), object.secretPaths ?? []);
   const resolveName = ({ root, steps }: Traversal) => {
-    const name = `${root.replace("tofu", "terraform")}.${steps[0]?.name}` as Exclude<ContextName, "each.value">;
+    const name = `${root.replace("tofu", "terraform")}.${steps[0]?.key.data}` as Exclude<ContextName, "each.value">;
     return root === "self"
       ? { value: self, steps: 0 }
       : { value: contextValue(name, place, place.key, true), steps: 1 };
@@ -97,7 +97,7 @@ async function run(
   );
   if (!command) throw errorAt(provisioner, "provisioner-failed", "The command of local-exec is empty");
   // What a command prints may hold its secrets in any form.
-  const hushed = [...values.values()].some((value) => has(allMarks(value), SENSITIVE | SECRET | EPHEMERAL));
+  const hushed = [...values.values()].some((value) => has(allMarks(value), NEVER_SHOWN));
   if (hushed || !quiet)
     context.log(hushed ? "local-exec (not shown, since it holds a sensitive value)" : `local-exec: ${command}`);
 

@@ -10,7 +10,7 @@ import { sourceNamed } from "./plugins.ts";
 import { tearDown } from "./provisioners.ts";
 import type { Root } from "./root.ts";
 
-/** A statement, which holds in every instance of the module that makes it. */
+/** A `moved` or `removed` block, with the path to its module. It applies in every instance of that module. */
 type Stated<T> = T & { readonly tree: Tree; readonly base: readonly Step[] };
 
 const sameBlock = (a: Pick<Step, "type" | "name">, b: Step | undefined): boolean =>

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import type { Configurable, Module, ProviderBlock, ResourceBlock } from "../../../hcl/config/module.ts";
 import { type Place, type Reference, referencesOf } from "../../../hcl/config/references.ts";
+import { expressionsOf } from "../../../hcl/config/settings.ts";
 import { modulesIn, type Tree } from "../../../hcl/config/tree.ts";
 import { errorAt, invalid } from "../../../hcl/fault.ts";
 import type { Host } from "../../../hcl/functions/define.ts";
@@ -73,7 +74,7 @@ export class Root {
     ({ project: this.project, imports: this.imports, packageOf: this.packageOf } = settings);
     this.host = hostOf(this.project);
     this.plugins = new Plugins(tree);
-    // The program's own rules are at hand only now, and not when a scope is expanded.
+    // Rules that the program defined can be read only while it runs, and scopes are expanded after it has ended.
     const traits = new Map<string, Traits>();
     for (const { module } of modulesIn(tree)) {
       for (const block of module.resources.values()) {
@@ -110,14 +111,12 @@ export class Root {
   /** What a block's conditions and provisioners name. */
   lifecycleReferences(module: Module, block: ResourceBlock): Reference[] {
     const place = { module, within: block };
-    const conditions = (all: ResourceBlock["preconditions"]): Expr[] =>
-      all.flatMap(({ condition, message }) => [condition, message]);
     const afterwards = [
-      ...conditions(block.postconditions),
+      ...expressionsOf(block.postconditions),
       ...block.provisioners.flatMap((each) => [...each.arguments.values()]),
     ];
     return [
-      ...[...conditions(block.preconditions), ...block.triggers].flatMap((expr) => this.referencesOf(expr, place)),
+      ...[...expressionsOf(block.preconditions), ...block.triggers].flatMap((expr) => this.referencesOf(expr, place)),
       ...afterwards.flatMap((expr) => this.referencesOf(expr, { ...place, self: true })),
     ];
   }

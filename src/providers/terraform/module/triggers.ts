@@ -33,7 +33,7 @@ async function named(expr: Expr, view: Viewpoint, context: FormulaContext): Prom
   }
   const { repetition } = reference.block;
   const key = repetition && repetition.kind !== "enabled" ? path.shift() : undefined;
-  const { members } = await view.module.block(reference.block).open(context);
-  const chosen = key === undefined ? members : members.filter((member) => String(member.key) === String(key));
-  return chosen.map(({ declaration }) => ({ resource: declaration as ResourceDeclaration, path }));
+  const block = view.module.block(reference.block);
+  const chosen = key === undefined ? (await block.open(context)).members : [await block.find(key, context)];
+  return chosen.flatMap((member) => (member ? { resource: member.declaration as ResourceDeclaration, path } : []));
 }

@@ -3,10 +3,11 @@ import type { ContextName, Reference } from "../../../hcl/config/references.ts";
 import { evaluateOrFault } from "../../../hcl/evaluate/evaluate.ts";
 import type { Environment, Resolution } from "../../../hcl/evaluate/evaluation.ts";
 import { explained, fail, problemAt } from "../../../hcl/fault.ts";
+import { withSlashes } from "../../../hcl/functions/files.ts";
 import type { Expr, Traversal } from "../../../hcl/syntax/ast.ts";
 import type { Range } from "../../../hcl/syntax/source.ts";
 import { convert } from "../../../hcl/values/convert.ts";
-import { EPHEMERAL, flagged, has, SECRET, SENSITIVE } from "../../../hcl/values/marks.ts";
+import { EPHEMERAL, flagged, has, NEVER_SHOWN } from "../../../hcl/values/marks.ts";
 import { bool, marked, number, string, type Val } from "../../../hcl/values/value.ts";
 import type { Problem } from "../../../model/diagnostic.ts";
 import type { FormulaContext } from "../../../model/formula.ts";
@@ -14,7 +15,7 @@ import type { InstanceKey } from "../../../model/terraform-address.ts";
 import { FunctionHost } from "./function-host.ts";
 import type { ModuleInstance } from "./instance.ts";
 import { lift } from "./lift.ts";
-import { joined, type Node, type Order } from "./node.ts";
+import { cached, joined, type Node, type Order } from "./node.ts";
 
 /** One instance of a block, as `count` and `each` show it. */
 export interface Turn {
@@ -23,7 +24,7 @@ export interface Turn {
   each(context: FormulaContext): Promise<Val>;
 }
 
-/** What a postcondition or a provisioner sees of its own resource, which it must not wait for as others do. */
+/** The value of `self`. It is handed in, since a postcondition or provisioner cannot wait for its own resource. */
 export interface Self {
   readonly id: string;
   readonly value: Val;
@@ -58,7 +59,7 @@ export class Viewpoint {
     return this.compute(expr, this.referencesOf(expr), context, work);
   }
 
-  /** Waits for what `references` name, and then does `work`, whose faults lie at `range` unless they know better. */
+  /** Waits for what `references` name, and then does `work`. A fault with no range of its own is reported at `range`. */
   async compute(
     range: Range,
     references: readonly Reference[],
@@ -74,7 +75,7 @@ export class Viewpoint {
     }
     const host = new FunctionHost(this.module, context, () => {
       this.#remembered ??= new Map();
-      return this.#remembered.get(range) ?? (this.#remembered.set(range, new Map()).get(range) as Map<string, Val>);
+      return cached(this.#remembered, range, () => new Map());
     });
     const environment = { host, resolve: (node: Traversal) => values.get(node) as Resolution };
     return { value: await host.run(() => explained(range, () => work(environment))), order: joined(orders) };
@@ -94,7 +95,7 @@ export class Viewpoint {
       case "resource": {
         const { block, part } = reference;
         if (self?.id !== block.id) return module.block(block).read(part, context);
-        return block.repetition ? module.block(block).readUnchecked(part, context) : { value: self.value, order: [] };
+        return block.repetition ? module.block(block).read(part, context, false) : { value: self.value, order: [] };
       }
       case "context":
         if (reference.name === "each.value")
@@ -118,11 +119,10 @@ export class Viewpoint {
       orders.push(order);
       if (value.data !== false) continue;
       const text = (await this.evaluate(message, context, (given) => convert(given, "string"))).value;
-      const hushed = has(text.marks, SENSITIVE | SECRET | EPHEMERAL)
-        ? "it holds a sensitive value"
-        : "it is not known yet";
-      const isShown = text.kind === "string" && !has(text.marks, SENSITIVE | SECRET | EPHEMERAL);
-      const summary = isShown ? text.data.trim() : `A condition does not hold. Its message is not shown: ${hushed}`;
+      const isHidden = has(text.marks, NEVER_SHOWN);
+      const why = isHidden ? "it holds a sensitive value" : "it is not known yet";
+      const isShown = text.kind === "string" && !isHidden;
+      const summary = isShown ? text.data.trim() : `A condition does not hold. Its message is not shown: ${why}`;
       problems.push(problemAt(condition, code, summary));
     }
     return { problems, order: joined(orders) };
@@ -145,7 +145,7 @@ export function contextValue(
     case "path.root":
       return string(".");
     case "path.cwd":
-      return string(root.host.directory.replaceAll("\\", "/"));
+      return string(withSlashes(root.host.directory));
     case "terraform.workspace":
       return string(root.project.stack);
     case "terraform.applying":
