@@ -24,7 +24,6 @@ export function variableOf(block: Block): Variable {
   const fallback = expr && explained(expr, () => conform(evaluateConstant(expr), type ?? "dynamic"));
   if (fallback?.kind === "null" && !nullable) throw invalid(expr, "The default is null, and nullable is false");
   return {
-    ...rangeOf(block),
     name,
     type,
     default: fallback,
@@ -34,13 +33,13 @@ export function variableOf(block: Block): Variable {
     ephemeral: flagIn(content, "ephemeral") ?? false,
     nullable,
     validations: conditionsIn(content, "validation"),
+    ...rangeOf(block),
   };
 }
 
 export function outputOf(block: Block): OutputBlock {
   const content = strictContent(block.body, OUTPUT, block, "an output block");
   return {
-    ...rangeOf(block),
     name: labelOf(block),
     value: expressionIn(content, "value") as Expr,
     description: textIn(content, "description"),
@@ -49,5 +48,6 @@ export function outputOf(block: Block): OutputBlock {
     ephemeral: flagIn(content, "ephemeral") ?? false,
     dependsOn: dependsOnIn(content),
     preconditions: conditionsIn(content, "precondition"),
+    ...rangeOf(block),
   };
 }

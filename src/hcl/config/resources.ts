@@ -98,7 +98,6 @@ export function resourceOf(block: Block, check?: string): ResourceBlock {
   };
   const provider = own.attributes.get("provider");
   return {
-    ...rangeOf(block),
     id: `${mode === "managed" ? "" : `${mode}.`}${type}.${name}`,
     mode,
     type,
@@ -121,6 +120,7 @@ export function resourceOf(block: Block, check?: string): ResourceBlock {
       (each) => orRefused("provisioner", () => provisionerOf(each)) ?? [],
     ),
     refusals,
+    ...rangeOf(block),
   };
 }
 
@@ -170,7 +170,6 @@ export function callOf(block: Block): ModuleCall {
   const providers = written && expressionOf(written, "code");
   if (providers && providers.kind !== "object") throw invalid(providers, "providers is a map, like { aws = aws.west }");
   return {
-    ...rangeOf(block),
     id: `module.${name}`,
     name,
     sourceAddress,
@@ -182,6 +181,7 @@ export function callOf(block: Block): ModuleCall {
       inner: providerReference(key),
       outer: providerReference(value),
     })),
+    ...rangeOf(block),
   };
 }
 

@@ -78,6 +78,7 @@ export function expressionsOf(conditions: readonly Condition[]): Expr[] {
   return conditions.flatMap(({ condition, message }) => [condition, message]);
 }
 
+/** Spread it last in a large object: V8 is slow to add many properties after a spread. */
 export function rangeOf({ source, start, end }: Range): Range {
   return { source, start, end };
 }
