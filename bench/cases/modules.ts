@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { seedModules } from "../../test/conformance/checkouts.ts";
 import { tofuConfig } from "../../test/hcl/folder.ts";
-import { requireLab, startMoto } from "../../test/support/index.ts";
+import { type Files, requireLab, startMoto } from "../../test/support/index.ts";
 import { type Contender, interleaved, settle, tofu } from "../contenders.ts";
 import { type Cost, measure } from "../measure.ts";
 import type { Results } from "../results.ts";
@@ -14,6 +14,11 @@ export interface PublicCode {
   readonly checkouts?: string;
   readonly roots?: string;
 }
+
+/** By default the eks module sleeps for 30 s after the cluster is made, in either tool. */
+const OVERRIDES: Record<string, Files> = {
+  eks: { "override.tf": 'module "eks" {\n  dataplane_wait_duration = "0s"\n}\n' },
+};
 
 /** Times the plan of a stack that does not exist yet, and returns how many resources it would create. */
 async function firstPlan(contender: Contender): Promise<{ cost: Cost; planned: number }> {
@@ -33,7 +38,8 @@ export async function roots(results: Results, runs: number, { checkouts, roots: 
   const env = { ...moto.awsEnv, ...proxy, TF_VAR_moto: moto.url, TF_CLI_CONFIG_FILE: tofuConfig() };
   for (const name of ["vpc", "eks"]) {
     const sources = readdirSync(join(from, name)).filter((file) => file.endsWith(".tf"));
-    const files = Object.fromEntries(sources.map((file) => [file, readFileSync(join(from, name, file), "utf8")]));
+    const written = sources.map((file) => [file, readFileSync(join(from, name, file), "utf8")]);
+    const files: Files = { ...Object.fromEntries(written), ...OVERRIDES[name] };
     const given = { env, prepare: (dir: string) => seedModules(dir, resolve(checkouts)) };
     const [ours, theirs] = [await settle(files, given), await tofu("hashicorp/aws", files, given)];
     const sizes = new Set<number>();
