@@ -1,5 +1,5 @@
 const COLOURS = ["#0b7a5b", "#c9792b", "#e6bd8f", "#9aa3ad"];
-const [WIDTH, LABELS, LONGEST, BAR, GAP, TOP] = [820, 290, 460, 11, 12, 62];
+const [WIDTH, LABELS, LONGEST, BAR, GAP, TOP] = [880, 350, 460, 11, 12, 62];
 
 export interface Group {
   title: string;

@@ -33,6 +33,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     runs: { type: "string", default: "3" },
+    again: { type: "boolean" },
     render: { type: "boolean" },
     checkouts: { type: "string" },
     roots: { type: "string" },
@@ -41,7 +42,7 @@ const { values, positionals } = parseArgs({
 const runs = Number(values.runs);
 if (!Number.isInteger(runs) || runs < 1 || positionals.some((name) => !CASES.has(name))) {
   console.error(
-    `Usage: npm run bench -- [CASE...] [--runs N] [--render] [--checkouts DIR --roots DIR]\n\nCases: ${[...CASES.keys()].join(", ")}`,
+    `Usage: npm run bench -- [CASE...] [--runs N] [--again] [--render] [--checkouts DIR --roots DIR]\n\nCases: ${[...CASES.keys()].join(", ")}`,
   );
   process.exit(1);
 }
@@ -49,7 +50,7 @@ if (!Number.isInteger(runs) || runs < 1 || positionals.some((name) => !CASES.has
 for (const [name, run] of CASES) {
   if (values.render || (positionals.length > 0 && !positionals.includes(name))) continue;
   console.log(name);
-  const results = new Results();
+  const results = new Results({}, values.again ? Results.load(name) : undefined);
   await run(results, runs, values);
   if (Object.keys(results.rows).length > 0) results.save(name);
 }

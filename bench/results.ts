@@ -8,11 +8,17 @@ export type Sample = Record<string, number>;
 
 /** Every sample of one case, by row and then by column. */
 export class Results {
-  constructor(readonly rows: Record<string, Record<string, Sample[]>> = {}) {}
+  constructor(
+    readonly rows: Record<string, Record<string, Sample[]>> = {},
+    /** The sitting before, of the same code. */
+    readonly earlier?: Results,
+  ) {}
 
   /** What the last run of this case saved, if it has been run. */
   static load(name: string): Results | undefined {
-    return existsSync(pathOf(name)) ? new Results(JSON.parse(readFileSync(pathOf(name), "utf8")).rows) : undefined;
+    if (!existsSync(pathOf(name))) return undefined;
+    const { rows, earlier } = JSON.parse(readFileSync(pathOf(name), "utf8"));
+    return new Results(rows, earlier && new Results(earlier));
   }
 
   add(row: string, column: string, measured: object): void {
@@ -35,7 +41,11 @@ export class Results {
   save(name: string): void {
     const commit = execFileSync("git", ["rev-parse", "--short", "HEAD"], { cwd: repoRoot, encoding: "utf8" }).trim();
     const machine = `${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB`;
-    const text = JSON.stringify({ commit, machine, node: process.version, rows: this.rows }, undefined, 2);
+    const text = JSON.stringify(
+      { commit, machine, node: process.version, rows: this.rows, earlier: this.earlier?.rows },
+      undefined,
+      2,
+    );
     mkdirSync(join(pathOf(name), ".."), { recursive: true });
     // One sample a line.
     writeFileSync(pathOf(name), `${text.replace(/\{[^{}[\]]*\}/g, (sample) => sample.replace(/\s+/g, " "))}\n`);

@@ -1,4 +1,5 @@
-// Runs every test file, longest first, so that no long one is left to run alone at the end.
+// Runs every test file, or those whose paths start with an argument. The longest go first, so that none is left to
+// run alone at the end.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { relative, resolve } from "node:path";
@@ -22,8 +23,9 @@ function expectedSeconds(file) {
   return earlier[file] ?? (/\bneeds\(|\bskipLoudly\(|"npm"/.test(text) ? 30 : 0) + text.length / 2000;
 }
 
+const prefixes = process.argv.length > 2 ? process.argv.slice(2) : [""];
 const files = readdirSync("test", { recursive: true })
-  .filter((file) => file.endsWith(".test.ts"))
+  .filter((file) => file.endsWith(".test.ts") && prefixes.some((prefix) => `test/${file}`.startsWith(prefix)))
   .map((file) => [`test/${file}`, expectedSeconds(`test/${file}`)])
   .sort(([, a], [, b]) => b - a)
   .map(([file]) => file);
@@ -61,4 +63,4 @@ function closingNotes() {
 // One more than the cores, since most files spend some of their time waiting for a server.
 const concurrency = Math.min(availableParallelism() + 1, 6);
 await pipeline(run({ files, concurrency, timeout: HANG_MS }), annotate, new spec(), process.stdout, { end: false });
-writeFileSync(TIMINGS, JSON.stringify(seconds));
+writeFileSync(TIMINGS, JSON.stringify({ ...earlier, ...seconds }));

@@ -187,3 +187,15 @@ describe("a create that may be the object of a delete", () => {
     assert.deepEqual(rig.only("ready", "gone"), ["ready new", "gone old"]);
   });
 });
+
+test("a move to an account where a stranger has its name is refused before the old object is deleted", async () => {
+  const rig = new Rig();
+  const Named = rig.type("Named", { key: ({ name }) => name });
+  const program = (account) => () =>
+    void new Named("a", { name: "web" }, { provider: new rig.Provider(account, { account }) });
+  await rig.up(program("old"));
+  const object = { id: "theirs", inputs: { name: "web" }, outputs: {} };
+  rig.looks["cloud.Named"] = async () => ({ existing: { object, importId: "theirs" } });
+  assert.deepEqual((await rig.run("up", program("new"))).codes, ["name-taken"]);
+  assert.deepEqual(rig.calls, []);
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Component, expand, InUseError } from "../../src/index.ts";
+import { expressionOf } from "../../src/program/sdk/expression.ts";
 import { Rig } from "./rig.ts";
 
 test("a dependent starts once what it reads is ready, and nothing else waits", async () => {
@@ -232,4 +233,36 @@ test("a create from a deferred scope does not race the delete of its object, eve
   await rig.up(entry);
   await rig.up(() => void expand("late", new Thing("thing", {}).id, entry));
   assert.deepEqual(rig.only("create", "delete"), ["create thing", "delete entry", "create entry"]);
+});
+
+test("a retained record that has to be forgotten before a deferred scope can claim it is warned of", async () => {
+  const rig = new Rig();
+  const Thing = rig.type("Thing");
+  const options = { retainOnDelete: true, aliases: ["cloud.Thing:kept"] };
+  await rig.up(() => void new Thing("kept", { uses: new Thing("base", { zone: "a" }).id }, { retainOnDelete: true }));
+  const { codes } = await rig.run("preview", () => {
+    expand("late", new Thing("base", { zone: "b" }).id, (uses) => void new Thing("kept", { uses }, options));
+  });
+  assert.deepEqual(codes, ["forgotten-before-claim"]);
+});
+
+test("a resource is made again after its supplier, where both turn out to be replaced", async () => {
+  const rig = new Rig();
+  const Thing = rig.type("Thing", { startup: 1000 });
+  const program = () => {
+    const on = new Thing("base", {}).id;
+    const supplier = expressionOf(new Thing("supplier", { on }));
+    Object.assign(expressionOf(new Thing("user", { on })), {
+      backing: { resources: () => [supplier], comesAfter: true },
+    });
+  };
+  await rig.up(program);
+  rig.objects.delete(rig.live.find((id) => id.startsWith("base")));
+  await rig.up(program);
+  assert.deepEqual(rig.only("create", "ready").slice(2), [
+    "create supplier",
+    "ready supplier",
+    "create user",
+    "ready user",
+  ]);
 });

@@ -40,6 +40,8 @@ export class Rig {
 
   /** By type: its `vetoDelete`. */
   vetoes = {};
+  /** By type: its `look`. */
+  looks = {};
 
   constructor() {
     const source: any = this.#provider.providerPackage;
@@ -47,7 +49,10 @@ export class Rig {
     source.connect = async (...args) => {
       const provider = await connect(...args);
       const resourceType = async (type, rule) =>
-        Object.assign(await provider.resourceType(type, rule), { vetoDelete: this.vetoes[type] });
+        Object.assign(await provider.resourceType(type, rule), {
+          vetoDelete: this.vetoes[type],
+          look: this.looks[type],
+        });
       return { ...provider, resourceType };
     };
   }

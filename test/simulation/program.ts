@@ -65,9 +65,13 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
 
     const declare = (node, parent?) => {
       witness.declared(node);
+      const comesAfter = node.comesAfter && node.dependsOn && !node.dependsOn.scope;
+      const backer = comesAfter ? node.dependsOn : node.backedBy;
       const options = {
         provider: node.realm && providers.get(node.realm.who),
-        dependsOn: [node.dependsOn && handles.get(node.dependsOn.who), boxes[node.awaits]].filter(Boolean),
+        dependsOn: [node.dependsOn && !comesAfter && handles.get(node.dependsOn.who), boxes[node.awaits]].filter(
+          Boolean,
+        ),
         aliases: node.aliased && !node.moved ? formerAddresses(node) : [],
         createBeforeDelete: node.createBeforeDelete,
         protect: node.protect,
@@ -83,7 +87,7 @@ export function programOf(laid, { formerAddresses, importIds, witness, cloud }) 
       const resource = new TYPES[node.kind](`n${node.who}-${node.label}`, inputsOf(node), { parent, ...given });
       const declaration: any = expressionOf(resource);
       if (node.ifFound && options.import) declaration.traits = { ...declaration.traits, importsIfFound: true };
-      if (node.backedBy) declaration.backing = { resources: () => [expressionOf(handles.get(node.backedBy.who))] };
+      if (backer) declaration.backing = { resources: () => [expressionOf(handles.get(backer.who))], comesAfter };
       if (node.triggeredBy && !node.lasting) replaceOnChangeOf(resource, handles.get(node.triggeredBy.who));
       if (node.setsUp) setUp(resource);
       if (node.effect) effect(`e${node.who}`, resource.ref, (ref) => witness.effect(ref));

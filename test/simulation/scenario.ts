@@ -57,6 +57,8 @@ const fieldsOf = ({ kinds, guardOneIn = 20, importOneIn = 15, scopeOneIn = 5, ch
   /** A transform gives it its options. */
   transformed: flag(6),
   backedBy: rarely(who, 10),
+  /** Its `dependsOn` is said as a backing that it comes after. */
+  comesAfter: flag(3),
 });
 
 /** Among all the kinds, two that matter to each other would seldom meet. So some scenarios draw on a few. */

@@ -11,7 +11,7 @@ import type { Planned } from "../plan/planner.ts";
 import type { Schedule } from "../plan/schedule.ts";
 import { ask } from "../runtime/attempt.ts";
 import type { Run } from "../runtime/context.ts";
-import { identify } from "./identity.ts";
+import { identify, nameOf, spelledAlike } from "./identity.ts";
 
 type Existing = NonNullable<FirstLook["existing"]>;
 
@@ -49,7 +49,7 @@ export class Strangers {
       const type = await view.connection?.provider.resourceType(declaration.type, declaration.rule);
       if (!type?.look || !plan) return;
       const name = key ?? type.deriveKey?.(inputs.value);
-      const keepsName = prior && name !== undefined && name === keyOf(prior.record, type);
+      const keepsName = prior && this.#hasName(prior.record, name, type, view);
       if (!keepsName && !this.creates.mayBeInTheWay(resolved)) await this.look(resolved, type, plan);
     };
     const certain = [...planned.values()].filter(
@@ -90,7 +90,7 @@ export class Strangers {
       const provider = providers.get(record.provider);
       if (provider?.package !== declaration.provider.package.name) continue;
       // A create that is still open has no id yet.
-      if (name !== undefined && name === keyOf(record, type) && locality(provider, view) === "here") return true;
+      if (this.#hasName(record, name, type, view)) return true;
       const request = { prior: object, inputs: record.object.inputs, ignoreChanges: [] };
       const forcingInputsDiffer = async (): Promise<boolean | undefined> => {
         if (!beforeCall || equal(object.outputs, record.object.outputs)) return undefined;
@@ -102,9 +102,16 @@ export class Strangers {
           () => undefined,
         );
       };
-      if ((await identify({ ...record, object, key }, record, forcingInputsDiffer)) !== "different") return true;
+      // In another place, the same name with another id is another object.
+      const found = { ...record, object, key: spelledAlike(nameOf({ object }), nameOf(record)) ? key : undefined };
+      if ((await identify(found, record, forcingInputsDiffer)) !== "different") return true;
     }
     return false;
+  }
+
+  #hasName(record: ResourceRecord, name: string | undefined, type: ResourceType, view: Resolved["view"]): boolean {
+    const provider = this.run.ledger.providers.get(record.provider);
+    return name !== undefined && name === keyOf(record, type) && !!provider && locality(provider, view) === "here";
   }
 }
 

@@ -16,10 +16,20 @@ export function reportHazard(run: Run, schedule: Schedule, { from, wait }: Link)
   if (from.kind === "clear") return;
   const hazard = hazardOf(wait.reason, address, addressOf(run, schedule, wait.about ?? wait.on.name));
   // A record that is only forgotten leaves its object to whatever still needs it.
-  if (!hazard || schedule.spared.has(asUid(from.name))) return;
+  if (!hazard || schedule.spared.has(asUid(from.name))) {
+    if (wait.reason === "claimant") run.reporter.warn({ address, ...FORGOTTEN_BEFORE_CLAIM });
+    return;
+  }
   if (wait.reason === "claimant") throw new SettleError({ address, ...hazard });
   run.reporter.warn({ address, ...hazard });
 }
+
+const FORGOTTEN_BEFORE_CLAIM: Problem = {
+  code: "forgotten-before-claim",
+  summary: "Forgotten before a deferred scope or import can claim it",
+  detail: "Its object stays. If it has only moved into that scope, a second one is made there.",
+  next: { text: "If it has moved, make the move and the replacement in separate runs." },
+};
 
 function hazardOf(reason: Reason, address: Address, other: Address): Problem | undefined {
   switch (reason) {

@@ -119,6 +119,7 @@ export class TaskGraph {
   #breakCycles(): void {
     const cleared = new Set<Task>();
     for (const root of [...this.#waits.keys()]) {
+      if (cleared.has(root)) continue;
       const path: Wait[] = [];
       const frames: { task: Task; rest: Iterator<Wait> | undefined }[] = [];
       const depthOf = new Map<Task, number>();
@@ -126,7 +127,7 @@ export class TaskGraph {
         depthOf.set(task, frames.length);
         frames.push({ task, rest: task.ended ? undefined : this.#waits.get(task)?.values() });
       };
-      if (!cleared.has(root)) enter(root);
+      enter(root);
 
       for (let frame = frames.at(-1); frame; frame = frames.at(-1)) {
         const wait: Wait | undefined = frame.rest?.next().value;

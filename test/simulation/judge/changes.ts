@@ -81,8 +81,11 @@ function checkNeeded(trial, node, entry, { inputs, realm }) {
   if (forcing.some(differs) || realm !== object.realm || isCondemned || trial.isAffected(node)) return;
   const hasChanged = ({ address }) => trial.events.some((event) => event.type === "done" && event.address === address);
   if (node.triggeredBy && (hasChanged(node.triggeredBy) || trial.plans(entry, "replace"))) return;
+  // An earlier run may have updated what it follows, and a plan that is put off does not show what comes of that.
+  if (node.triggeredBy && node.lasting && trial.plans(entry, "deferred")) return;
   // Its record had to go before the scope that claims it could open.
   if (trial.deleteOf(entry)?.beforeScope && needNotAwaitScopes(trial, entry)) return;
+  if (trial.warnedOf(entry, "forgotten-before-claim")) return;
   // A value that would come from a successor cannot be awaited by what has to go before the predecessor.
   const readsFrom = (source) =>
     isFrozen && [node.reads, node.uses].some((each) => trial.claimantsOf(source).includes(each));
