@@ -92,6 +92,10 @@ export function describe(location: Location): string {
   return `${location.kind} ${idOf(location)}`;
 }
 
+export function isDefinitions({ apiVersion, plural }: Collection): boolean {
+  return plural === "customresourcedefinitions" && groupOf(apiVersion) === "apiextensions.k8s.io";
+}
+
 export function definitionOf({ apiVersion, plural }: Collection): Location {
   return {
     apiVersion: "apiextensions.k8s.io/v1",

@@ -121,14 +121,20 @@ function headersFor({ username, password, impersonate }: Target, { token }: Cred
   return headers;
 }
 
+function isPlainJson(value: unknown): boolean {
+  if (typeof value === "number") return Number.isFinite(value);
+  if (typeof value !== "object" || value === null) return typeof value !== "bigint";
+  return !(value instanceof Decimal) && Object.values(value).every(isPlainJson);
+}
+
 /** `JSON.stringify`, with big integers and long decimals as exact numbers. */
 function toJson(value: unknown): string {
+  if (isPlainJson(value)) return JSON.stringify(value);
   if (typeof value === "bigint" || value instanceof Decimal) return String(value);
   if (typeof value === "number" && !Number.isFinite(value)) {
     throw new SettleError({ code: "invalid-object", summary: `A Kubernetes object cannot hold the number ${value}` });
   }
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(toJson).join(",")}]`;
-  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  const entries = Object.entries(value as object).filter(([, item]) => item !== undefined);
   return `{${entries.map(([name, item]) => `${JSON.stringify(name)}:${toJson(item)}`).join(",")}}`;
 }

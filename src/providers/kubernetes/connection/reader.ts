@@ -6,6 +6,7 @@ import {
   definitionOf,
   describe,
   groupOf,
+  isDefinitions,
   type Location,
   objectPath,
 } from "./api.ts";
@@ -95,6 +96,8 @@ export class Reader {
   }
 
   private sharedList(collection: Collection, signal?: AbortSignal): Promise<Snapshot | undefined> | undefined {
+    // Definitions are large, and a cluster may hold hundreds that are not this stack's.
+    if (isDefinitions(collection)) return undefined;
     const path = collectionPath(collection);
     let burst = this.bursts.get(path);
     if (!burst || Date.now() - burst.since > SNAPSHOT_LIFE) {

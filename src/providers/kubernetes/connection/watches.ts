@@ -88,7 +88,8 @@ export class Watches {
     if (!stream) throw new Error("the watch was refused");
     let unfinished = "";
     for await (const chunk of stream.setEncoding("utf8")) {
-      const lines = `${unfinished}${chunk}`.split("\n");
+      const lines: string[] = chunk.split("\n");
+      lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? "";
       for (const line of lines.filter(Boolean)) yield JSON.parse(line) as { type: string; object: ApiObject };
     }

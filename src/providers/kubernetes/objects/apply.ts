@@ -121,6 +121,9 @@ export async function apply(
       fieldManager: options.manager ?? FIELD_MANAGER,
       force: options.force || undefined,
       dryRun: options.dryRun ? "All" : undefined,
+      // Apply refuses unknown fields whatever this says. The default only adds a second parse of the body, to warn of
+      // duplicate keys, which ours cannot have. That is a third of the server's work on a large object.
+      fieldValidation: "Ignore",
     },
     body,
     signal: options.signal,

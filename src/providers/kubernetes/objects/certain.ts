@@ -1,14 +1,5 @@
-import { valueAt } from "../../../model/path.ts";
-import {
-  type Attributes,
-  attribute,
-  equal,
-  isAttributes,
-  isKnown,
-  isList,
-  Unknown,
-  type Value,
-} from "../../../model/value.ts";
+import { child, valueAt } from "../../../model/path.ts";
+import { type Attributes, equal, isAttributes, isKnown, isList, Unknown, type Value } from "../../../model/value.ts";
 import { idOf } from "../connection/api.ts";
 import { kindOf, textAt } from "./naming.ts";
 import { rollsPods } from "./references.ts";
@@ -77,14 +68,13 @@ function written(fields: Record<string, Value | undefined>): Attributes {
 
 /** The parts of the echo that one of the sources holds too. */
 function confirmed(echo: Attributes | readonly Value[], sources: readonly (Value | undefined)[]): Attributes {
-  const entries = Object.entries(echo).flatMap(([name, value]): [string, Value][] => {
-    const candidates = sources.map((source) =>
-      isAttributes(source) ? attribute(source, name) : valueAt(source, [name]),
-    );
+  const entries: [string, Value][] = [];
+  for (const [name, value] of Object.entries(echo)) {
+    const candidates = sources.map((source) => child(source, name));
     const isOpen = isAttributes(value) || (isList(value) && value.some(isAttributes));
-    if (isOpen) return [[name, new Unknown(confirmed(value as Attributes, candidates))]];
-    return value !== null && candidates.some((candidate) => equal(candidate, value)) ? [[name, value]] : [];
-  });
+    if (isOpen) entries.push([name, new Unknown(confirmed(value as Attributes, candidates))]);
+    else if (value !== null && candidates.some((candidate) => equal(candidate, value))) entries.push([name, value]);
+  }
   return Object.fromEntries(entries);
 }
 

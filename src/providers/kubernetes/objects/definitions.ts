@@ -1,15 +1,15 @@
 import type { Problem } from "../../../model/diagnostic.ts";
 import { type Change, diff } from "../../../model/diff.ts";
 import { formatPath, valueAt } from "../../../model/path.ts";
-import { type Attributes, Decimal, isAttributes, isList, type Value } from "../../../model/value.ts";
+import { type Attributes, Decimal, equal, isAttributes, isList, type Value } from "../../../model/value.ts";
 import { textAt } from "./naming.ts";
 
 const VERSIONS = ["spec", "versions"];
 
 /** Where the versions and schemas of a CustomResourceDefinition differ from those that the cluster holds. */
 export function definitionChanges(live: Attributes, manifest: Attributes): Change[] {
-  const [held, wanted] = [live, manifest].map((object) => withoutZeroes(valueAt(object, VERSIONS) ?? null));
-  return diff(held, wanted, VERSIONS);
+  const [held = null, wanted = null] = [live, manifest].map((object) => valueAt(object, VERSIONS));
+  return equal(held, wanted) ? [] : diff(withoutZeroes(held), withoutZeroes(wanted), VERSIONS);
 }
 
 /** The server leaves out most of what is false, zero or empty, and its numbers are read as doubles. */

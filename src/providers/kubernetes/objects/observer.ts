@@ -1,7 +1,8 @@
 import { diff } from "../../../model/diff.ts";
 import { UnreachableError } from "../../../model/errors.ts";
+import { valueAt } from "../../../model/path.ts";
 import type { Observation, ObserveContext } from "../../../model/provider.ts";
-import { type ApiObject, describe, groupKind, type Location } from "../connection/api.ts";
+import { type ApiObject, describe, groupKind, isDefinitions, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
 import { Inspector } from "../readiness/inspector.ts";
 import { isWorkload, podLabelsOf, podsIn } from "../readiness/pods.ts";
@@ -10,6 +11,7 @@ import { type Handling, settingsOf } from "./behavior.ts";
 import { follow } from "./ignoring.ts";
 import { withValuesOf } from "./item-paths.ts";
 import { inputPath, manifestPath } from "./manifest.ts";
+import { Sightings } from "./sightings.ts";
 import { Tracked } from "./tracked.ts";
 
 /** Grace periods run out, and events arrive, without any change to the object. */
@@ -22,6 +24,7 @@ export class Observer {
   private readonly replies = new Map<string, ApiObject | null>();
   /** By UID: how a Job ended. */
   private readonly endings = new Map<string, ApiObject>();
+  private readonly sightings = new Sightings();
   private readonly watchers = new Map<string, () => void>();
 
   constructor(private readonly cluster: Cluster) {
@@ -30,6 +33,7 @@ export class Observer {
 
   written(live: ApiObject): void {
     this.replies.set(live.metadata.uid, live);
+    this.sightings.forget(live.metadata.uid);
   }
 
   deleted(uid: string, isGone: boolean): void {
@@ -69,9 +73,17 @@ export class Observer {
   watch({ location, object, uid }: Tracked, changed: () => void, signal: AbortSignal): void {
     if (signal.aborted) return;
     const { watches } = this.cluster;
-    const onObject = (live?: ApiObject) => (!live || live.metadata.name === location.name) && changed();
-    // What happened before this listener joined went unheard.
-    void watches.listen(location, onObject, signal).then(changed);
+    const generation = Number(valueAt(object.outputs, ["metadata", "generation"]));
+    const onObject = (live?: ApiObject) => {
+      if (live && live.metadata.name !== location.name) return;
+      // A shared watch may still be delivering what came before this run's write.
+      const isCurrent = live?.metadata.uid === uid && Number(live.metadata.generation) >= generation;
+      if (isCurrent && isDefinitions(location)) this.sightings.note(live);
+      else this.sightings.forget(uid);
+      changed();
+    };
+    // Look once more, since what happened before this listener joined went unheard.
+    void watches.listen(location, onObject, signal).then(() => onObject());
     if (isWorkload(location)) {
       const labels = podLabelsOf(object.outputs as unknown as ApiObject);
       const isOurs = (pod?: ApiObject) => labels.every(([name, value]) => pod?.metadata.labels?.[name] === value);
@@ -88,7 +100,8 @@ export class Observer {
     if (reply === null) return undefined;
     if (reply && purpose === "ready") return reply;
     const { reader } = this.cluster;
-    const live = await (purpose === "refresh" ? reader.getAmongMany(location, signal) : reader.get(location, signal));
+    const get = () => (purpose === "refresh" ? reader.getAmongMany(location, signal) : reader.get(location, signal));
+    const live = await (purpose === "ready" && isDefinitions(location) ? this.sightings.latest(uid, get) : get());
     if (live?.metadata.uid === uid) return live;
     return purpose === "ready" ? this.endings.get(uid) : undefined;
   }

@@ -30,8 +30,7 @@ export class Tracked {
   readonly memory: Memory;
   readonly location: Location;
   readonly uid: string;
-  /** What was last sent. */
-  readonly manifest: Attributes;
+  #manifest: Attributes | undefined;
 
   constructor(readonly object: LiveObject) {
     const { inputs, outputs } = object;
@@ -44,7 +43,12 @@ export class Tracked {
       name: textAt(outputs, "metadata", "name") ?? "",
       namespace: textAt(outputs, "metadata", "namespace"),
     };
-    this.manifest = toManifest(inputs, this.location);
+  }
+
+  /** What was last sent. */
+  get manifest(): Attributes {
+    this.#manifest ??= toManifest(this.object.inputs, this.location);
+    return this.#manifest;
   }
 
   get applied(): Attributes {
