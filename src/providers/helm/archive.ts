@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, posix, resolve } from "node:path";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { messageOf, SettleError } from "../../model/diagnostic.ts";
@@ -14,6 +14,8 @@ const BLOCK = 512;
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/;
 const OUTAGE = /dial tcp|connection re|no such host|timeout|\bEOF\b|(: |status code )(401|403|429|5\d\d)\b|credential/i;
 const READS_CLUSTER = /\{\{[^}]*(\blookup\b|\.APIVersions)/;
+const OWN_CRDS = /^[^/]+\/crds\/.*\.([yY][aA]?[mM][lL]|[jJ][sS][oO][nN])$/;
+const SUBCHART_CRDS = /^[^/]+\/charts\/.*(\/crds\/|\.tgz$)/;
 
 export interface ChartSource {
   readonly chart: string;
@@ -23,6 +25,12 @@ export interface ChartSource {
   readonly plainHttp?: boolean;
 }
 
+interface ChartFile {
+  /** Such as `nginx/crds/route.yaml`, with these slashes on every platform. */
+  readonly name: string;
+  readonly content: Buffer;
+}
+
 /** A chart frozen in one file, so that every render of it sees the same thing. */
 export interface Archive {
   readonly path: string;
@@ -30,7 +38,8 @@ export interface Archive {
   readonly digest: string;
   /** Whether what it renders may depend on what the cluster holds. */
   readonly readsCluster: boolean;
-  readonly hasCrds: boolean;
+  /** The files in `crds/`. Undefined if a subchart may have some, since only helm knows whether that is enabled. */
+  readonly crds: readonly ChartFile[] | undefined;
   /** Whether any of its files holds this text. */
   mentions(text: string): boolean;
 }
@@ -74,7 +83,7 @@ function adviceOn(complaint: string): { text: string } | undefined {
 }
 
 function isLocal({ chart, repo }: ChartSource, { projectDir }: Project): boolean {
-  return !repo && (/^[./]/.test(chart) || existsSync(resolve(projectDir, chart)));
+  return !repo && (chart.startsWith(".") || isAbsolute(chart) || existsSync(resolve(projectDir, chart)));
 }
 
 async function archivePath(source: ChartSource, project: Project, into: string): Promise<string> {
@@ -108,12 +117,14 @@ function inspect(tar: Buffer): Omit<Archive, "path"> {
     hash.update(`${name}\0${content.length}\0`).update(content);
     readsCluster ||= name.endsWith(".tgz") || READS_CLUSTER.test(content.toString("latin1"));
   }
-  const hasCrds = entries.some(({ name }) => name.includes("/crds/") || name.endsWith(".tgz"));
-  return { digest: hash.digest("hex"), readsCluster, hasCrds, mentions: (text) => tar.includes(text) };
+  const crds = entries.some(({ name }) => SUBCHART_CRDS.test(name))
+    ? undefined
+    : entries.filter(({ name }) => OWN_CRDS.test(name));
+  return { digest: hash.digest("hex"), readsCluster, crds, mentions: (text) => tar.includes(text) };
 }
 
-function entriesOf(tar: Buffer): { name: string; content: Buffer }[] {
-  const entries: { name: string; content: Buffer }[] = [];
+function entriesOf(tar: Buffer): ChartFile[] {
+  const entries: ChartFile[] = [];
   let longName: string | undefined;
   for (let at = 0; tar[at]; ) {
     const field = (start: number, end: number) => tar.toString("utf8", at + start, at + end).split("\0")[0] ?? "";
@@ -122,7 +133,7 @@ function entriesOf(tar: Buffer): { name: string; content: Buffer }[] {
     // An extended header carries the next entry's long name, beside times that must not count.
     if (field(156, 157) === "x") longName = /^\d+ path=(.*)$/m.exec(content.toString())?.[1];
     else {
-      entries.push({ name: longName ?? join(field(345, 500), field(0, 100)), content });
+      entries.push({ name: longName ?? posix.join(field(345, 500), field(0, 100)), content });
       longName = undefined;
     }
     at += BLOCK * (1 + Math.ceil(size / BLOCK));

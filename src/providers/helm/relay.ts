@@ -4,6 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { groupOf, type ServedKind, versionPath } from "../kubernetes/connection/api.ts";
 import type { Cluster } from "../kubernetes/connection/cluster.ts";
+import type { Memo } from "../kubernetes/connection/memo.ts";
+import type { Reply } from "../kubernetes/connection/reply.ts";
 import { toSecret } from "../kubernetes/releases/store.ts";
 import type { Template } from "./template.ts";
 
@@ -20,7 +22,13 @@ export interface Relay {
   close(): void;
 }
 
-export async function openRelay(cluster: Cluster, promised: readonly ServedKind[], template: Template): Promise<Relay> {
+/** `replies` is shared by the runs of one render, since in each helm asks for every object again, one at a time. */
+export async function openRelay(
+  cluster: Cluster,
+  promised: readonly ServedKind[],
+  template: Template,
+  replies: Memo<Reply>,
+): Promise<Relay> {
   const prefix = `/${randomBytes(24).toString("hex")}`;
   const discovery = await discoveryDocuments(cluster, promised);
   const secretData = new Set<string>();
@@ -32,8 +40,9 @@ export async function openRelay(cluster: Cluster, promised: readonly ServedKind[
     if (route.endsWith("/secrets") && selector?.includes("owner=helm"))
       return [200, JSON.stringify(historyFor(template))];
     if (discovery.has(route)) return [200, JSON.stringify(discovery.get(route))];
-    const reply = await cluster.client.send({ path });
-    // A lookup that finds nothing rolls a password. Only a kind that is yet to come may lack Kubernetes' own answer.
+    const reply = await replies.get(path, () => cluster.client.send({ path }));
+    // A chart whose lookup finds nothing makes a new password, so a proxy's 404 must not pass for absence. Only for a
+    // promised kind does Kubernetes itself answer 404 without a Status.
     const isAbsent =
       reply.code === 404 && (reply.status || promised.some((kind) => route.startsWith(versionPath(kind.apiVersion))));
     if (!reply.ok && !isAbsent) throw reply.failure();

@@ -106,10 +106,16 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
     return archive;
   };
 
+  // The cluster is asked while helm packs the chart. Any failure is met below, after the chart's own.
+  const listing = cluster && revisionsOf(cluster, { name, namespace });
+  listing?.catch(() => {});
+  const surveying = remembered && surveyCapabilities(cluster, remembered.capabilities);
+  surveying?.catch(() => {});
+
   const chartDigest = pin && pin === remembered?.pin ? remembered.chartDigest : (await obtain()).digest;
   const inputsDigest = createHash("sha256").update(encode({ chartDigest, values, skipHooks })).digest("hex");
   const identity = (await cluster?.uid()) ?? null;
-  const revisions = cluster && (await revisionsOf(cluster, { name, namespace }));
+  const revisions = await listing;
   const latest = revisions?.slice(0, 1).find(isInstalled);
   const templateFor = async (capabilities: Capabilities, isUpgrade: boolean, revision = 1): Promise<Template> => {
     const place = { project, scratch, archive: await obtain(), releaseName: name, namespace };
@@ -123,8 +129,8 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
   // A chart from before releases were recorded may share its name with an unrelated one. It then stays unrecorded.
   const isNamesake = latest && earlier && !earlier.record && !(await sharesObjects(latest, earlier.objects));
   const installed = isNamesake ? undefined : latest;
-  if (earlier?.inputsDigest === inputsDigest) {
-    const { assumed: capabilities } = await surveyCapabilities(cluster, earlier.capabilities);
+  if (surveying && earlier?.inputsDigest === inputsDigest) {
+    const { assumed: capabilities } = await surveying;
     // Any operator's install changes the capabilities, and should not upgrade every chart in the cluster.
     const stands =
       equal(earlier.capabilities, capabilities) ||

@@ -3,13 +3,15 @@ import { overlaps, type Path, valueAt } from "../../model/path.ts";
 import { type Attributes, isList } from "../../model/value.ts";
 import type { ServedKind } from "../kubernetes/connection/api.ts";
 import type { Cluster } from "../kubernetes/connection/cluster.ts";
+import { Memo } from "../kubernetes/connection/memo.ts";
+import type { Reply } from "../kubernetes/connection/reply.ts";
 import { textAt } from "../kubernetes/objects/naming.ts";
 import type { Revision } from "../kubernetes/releases/store.ts";
 import { HelmRefusal } from "./binary.ts";
 import { openRelay } from "./relay.ts";
 import type { MarkedObject, Rendered } from "./rendered.ts";
 import { differences, disguise, isIdentity, maskedText, pathsHolding, secretTextsIn } from "./secrecy.ts";
-import { type Capabilities, runDry, runTemplate, type Template } from "./template.ts";
+import { type Capabilities, definitionsOf, runDry, runTemplate, type Template } from "./template.ts";
 
 export interface Render {
   readonly objects: readonly MarkedObject[];
@@ -27,9 +29,10 @@ export interface Render {
 
 /** Renders against the cluster, and finds out which fields are random and which are made from secrets. */
 export async function render(template: Template, secretPaths: readonly Path[], cluster?: Cluster): Promise<Render> {
-  let definitions: Rendered[] | undefined = template.archive.hasCrds ? undefined : [];
-  // An install would have created `crds/` before it rendered, and helm insists on knowing every kind that it
-  // renders, though the definition may be elsewhere in this run. Each pass can only discover more of these.
+  let definitions: Rendered[] | undefined;
+  const replies = new Memo<Reply>();
+  // helm refuses to render a kind that the cluster does not serve, but its definition may be in `crds/` or elsewhere in
+  // this run. Such kinds are promised to helm, and the render is tried again. Each pass adds some, so the loop ends.
   for (const promised: ServedKind[] = []; ; ) {
     const named = promised.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
     const apiVersions = [...new Set([...template.capabilities.apiVersions, ...named])].sort();
@@ -37,12 +40,12 @@ export async function render(template: Template, secretPaths: readonly Path[], c
     const unserved = (kinds: ServedKind[]) =>
       kinds.filter(({ apiVersion, kind }) => !apiVersions.includes(`${apiVersion}/${kind}`));
 
-    const relay = cluster && (await openRelay(cluster, promised, template));
+    const relay = cluster && (await openRelay(cluster, promised, template, replies));
     const current = { ...template, capabilities, relayUrl: relay?.url };
     const renderWith = (values: Attributes) =>
-      relay ? runDry({ ...current, values }) : runTemplate({ ...current, values }, "templates");
+      relay ? runDry({ ...current, values }) : runTemplate({ ...current, values });
     try {
-      definitions ??= (await runTemplate(current, "crds")).objects;
+      definitions ??= await definitionsOf(current);
       const defined = unserved(definitions.flatMap(kindsDefinedBy));
       promised.push(...defined);
       if (defined.length > 0) continue;
@@ -59,7 +62,7 @@ export async function render(template: Template, secretPaths: readonly Path[], c
       const secrets = [...inputs, ...lookedUp];
       const objects = first.objects.map((object, index) => {
         refuseSecretName(object, inputs);
-        // What is random is a generated password or key until shown otherwise.
+        // A random field is treated as a secret, since it is usually a generated password or key.
         const found = [unstable[index], derived[index], pathsHolding(object.manifest, secrets)];
         return { ...object, secretPaths: found.flatMap((paths) => paths ?? []).filter((path) => !isIdentity(path)) };
       });
@@ -75,7 +78,7 @@ export async function render(template: Template, secretPaths: readonly Path[], c
     } catch (error) {
       if (!(error instanceof HelmRefusal)) throw error;
       const wanted = unserved(kindsMissedIn(error.message));
-      // A kind may seem to be missing only because its version gave no answer, and then this throws.
+      // This throws if a kind seems to be missing only because its API version gave no answer.
       for (const { apiVersion } of wanted) await cluster?.discovery.kindsIn(apiVersion);
       if (wanted.length === 0) throw relay?.failure() ?? error;
       promised.push(...wanted);
@@ -89,24 +92,25 @@ export async function render(template: Template, secretPaths: readonly Path[], c
 export async function dependsOnChange(template: Template, before: Capabilities): Promise<boolean> {
   // Without lookups, so that the capabilities are all that differs.
   const attempt = (capabilities: Capabilities) =>
-    runTemplate({ ...template, capabilities }, "templates").then(
+    runTemplate({ ...template, capabilities }).then(
       ({ objects }) => objects,
       (error) => {
         if (error instanceof HelmRefusal) return error.message;
         throw error;
       },
     );
-  const [old, oldAgain, now] = await Promise.all([attempt(before), attempt(before), attempt(template.capabilities)]);
-  if (typeof old === "string" || typeof oldAgain === "string" || typeof now === "string") return old !== now;
+  const [old, now] = await Promise.all([attempt(before), attempt(template.capabilities)]);
+  if (typeof old === "string" || typeof now === "string") return old !== now;
   const sources = (objects: Rendered[]) => objects.map(({ source }) => source).join("\n");
-  // A timestamp can agree in two renders and differ in a third. It then differs in the next one too.
-  const later = await attempt(before);
-  const random = [oldAgain, later].map((other) => (typeof other === "string" ? [] : differences(old, other)));
+  if (sources(old) !== sources(now)) return true;
+  const changed = differences(old, now);
+  if (changed.flat().length === 0) return false;
+
+  // What also differs between renders with the old capabilities is random, or a timestamp.
+  const repeats = await Promise.all([attempt(before), attempt(before)]);
+  const random = repeats.map((other) => (typeof other === "string" ? [] : differences(old, other)));
   const isRandom = (path: Path, index: number) => random.some((all) => all[index]?.some((at) => overlaps(at, path)));
-  return (
-    sources(old) !== sources(now) ||
-    differences(old, now).some((paths, index) => paths.some((path) => !isRandom(path, index)))
-  );
+  return changed.some((paths, index) => paths.some((path) => !isRandom(path, index)));
 }
 
 export function kindsDefinedBy({ manifest }: Rendered): ServedKind[] {

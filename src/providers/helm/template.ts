@@ -9,6 +9,9 @@ import { EVENTS, unsupportedHook } from "./hooks.ts";
 import { isFromCrdsFolder, type Rendered } from "./rendered.ts";
 import { valuesText } from "./values.ts";
 
+/** Windows allows a whole command line 32,767 characters, and Linux allows one argument 128 KiB. */
+const LONGEST_ARGUMENT = process.platform === "win32" ? 30_000 : 130_000;
+
 export type Capabilities = { readonly kubeVersion: string; readonly apiVersions: readonly string[] };
 
 export interface Template {
@@ -35,19 +38,41 @@ export interface Output {
   readonly revision?: Revision;
 }
 
-/** One run of `helm template`, which alone renders `crds/`, and needs no cluster. Rejects with a `HelmRefusal`. */
-export async function runTemplate(template: Template, part: "crds" | "templates"): Promise<Output> {
-  const { capabilities, isUpgrade, skipHooks } = template;
-  const stdout = await run(template, [
+/** One run of `helm template`, which needs no cluster. Rejects with a `HelmRefusal`. */
+export async function runTemplate(template: Template): Promise<Output> {
+  return { objects: await objectsInFiles(filesIn(await templateText(template))) };
+}
+
+/** The objects in the `crds/` of the chart and of its enabled subcharts. Those files are not templates. */
+export async function definitionsOf(template: Template): Promise<Rendered[]> {
+  const own = template.archive.crds?.map(({ name, content }) => ({ source: name, text: `${content}\n` }));
+  return objectsInFiles(own ?? filesIn(await templateText(template, "--include-crds")).filter(isFromCrdsFolder));
+}
+
+function templateText(template: Template, ...flags: string[]): Promise<string> {
+  const { capabilities, isUpgrade, skipHooks, relayUrl } = template;
+  // Through the relay helm asks for them itself.
+  const apiVersions = relayUrl ? "" : apiVersionsArgument(template);
+  return run(template, [
     "template",
-    `--include-crds=${part === "crds"}`,
+    ...flags,
     `--no-hooks=${skipHooks}`,
     `--is-upgrade=${isUpgrade}`,
     ...(capabilities.kubeVersion ? [`--kube-version=${capabilities.kubeVersion}`] : []),
-    // Through the relay helm asks for them, and a list of them all can be too long for a command line.
-    ...(template.relayUrl ? [] : capabilities.apiVersions.map((version) => `--api-versions=${version}`)),
+    ...(apiVersions ? [`--api-versions=${apiVersions}`] : []),
   ]);
-  return { objects: await parseOutput(stdout, (source) => part !== "crds" || isFromCrdsFolder({ source })) };
+}
+
+/** Where the whole list is too long, the kinds that neither the chart nor its values name are left out. */
+function apiVersionsArgument({ capabilities: { apiVersions }, archive, values }: Template): string {
+  const all = apiVersions.join(",");
+  if (all.length <= LONGEST_ARGUMENT) return all;
+  const given = valuesText(values);
+  const mayBeAskedFor = (entry: string) => {
+    const [kind] = /(?<=\/)[A-Z][^/]*$/.exec(entry) ?? [];
+    return !kind || given.includes(kind) || archive.mentions(kind);
+  };
+  return apiVersions.filter(mayBeAskedFor).join(",");
 }
 
 /** A dry run of the install or upgrade itself, which also knows the revision and renders the notes. */
@@ -59,7 +84,7 @@ export async function runDry(template: Template): Promise<Output> {
 
 export function objectsOf({ manifest = "", hooks = [] }: Revision, skipHooks: boolean): Promise<Rendered[]> {
   const texts = skipHooks ? [] : hooks.map((hook) => `---\n# Source: ${hook.path}\n${hook.manifest}\n`);
-  return parseOutput([manifest, ...texts].join(""));
+  return objectsInFiles(filesIn([manifest, ...texts].join("")));
 }
 
 async function run(template: Template, command: readonly string[]): Promise<string> {
@@ -88,12 +113,22 @@ function refuseDroppedHooks(stderr: string): void {
     throw unsupportedHook(`The chart has an object with helm.sh/hook: ${hook}`, didYouMean(hook, EVENTS));
 }
 
-async function parseOutput(output: string, wanted = (_: string) => true): Promise<Rendered[]> {
-  const rendered: Rendered[] = [];
+type RenderedFile = { readonly source: string; readonly text: string };
+
+function filesIn(output: string): RenderedFile[] {
+  const files: RenderedFile[] = [];
   const parts = output.split(/^---\n# Source: (.*)\n/m);
   for (let at = 1; at < parts.length; at += 2) {
     const [source = "", text = ""] = parts.slice(at, at + 2);
-    if (!wanted(source)) continue;
+    // On Windows helm names the files of `crds/` with backslashes.
+    files.push({ source: source.replaceAll("\\", "/"), text });
+  }
+  return files;
+}
+
+async function objectsInFiles(files: readonly RenderedFile[]): Promise<Rendered[]> {
+  const rendered: Rendered[] = [];
+  for (const { source, text } of files) {
     const documents = await parseYaml(text, `the output of ${source}`, { kubernetes: true, duplicateKeys: true });
     rendered.push(...objectsIn(documents).map(({ manifest }) => ({ source, manifest })));
   }
