@@ -91,7 +91,8 @@ export async function inScratch<T>(chart: string, work: (scratch: string) => Pro
     const summary = `helm cannot render ${chart}`;
     throw new SettleError({ code: "chart-invalid", summary, detail: error.message });
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    // On Windows a file stays locked for a moment after helm has ended.
+    await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

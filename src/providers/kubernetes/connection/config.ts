@@ -95,7 +95,8 @@ function explicitSource(kubeconfig: string, { projectDir, env }: Surroundings): 
     kubeconfig.trim().replace(/^~(?=[\\/])/, () => homeOf(env)),
   );
   // What is too long for a path is probably a credential, and must not be echoed as one.
-  const text = kubeconfig.length > 255 && !/^[~./]/.test(kubeconfig) ? null : readOptionalTextFile(path);
+  const text =
+    kubeconfig.length > 255 && !/^([~./]|[A-Za-z]:[\\/])/.test(kubeconfig) ? null : readOptionalTextFile(path);
   if (typeof text === "string") return fileSource(path, text);
   if (text === undefined) throw invalid(`names a kubeconfig that does not exist: ${path}`);
   throw invalid("has a `kubeconfig` that is neither a path nor a kubeconfig's text", "If it is base64, decode it.");

@@ -2,6 +2,7 @@ import { UnreachableError } from "../../../model/errors.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
 import { readTextFile } from "../../../support/text-file.ts";
 import type { ExecPlugin, Target } from "./target.ts";
+import { type Invocation, windowsInvocation } from "./windows-command.ts";
 
 /** The kubelet rotates projected tokens in place. */
 const TOKEN_FILE_LIFE = 60_000;
@@ -71,13 +72,15 @@ async function runPlugin(plugin: ExecPlugin, { projectDir, env, warn }: Surround
       env: { ...env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(request) },
       timeout: PLUGIN_TIMEOUT,
     };
+    const direct: Invocation = { file: command, args };
+    const { file, args: line, ...how } = process.platform === "win32" ? windowsInvocation(direct, options) : direct;
     let said = "";
     const relay = setInterval(() => {
       const detail = said.trim();
       said = "";
       if (detail) warn({ code: "credential-prompt", summary: `The credential plugin "${command}" says:`, detail });
     }, PROMPT_DELAY);
-    const child = execFile(command, args, options, (error, stdout, stderr) => {
+    const child = execFile(file, line, { ...options, ...how }, (error, stdout, stderr) => {
       clearInterval(relay);
       if (!error) resolve(stdout);
       else if (error.code === "ENOENT") reject(failed(`is not installed. ${plugin.installHint ?? ""}`));
