@@ -109,6 +109,18 @@ ${secretOf("kept", "{{ if $old }}{{ $old.data.key }}{{ else }}{{ randAlphaNum 20
       assert.equal((await get("configmap", "a")).data.widgets, "true");
     });
 
+    test("a refresh does not warn of an object that is not waited for", async () => {
+      const spec = { type: "LoadBalancer", ports: [{ port: 80 }] };
+      const service = { apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec };
+      const { project, app } = await setUp(kube, chartFiles("app", { "web.yaml": service }));
+      for (const waitFor of [false, "spec.clusterIP", () => true]) {
+        await project.up(app({}, { objectOptions: () => ({ waitFor }) }));
+        assert.deepEqual((await project.attempt("refresh")).diagnostics, []);
+      }
+      await project.up(app({}, { objectOptions: () => ({ waitFor: "status.absent" }) }));
+      assert.match((await project.attempt("refresh")).diagnostics[0].summary, /^Not ready: status.absent/);
+    });
+
     test("a chart that looks into the cluster is rendered only after what it depends on", async () => {
       const data = 'v: {{ dig "data" "v" "missing" (lookup "v1" "ConfigMap" .Release.Namespace "first") }}';
       const { project, get, connect } = await setUp(kube, chartFiles("app", { "a.yaml": configMap("a", data) }));

@@ -30,7 +30,7 @@ export interface ChartMember {
 export interface Handling extends Behavior {
   /** Created if it is absent, and otherwise left exactly as it is: a chart's `crds/`. */
   readonly createOnly?: boolean;
-  /** It is one of a set, whose options a function gives. */
+  /** It is one of a set, whose options a function gives. Undefined where the run has no declaration of it. */
   readonly inSet?: boolean;
   readonly chart?: ChartMember;
 }

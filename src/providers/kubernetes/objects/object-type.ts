@@ -27,7 +27,7 @@ import { nameFor, type PlanDetails, Planner } from "./plan.ts";
 import { project } from "./projection.ts";
 import { alreadyExists, isInvalid, refusal } from "./refusal.ts";
 import { propagationFor, remove } from "./remove.ts";
-import { outputsOf, Tracked, track } from "./tracked.ts";
+import { outputsOf, Tracked, track, withWaitFor } from "./tracked.ts";
 import { vetoFor } from "./veto.ts";
 
 /** Objects of one kind, handled one way. */
@@ -90,7 +90,10 @@ export class ObjectType implements ResourceType {
   }
 
   observe(object: LiveObject, context: ObserveContext): Promise<Observation> {
-    return this.observer.observe(new Tracked(object), this.handling, context);
+    const { inSet, waitFor } = this.handling;
+    const isDeclared = inSet !== undefined;
+    const tracked = new Tracked(isDeclared ? withWaitFor(object, inSet ? waitFor : undefined) : object);
+    return this.observer.observe(tracked, isDeclared ? this.handling : { waitFor: tracked.memory.waitFor }, context);
   }
 
   watch(object: LiveObject, changed: () => void, signal: AbortSignal): void {

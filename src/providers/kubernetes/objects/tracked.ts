@@ -3,6 +3,7 @@ import { valueAt } from "../../../model/path.ts";
 import type { LiveObject } from "../../../model/provider.ts";
 import { type Attributes, equal, type Value } from "../../../model/value.ts";
 import { type ApiObject, asAttributes, idOf, type Location } from "../connection/api.ts";
+import type { WaitFor } from "../readiness/wait-for.ts";
 import type { Ignoring } from "./ignoring.ts";
 import { secretPathsOf, TOKEN_PATH, toManifest, withPatch } from "./manifest.ts";
 import { textAt } from "./naming.ts";
@@ -20,6 +21,8 @@ export interface Memory extends Ignoring {
   readonly seen?: Attributes;
   /** Imported, and not applied since. Its fields still belong to whatever made it. */
   readonly adopted?: boolean;
+  /** Of an object in a chart or another set: its `waitFor`, for a refresh, which expands no set. */
+  readonly waitFor?: string | false;
 }
 
 /** kubectl's copy of a whole manifest, a Secret's data included. */
@@ -92,6 +95,13 @@ export function track(inputs: Attributes, live: ApiObject, memory: Omit<Memory, 
     secretPaths: secretPathsOf(inputs),
     private: stored({ ...memory, applied: equal(applied, manifest) ? undefined : applied }),
   };
+}
+
+/** A function cannot be stored. The kind's own rule is no stand-in for it, so it is kept as no rule at all. */
+export function withWaitFor(object: LiveObject, given: WaitFor<never> | undefined): LiveObject {
+  const memory = object.private as unknown as Memory;
+  const waitFor = typeof given === "function" ? false : given;
+  return memory.waitFor === waitFor ? object : { ...object, private: stored({ ...memory, waitFor }) };
 }
 
 /** An object as programs read it: without bookkeeping, ours or others'. */
