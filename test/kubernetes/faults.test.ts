@@ -3,6 +3,7 @@ import { before, describe, test } from "node:test";
 import { defineResource } from "../../src/index.ts";
 import { Cluster as Connection } from "../../src/providers/kubernetes/connection/cluster.ts";
 import * as k8s from "../../src/providers/kubernetes/index.ts";
+import { definition } from "../helm/support.ts";
 import { eventually, freePort, InlineProject, type Kube, needs, startKube } from "../support/index.ts";
 import {
   answerStatus,
@@ -258,6 +259,29 @@ describe("faults", { ...needs("kube"), concurrency: 6 }, () => {
     front.requests.length = 0;
     await project.destroy();
     assert.ok(front.requests.length < 40, front.requests.join("\n"));
+  });
+
+  test("a wait for definitions sees them change, and a refresh never lists them all", async () => {
+    const { project, front, through } = await fronted();
+    const groups = [..."abcdef"].map((letter) => `${letter}${Date.now()}.example.com`);
+    const waitFor = "metadata.labels.go";
+    const program = through(() => void groups.map((it) => new k8s.Object(it, definition(it) as any, { waitFor })));
+    const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    const waiting = new Set();
+    const run = project.up(program, { onEvent: (event) => event.phase === "waiting" && waiting.add(event.address) });
+    const isWatched = () => front.requests.some((request) => request.includes("watch=true"));
+    await eventually("all to wait", () => waiting.size === groups.length && isWatched());
+    for (const group of groups) {
+      await api(kube, "PATCH", `${path}/widgets.${group}`, { metadata: { labels: { go: "yes" } } });
+    }
+    await run;
+    front.requests.length = 0;
+    assert.equal((await project.preview()).counts.same, groups.length);
+    assert.deepEqual(
+      front.requests.filter((request) => request.includes(`${path}?`)),
+      [],
+    );
+    await project.destroy();
   });
 
   test("waiting objects share one watch", async () => {

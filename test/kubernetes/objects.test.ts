@@ -363,4 +363,18 @@ describe("objects", { ...needs("kube"), concurrency: 6 }, () => {
     const missing = await project.attempt("preview", () => ({ a: k8s.getObject({ ...kind, name: "keys" }) }));
     assert.match(missing.errors, /There is no Secret .*keys\nDid you mean "key"/);
   });
+
+  test("an optional lookup gives undefined for an absent object or add-on, and still refuses a misspelt kind", async () => {
+    const { project } = await scene(kube);
+    const isAbsent = (apiVersion: string, kind: string, name: string) =>
+      k8s.getObject({ apiVersion, kind, name }, { optional: true }).apply((found) => found === undefined);
+    const { outputs } = await project.up(() => ({
+      present: isAbsent("v1", "Namespace", "default"),
+      object: isAbsent("v1", "ConfigMap", "absent"),
+      addOn: isAbsent("absent.example.com/v1", "Widget", "absent"),
+    }));
+    assert.deepEqual(outputs, { present: false, object: true, addOn: true });
+    const misspelt = await project.attempt("preview", () => ({ a: isAbsent("v1", "ConfigMapp", "absent") }));
+    assert.match(misspelt.errors, /no kind ConfigMapp/);
+  });
 });
