@@ -24,7 +24,7 @@ export async function surveyCapabilities(cluster: Cluster | undefined, earlier?:
   };
 }
 
-/** Throws why a version gave no answer, if the chart may ask about its kinds. It would be told that they are gone. */
+/** Throws the error of an API version that gave no answer, if the chart may ask for its kinds and find them missing. */
 export async function refuseBlindRender(template: Template, { assumed, unanswered }: Surveyed): Promise<void> {
   for (const [version, error] of unanswered) {
     const prefix = `${version}/`;

@@ -96,7 +96,7 @@ type Checked = ChartInputs & { releaseName: string };
 async function expandChart(inputs: Checked, options: ChartOptions, project: Project, context: ScopeContext) {
   const cluster = isMock(context.provider) ? undefined : (context.provider as KubernetesProvider).cluster;
   const values = mergeValues(await readValuesFiles(inputs.valuesFiles ?? [], project.projectDir), inputs.values ?? {});
-  // If all the values are secret, those from files still are not.
+  // A secret `values` input as a whole makes each of its keys secret, and not the keys that come from files.
   const secretPaths = relativeTo(context.secretPaths, ["values"]).flatMap((path) =>
     path.length > 0 ? [path] : Object.keys(inputs.values ?? {}).map((key) => [key]),
   );
@@ -116,7 +116,8 @@ async function expandChart(inputs: Checked, options: ChartOptions, project: Proj
   const isStranger = installed !== undefined && !isKnown;
   // Giving each object an `import` takes a release over too.
   const takesOver = imports || (isStranger && release.objects.some(({ manifest }) => objectOptions(manifest).import));
-  // One that Settle wrote may be this very chart under an earlier name. If it is not, its objects are refused.
+  // A release that Settle wrote may be this chart's, from before a rename. If it is another stack's, each of its
+  // objects is refused as already existing.
   if (isStranger && !takesOver && !installed.secret.metadata.annotations?.[WRITTEN_BY]) throw releaseExists(installed);
   const borrowed = release.borrowed === true && !takesOver;
   const members = declareRelease(release, {

@@ -20,8 +20,9 @@ import { isFromCrdsFolder, type MarkedObject } from "./rendered.ts";
 import { isIdentity, pathsHolding } from "./secrecy.ts";
 
 /**
- * What workloads need without naming it, and what is ready without them. The rest is applied together: a Service or a
- * claim may be ready only once a workload is, so waiting for them in helm's order would deadlock.
+ * The kinds that are applied first: workloads may need them without naming them, and they need no workload to be ready.
+ * The rest is applied together. A Service or a claim may be ready only once a workload is, so waiting for them in
+ * helm's order would deadlock.
  */
 const GROUNDWORK = new Set([
   ...["Namespace", "NetworkPolicy", "ResourceQuota", "LimitRange", "ServiceAccount", "CustomResourceDefinition"],
@@ -36,7 +37,7 @@ export interface Declaring {
   /** The release is this stack's, or is being taken over, and so are the objects that are marked as its own. */
   readonly owns: boolean;
   readonly imports: boolean;
-  /** By key. */
+  /** The manifests that helm itself last applied, by `keyOf`. */
   readonly byHelm: ReadonlyMap<string, Attributes>;
   optionsFor(manifest: Attributes): ObjectOptions;
 }
@@ -64,7 +65,7 @@ export function declareRelease(release: Release, declaring: Declaring): Member[]
   hookStage("post-delete");
   objectStage(templated.filter(isGroundwork));
   objectStage(templated.filter((object) => !isGroundwork(object) && !isGate(object.manifest)));
-  // A custom object may be ready only once a webhook has seen it.
+  // Webhooks come last, but do not wait for custom objects, which may be ready only once a webhook has seen them.
   const custom = new Set(
     members.filter(({ apiVersion }) => !isBuiltIn(groupOf(apiVersion))).map(({ resource }) => resource),
   );
@@ -92,7 +93,7 @@ function declareMember(
   const isDefinition = isFromCrdsFolder(object);
   const isKeptBack = !isDefinition && isKept(object.manifest);
   const marks = { "meta.helm.sh/release-name": release.name, "meta.helm.sh/release-namespace": release.namespace };
-  // By these helm knows an object for the release's. A kept one outlives it, and the next install takes it back.
+  // helm recognises a release's objects by these marks. A kept object has them so that the next install can adopt it.
   const annotations = !isDefinition && (release.record || isKeptBack) ? marks : {};
   const labels: Attributes = !isDefinition && release.record ? { "app.kubernetes.io/managed-by": "Helm" } : {};
   const manifest = withMetadata(withMetadata(object.manifest, "annotations", annotations), "labels", labels);
@@ -209,7 +210,7 @@ function concealed({ manifest, secretPaths }: MarkedObject, { secrets }: Declari
   return [...leaves.values()].reduce(conceal, manifest) as object;
 }
 
-/** The shape stays visible, since ordering reads it. */
+/** Only leaves are made secret, because ordering has to read the structure around them. */
 function leavesUnder(manifest: Attributes, path: Path): Path[] {
   const value = valueAt(manifest, path);
   if (value === undefined || value === null) return [];

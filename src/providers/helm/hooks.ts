@@ -39,12 +39,12 @@ export function hookSetsOf(objects: readonly MarkedObject[], revision: number, i
     for (const hook of hooks) checkPolicies(hook);
     const before = earlier[event];
     if (isUpgrade && event.endsWith("-install")) {
-      // At its old revision it runs only if it never succeeded, and then with the fix.
+      // An install event keeps its revision, so it runs again only if it never succeeded, and then with the new hooks.
       if (before) sets[event] = hooks.length > 0 ? { ...before, hooks } : before;
     } else if (!isUpgrade && event.endsWith("-upgrade")) {
       if (before) sets[event] = { revision, hooks: [] };
     } else if (before || hooks.length > 0) {
-      // Only its hooks matter to a delete event, and only the fact of a new revision to the others.
+      // A new revision makes an event run again. A delete event, or one without hooks, stays at 0 and plans no change.
       sets[event] = { revision: event.endsWith("-delete") || hooks.length === 0 ? 0 : revision, hooks };
     }
   }

@@ -50,8 +50,8 @@ export async function sharesObjects(revision: Revision, objects: readonly Render
 }
 
 /**
- * By key: the objects of a revision that helm has made beside Settle. Those that the program lacks are in no plan, so
- * they are only named.
+ * If somebody has run `helm upgrade` since Settle last wrote the release: the manifests that it applied, by `keyOf`.
+ * Objects that the program does not render are in no plan, so they only get a warning.
  */
 export async function appliedByHelm(
   { release, installed }: Decided,

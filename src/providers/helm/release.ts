@@ -180,7 +180,7 @@ async function decide(wanted: Wanted, setting: Setting, scratch: string): Promis
   return { release, installed, isKnown: earlier !== undefined };
 }
 
-/** A remembered render says only that an install was begun. It may have stopped at its first hook. */
+/** Whether an earlier install got as far as making an object. It may have stopped at its first hook. */
 async function hasObjects({ objects }: Release, cluster: Cluster): Promise<boolean> {
   const templated = objects.filter((object) => !isFromCrdsFolder(object));
   for (const { manifest } of templated) if (await liveObjectOf(manifest, cluster)) return true;

@@ -23,7 +23,7 @@ export interface Render {
   readonly secrets: readonly string[];
   /** What helm would record. Absent without a cluster. */
   readonly revision?: Revision;
-  /** `NOTES.txt`, fit to show. */
+  /** `NOTES.txt`, with secrets masked. */
   readonly notes?: string;
 }
 
@@ -53,7 +53,7 @@ export async function render(template: Template, secretPaths: readonly Path[], c
       const first = await renderWith(template.values);
       const others = await Promise.all([
         renderWith(template.values),
-        // A chart that parses its secret may refuse the stand-in. The search for the text itself remains.
+        // A chart that parses its secret may refuse the disguised one. `pathsHolding` still finds the secret's own text.
         secretPaths.length > 0 ? renderWith(disguise(template.values, secretPaths)).catch(() => first) : first,
       ]);
       const [unstable = [], derived = []] = others.map((other) => differences(first.objects, other.objects));

@@ -66,7 +66,7 @@ export function maskedText(text: string, otherRenders: readonly string[], secret
     .replace(/\S+/g, (word) => (others.every((words) => words.has(word)) ? word : MASK));
 }
 
-/** What an address is made of cannot be hidden. */
+/** Whether the field is part of an object's address, which cannot be masked. */
 export function isIdentity([first, second]: Path): boolean {
   return first === "apiVersion" || first === "kind" || (first === "metadata" && /^name(space)?$/.test(String(second)));
 }

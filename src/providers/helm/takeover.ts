@@ -35,7 +35,7 @@ export interface Found {
   readonly render: Render;
 }
 
-/** Sets an installed release beside a render of it as an upgrade. Either way, its random values stay as they are. */
+/** Compares an installed release with a fresh render of it. Same or not, the installed random values are kept. */
 export async function asInstalled(installed: Revision, fresh: Render, skipHooks: boolean): Promise<Found> {
   const nameOf = ({ manifest }: Rendered) => `${manifest.apiVersion} ${labelOf(manifest)}`;
   const twins = new Map(fresh.objects.map((object) => [nameOf(object), object]));

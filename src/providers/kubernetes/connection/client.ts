@@ -3,9 +3,8 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { UnreachableError } from "../../../model/errors.ts";
-import type { ConnectContext } from "../../../model/provider.ts";
 import { Decimal } from "../../../model/value.ts";
-import { type Credential, Credentials } from "./credentials.ts";
+import { type Credential, Credentials, type Surroundings } from "./credentials.ts";
 import type { Response } from "./exchange.ts";
 import { Reply } from "./reply.ts";
 import type { Target } from "./target.ts";
@@ -32,7 +31,7 @@ export class Client {
 
   constructor(
     readonly target: Target,
-    private readonly context: Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">,
+    private readonly context: Surroundings,
   ) {
     this.credentials = new Credentials(target, context);
   }
@@ -103,7 +102,7 @@ export class Client {
   }
 }
 
-/** kubectl's rule. */
+/** Whether to wait and send the request again, by kubectl's rule. */
 function asksForPatience({ status, headers }: Response): boolean {
   return status === 429 || (status >= 500 && headers["retry-after"] !== undefined);
 }

@@ -1,6 +1,6 @@
-import type { ConnectContext } from "../../../model/provider.ts";
 import type { ApiObject } from "./api.ts";
 import { Client } from "./client.ts";
+import type { Surroundings } from "./credentials.ts";
 import { Discovery } from "./discovery.ts";
 import { Memo } from "./memo.ts";
 import { Reader } from "./reader.ts";
@@ -22,7 +22,7 @@ export class Cluster {
   readonly namespaceIsExplicit: boolean;
   private readonly facts = new Memo<string | undefined>();
 
-  constructor(target: Target, context: Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">) {
+  constructor(target: Target, context: Surroundings) {
     this.client = new Client(target, context);
     this.discovery = new Discovery(this.client);
     this.reader = new Reader(this.client, this.discovery);
@@ -39,7 +39,7 @@ export class Cluster {
       const reply = await this.client.send({ path: "/api/v1/namespaces/kube-system" });
       const isAbsent = reply.lacks("kube-system");
       if (isAbsent || (reply.code === 403 && reply.status)) {
-        // Anyone who is signed in may read the list of groups.
+        // This throws unless the user is signed in, since anyone who is may read the list of groups.
         await this.discovery.apiVersions();
         return undefined;
       }

@@ -1,5 +1,6 @@
 import { UnreachableError } from "../../../model/errors.ts";
 import type { ConnectContext } from "../../../model/provider.ts";
+import { parseJson } from "../../../support/parse-json.ts";
 import { readTextFile } from "../../../support/text-file.ts";
 import type { ExecPlugin, Target } from "./target.ts";
 import { type Invocation, windowsInvocation } from "./windows-command.ts";
@@ -8,7 +9,7 @@ import { type Invocation, windowsInvocation } from "./windows-command.ts";
 const TOKEN_FILE_LIFE = 60_000;
 const EXPIRY_MARGIN = 10_000;
 const PLUGIN_TIMEOUT = 120_000;
-/** A plugin that has spoken and still runs after this long may be waiting for the user, as with a device code. */
+/** A plugin that has written to stderr and still runs after this long may be waiting for the user, as with a device code. */
 const PROMPT_DELAY = 2000;
 
 export interface Credential {
@@ -18,7 +19,7 @@ export interface Credential {
   readonly expiresAt?: number;
 }
 
-type Surroundings = Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">;
+export type Surroundings = Pick<ConnectContext, "projectDir" | "env" | "addSecret" | "warn">;
 
 /** The credential to send now. However many requests are in flight, an expired one is renewed once. */
 export class Credentials {
@@ -92,7 +93,8 @@ async function runPlugin(plugin: ExecPlugin, { projectDir, env, warn }: Surround
     });
   });
 
-  const status = statusOf(printed);
+  // A parser's message would quote the output, which may be a bare token.
+  const status = (parseJson(printed.trim()) as { status?: Record<string, string | undefined> } | undefined)?.status;
   if (!status?.token && !status?.clientCertificateData) throw failed("did not print an ExecCredential");
   const expiry = Date.parse(status.expirationTimestamp ?? "");
   const life = expiry - Date.now();
@@ -104,13 +106,4 @@ async function runPlugin(plugin: ExecPlugin, { projectDir, env, warn }: Surround
     }),
     expiresAt: Number.isNaN(expiry) ? undefined : expiry - Math.min(EXPIRY_MARGIN, life / 2),
   };
-}
-
-function statusOf(printed: string): Record<string, string | undefined> | undefined {
-  try {
-    return JSON.parse(printed.trim()).status;
-  } catch {
-    // The parser's message would quote the output, which may be a bare token.
-    return undefined;
-  }
 }

@@ -20,7 +20,7 @@ export interface Survey {
   readonly unanswered: ReadonlyMap<string, unknown>;
 }
 
-/** As against a version that answers, and has no kinds. */
+/** Compared by identity: the version answered 404, as against answering with no kinds. */
 const NOT_FOUND: readonly ServedKind[] = [];
 
 /** How long discovery may lag behind a definition that was just established. */

@@ -13,7 +13,7 @@ export class Http2Connection {
     const settings = { initialWindowSize: WINDOW, enablePush: false };
     const session = connect(url.origin, { createConnection: () => socket, settings, maxSessionMemory: 1024 });
     session.once("connect", () => session.destroyed || session.setLocalWindowSize(WINDOW));
-    // Its streams fail too. And their timers are what keeps the process alive.
+    // A session's error also reaches each of its streams. Their timers keep the process alive, so the session need not.
     session.on("error", () => {}).unref();
     this.session = session;
   }

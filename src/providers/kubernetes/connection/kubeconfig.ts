@@ -1,7 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { SettleError } from "../../../model/diagnostic.ts";
-import type { Path } from "../../../model/path.ts";
-import { valueAt } from "../../../model/path.ts";
+import { type Path, valueAt } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import { isAttributes, isList, type Value } from "../../../model/value.ts";
 import { readTextFile } from "../../../support/text-file.ts";

@@ -58,7 +58,7 @@ export class Reader {
   async getAmongMany(location: Location, signal?: AbortSignal): Promise<ApiObject | undefined> {
     const snapshot = await this.sharedList(location, signal);
     const listed = snapshot?.objects.get(location.name);
-    // A second read of one object wants news.
+    // Each listed object is used once: a second read of it must ask the server again.
     if (listed) snapshot?.objects.set(location.name, undefined);
     return listed ?? this.get(location, signal);
   }

@@ -1,6 +1,7 @@
-import { SettleError } from "../../../model/diagnostic.ts";
-import { RetryableError, UnreachableError } from "../../../model/errors.ts";
+import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../../model/errors.ts";
 import { isAttributes } from "../../../model/value.ts";
+import { parseJson } from "../../../support/parse-json.ts";
 
 export interface Cause {
   readonly reason?: string;
@@ -14,6 +15,11 @@ export interface Status {
   readonly details?: { readonly name?: string; readonly kind?: string; readonly causes?: readonly Cause[] };
 }
 
+/** For the `catch` of a create: a request that got no answer may still have been carried out. */
+export function rethrowAsUnknown(error: unknown): never {
+  throw error instanceof UnreachableError ? new OutcomeUnknownError(messageOf(error)) : error;
+}
+
 export class Reply {
   readonly ok: boolean;
   private readonly json: unknown;
@@ -24,11 +30,7 @@ export class Reply {
     private readonly server: string,
   ) {
     this.ok = code >= 200 && code < 300;
-    try {
-      this.json = JSON.parse(text);
-    } catch {
-      this.json = undefined;
-    }
+    this.json = parseJson(text);
   }
 
   /** Present when Kubernetes itself answered with a `Status`, rather than something in front of it. */

@@ -1,7 +1,5 @@
 import { createHash } from "node:crypto";
 
-export type Env = Readonly<Record<string, string | undefined>>;
-
 /** A program that prints a short-lived credential, as EKS, GKE and AKS use. */
 export interface ExecPlugin {
   readonly command: string;

@@ -1,11 +1,12 @@
 import type { TLSSocket } from "node:tls";
 import { messageOf, SettleError } from "../../../model/diagnostic.ts";
 import { Dialer } from "../../../support/dialer.ts";
+import type { Env } from "../../../support/network.ts";
 import type { Credential } from "./credentials.ts";
 import type { Exchange, Response } from "./exchange.ts";
 import { Http1Pool } from "./http1.ts";
 import { Http2Connection } from "./http2.ts";
-import type { Env, Target } from "./target.ts";
+import type { Target } from "./target.ts";
 
 /**
  * The way to one server under one client certificate. Requests share an HTTP/2 connection where the server offers

@@ -74,7 +74,7 @@ export async function applyExisting(cluster: Cluster, prior: Tracked, update: Up
     const obstacles = leftoversInTheWay(reply, manifest, outputs);
     if (obstacles.length === 0) return reply;
     if (dryRun) {
-      // Two steps cannot be tried. That nothing else was refused is all that there is to learn.
+      // Clearing the leftovers takes two writes, which a dry run cannot chain. It has shown that nothing else is wrong.
       cleared = obstacles;
       return reply;
     }
@@ -89,7 +89,7 @@ export async function applyExisting(cluster: Cluster, prior: Tracked, update: Up
   const conflicts = conflictsIn(reply);
   if (conflicts.length === 0 || conflicts.some(({ isDeclared }) => isDeclared)) return { reply, cleared };
 
-  // Whatever the previous manifest conflicts on too was ours before somebody wrote to it.
+  // If the previous manifest conflicts on a field too, that field was ours until somebody edited it. Take it back.
   const lost = conflictsIn(await send(prior.manifest, { dryRun: true }, prior.location)).map(({ field }) => field);
   if (!conflicts.every(({ field }) => lost.includes(field))) return { reply };
   return { reply: await reach(true), reclaimed: conflicts, cleared };

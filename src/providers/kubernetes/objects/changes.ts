@@ -17,7 +17,7 @@ export function changesTo(
   const { current, object } = prior;
   const repairs = diff(current, withValuesOf(manifest, current, ignored));
   const own = repairs.length > 0 ? repairs : diff(prior.manifest, manifest);
-  // The record of a definition that was once left as it was says nothing about what the cluster holds.
+  // A definition that existed already was recorded without being applied, so compare with the cluster's own.
   if (handling.chart?.isDefinition && own.length === 0) return definitionChanges(object.outputs, manifest);
   const byHelm = helmsManifest(handling, prior);
   const additions = byHelm ? addedBy(withValuesOf(byHelm, manifest, ignored), manifest, object.outputs) : [];

@@ -7,7 +7,7 @@ import { counterpart } from "./item-paths.ts";
 import { withPatch } from "./manifest.ts";
 import { isBuiltIn } from "./naming.ts";
 
-/** A field that is no longer set rarely just goes. These changes say what a dry run found that it falls to. */
+/** A field that is no longer set usually falls to a default. This writes the dry run's values into such changes. */
 export function withFallbacks(
   changes: readonly Change[],
   before: Attributes,

@@ -14,7 +14,7 @@ export interface Ignoring {
   readonly followed?: readonly Path[];
 }
 
-/** The patterns to use now. An index means the item that it first meant, for as long as `manifest` has that. */
+/** The patterns with indexes turned into keys: `containers[0]` stays with the container that it first named. */
 export function follow(
   patterns: readonly Path[],
   manifest: Attributes,

@@ -42,7 +42,7 @@ const RULES: Readonly<Record<string, ImmutableCheck>> = {
   "storage.k8s.io/StorageClass": only("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
 };
 
-/** Each kind has its own words for it. */
+/** The server words its refusal to change a field differently for each kind. */
 const IMMUTABLE =
   /immutable|may not change once set|updates to .* forbidden|updates may not change|cannot change |may not be changed/is;
 

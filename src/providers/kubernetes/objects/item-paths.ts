@@ -62,7 +62,7 @@ function stepsFor(value: Value | undefined, step: string | number): (string | nu
   return isAttributes(value) ? Object.keys(value).filter((name) => glob.test(name)) : [];
 }
 
-/** A field cannot be the key by which it is itself found. */
+/** `name=api` for an item, or else its index. The path's next `field` is no key, since its value may change. */
 function itemStep(list: readonly Value[], index: number, field: string | number | undefined): string | number {
   const key = MERGE_KEYS.find((name) => {
     const keys = new Set(list.map((item) => child(item, name)));

@@ -1,5 +1,4 @@
-import type { Path } from "../../../model/path.ts";
-import { valueAt } from "../../../model/path.ts";
+import { type Path, valueAt } from "../../../model/path.ts";
 import type { Attributes, Value } from "../../../model/value.ts";
 import { groupKind, groupOf } from "../connection/api.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { SettleError } from "../../../model/diagnostic.ts";
 import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../../model/errors.ts";
 import { valueAt } from "../../../model/path.ts";
 import type {
@@ -14,7 +14,7 @@ import type {
 import type { Attributes } from "../../../model/value.ts";
 import { type ApiObject, asAttributes, describe, type Location, type ServedKind } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
-import type { Reply } from "../connection/reply.ts";
+import { type Reply, rethrowAsUnknown } from "../connection/reply.ts";
 import { apply, applyExisting, applyNew, hasVanished } from "./apply.ts";
 import { type Handling, settingsOf } from "./behavior.ts";
 import { helmsManifest } from "./changes.ts";
@@ -55,9 +55,7 @@ export class ObjectType implements ResourceType {
     const location = this.locate(await this.served(inputs), inputs, context.token);
     const manifest = withPatch(toManifest(inputs, location), TOKEN_PATH, context.token);
     if (hasTtl(manifest as unknown as ApiObject)) await this.observer.listenForEnding(location);
-    const reply = await applyNew(this.cluster, location, manifest).catch((error) => {
-      throw error instanceof UnreachableError ? new OutcomeUnknownError(messageOf(error)) : error;
-    });
+    const reply = await applyNew(this.cluster, location, manifest).catch(rethrowAsUnknown);
     if (reply.code === 409) return this.record(plan, location, await this.occupant(location, reply, context));
     if (reply.ok) return this.record(plan, location, reply.body());
     const failure = writeFailure(location, reply);

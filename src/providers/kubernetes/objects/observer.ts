@@ -106,7 +106,7 @@ export class Observer {
     return purpose === "ready" ? this.endings.get(uid) : undefined;
   }
 
-  /** An empty cluster says "not found" as readily as the right one. */
+  /** The wrong cluster would also say "not found", so that counts as gone only where the cluster is identified. */
   private async absence({ memory, location }: Tracked): Promise<Observation> {
     if (memory.cluster === this.cluster.fingerprint || (await this.cluster.uid())) return { status: "gone" };
     throw new UnreachableError(

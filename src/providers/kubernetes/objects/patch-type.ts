@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { messageOf, SettleError } from "../../../model/diagnostic.ts";
+import { SettleError } from "../../../model/diagnostic.ts";
 import { diff } from "../../../model/diff.ts";
-import { OutcomeUnknownError, RetryableError, UnreachableError } from "../../../model/errors.ts";
+import { RetryableError } from "../../../model/errors.ts";
 import { overlaps, type Path, valueAt } from "../../../model/path.ts";
 import type {
   CallContext,
@@ -18,7 +18,7 @@ import { type Attributes, isAttributes, isKnown, Unknown, type Value } from "../
 import { encode } from "../../../model/value-codec.ts";
 import { type ApiObject, describe, type Location } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
-import type { Reply } from "../connection/reply.ts";
+import { type Reply, rethrowAsUnknown } from "../connection/reply.ts";
 import { apply, applyExisting, dismissManagers, hasVanished } from "./apply.ts";
 import { type Behavior, settingsOf } from "./behavior.ts";
 import { changesTo } from "./changes.ts";
@@ -59,7 +59,7 @@ export class PatchType implements ResourceType {
     const ignored = request.ignoreChanges.map((path) => manifestPath(inputs, path));
     const common = { inputs, attributes: new Unknown({}), secretPaths: secretPathsOf(inputs), private: ignored };
     if (!prior) {
-      // What it replaces still holds the fields.
+      // No dry run for a replacement: it would conflict with the old patch, which still holds the fields.
       const notes = request.replacing ? [] : await this.tryCreate(inputs, signal);
       return { ...common, action: "create", changes: diff({}, inputs), notes };
     }
@@ -87,9 +87,7 @@ export class PatchType implements ResourceType {
     const wanted = `${inputs.kind} ${textAt(inputs, "metadata", "name")}`;
     if (!location || !live) throw new RetryableError(`${wanted} does not exist yet`);
     const memory = { manager: MANAGER_PREFIX + token, displaced: displacedBy(toManifest(inputs, location), live) };
-    const reply = await this.applyTo(live, location, inputs, { manager: memory.manager }).catch((error) => {
-      throw error instanceof UnreachableError ? new OutcomeUnknownError(messageOf(error)) : error;
-    });
+    const reply = await this.applyTo(live, location, inputs, { manager: memory.manager }).catch(rethrowAsUnknown);
     if (hasVanished(reply)) throw new RetryableError(`${wanted} was deleted meanwhile`);
     if (!reply.ok) throw writeFailure(location, reply);
     return this.record(inputs, location, reply.body(), memory);
@@ -112,7 +110,7 @@ export class PatchType implements ResourceType {
     return this.record(inputs, prior.location, reply.body(), { manager, displaced: [...displaced, ...added] });
   }
 
-  /** Removing what it overwrote could leave a required field empty, or aws-auth without its roles. So that is put back. */
+  /** Puts back the values that it overwrote. Removing them could empty a required field, or take aws-auth's roles. */
   async delete(object: LiveObject): Promise<void> {
     const { location, uid, manifest } = new Tracked(object);
     const memory = memoryOf(object);
@@ -213,7 +211,7 @@ function isManagedBy({ metadata }: ApiObject, { manager }: PatchMemory): boolean
   return metadata.managedFields?.some((entry) => entry.manager === manager) ?? false;
 }
 
-/** What another patch has set is not the object's own. */
+/** The values that applying `manifest` would overwrite, except those that another patch has set. */
 function displacedBy(manifest: Attributes, live: ApiObject): Displaced[] {
   const fieldsOf = (value: Value, path: Path): Displaced[] =>
     isAttributes(value)

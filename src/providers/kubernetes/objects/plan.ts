@@ -45,6 +45,7 @@ export class Planner {
 
   async plan(): Promise<TypePlan> {
     const { prior, inputs, ignoreChanges } = this.request;
+    // Called for its errors: a bad option or annotation fails the plan.
     settingsOf(inputs, this.handling);
     await checkIgnored(this.cluster, inputs, ignoreChanges, { warn: this.context.warn, lenient: this.handling.inSet });
     const tracked = prior && new Tracked(prior);
@@ -59,11 +60,8 @@ export class Planner {
     const [apiVersion, kind] = [String(inputs.apiVersion), String(inputs.kind)];
     const served = await this.cluster.discovery.find(apiVersion, kind);
     const written = valueAt(inputs, ["metadata", "namespace"]) || undefined;
-    const namespace = served
-      ? served.namespaced
-        ? (written ?? this.cluster.namespace)
-        : undefined
-      : (written ?? UNKNOWN);
+    const usual = served ? this.cluster.namespace : UNKNOWN;
+    const namespace = served?.namespaced === false ? undefined : (written ?? usual);
     const manifest = toManifest(inputs, { namespace });
     let trial: Trial = {};
     if (!served) trial = await this.unserved(apiVersion, kind);
@@ -121,7 +119,7 @@ export class Planner {
     if (changes.length === 0 && !this.request.interrupted) {
       return { action: "same", changes, attributes: { ...inputs, ...outputs, id }, inputs };
     }
-    const renames = changes.filter((change) => changesIdentity(change));
+    const renames = changes.filter(changesIdentity);
     if (renames.length > 0) return replacement(renames);
 
     const trial = await this.tryUpdate(prior, manifest, changes, ignored);

@@ -2,21 +2,18 @@ import { SettleError } from "../../../model/diagnostic.ts";
 import { RetryableError } from "../../../model/errors.ts";
 import { type ApiObject, describe, groupKind, groupOf, type Location, objectPath } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
+import { isWorkload } from "../readiness/pods.ts";
 import type { Settings } from "./behavior.ts";
 import { isBuiltIn } from "./naming.ts";
 import { refusal } from "./refusal.ts";
-
-const POD_OWNERS = new Set([
-  ...["apps/DaemonSet", "apps/Deployment", "apps/ReplicaSet", "apps/StatefulSet"],
-  ...["batch/CronJob", "batch/Job", "ReplicationController"],
-]);
 
 /**
  * Foreground deletion keeps an object until what it owns is gone. It goes through the garbage collector, at some
  * twenty objects a second, so it is kept for what can own something: workloads, and what a controller reports on.
  */
 export function propagationFor(location: Location, hasStatus: boolean): NonNullable<Settings["propagation"]> {
-  const mayOwn = isBuiltIn(groupOf(location.apiVersion)) ? POD_OWNERS.has(groupKind(location)) : hasStatus;
+  const ownsPods = isWorkload(location) || groupKind(location) === "batch/CronJob";
+  const mayOwn = isBuiltIn(groupOf(location.apiVersion)) ? ownsPods : hasStatus;
   return mayOwn ? "Foreground" : "Background";
 }
 

@@ -40,7 +40,7 @@ export interface Trouble {
    * - `delayed`: only shown. A node may be on its way, and a Job has its own limit.
    */
   readonly severity: "stuck" | "crashing" | "delayed";
-  /** Whose last words to show. */
+  /** The container whose last log lines to show. */
   readonly log?: { readonly pod: string; readonly container: string; readonly previous: boolean };
 }
 

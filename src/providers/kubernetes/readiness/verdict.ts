@@ -36,7 +36,7 @@ export function isStale(object: ApiObject<unknown, unknown>, report: { observedG
 }
 
 /** Some controllers write it as text. */
-export function generationOf(report: { observedGeneration?: unknown } | undefined): number | undefined {
+function generationOf(report: { observedGeneration?: unknown } | undefined): number | undefined {
   const observed = String(report?.observedGeneration);
   return /^[1-9]\d*$/.test(observed) || report?.observedGeneration === 0 ? Number(observed) : undefined;
 }

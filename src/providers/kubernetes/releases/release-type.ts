@@ -1,6 +1,5 @@
-import { messageOf } from "../../../model/diagnostic.ts";
 import { diff } from "../../../model/diff.ts";
-import { OutcomeUnknownError, UnreachableError } from "../../../model/errors.ts";
+import { UnreachableError } from "../../../model/errors.ts";
 import type {
   CallContext,
   CreateContext,
@@ -14,6 +13,7 @@ import type {
 import type { Attributes } from "../../../model/value.ts";
 import { collectionPath, objectPath } from "../connection/api.ts";
 import type { Cluster } from "../connection/cluster.ts";
+import { rethrowAsUnknown } from "../connection/reply.ts";
 import { writeFailure } from "../objects/object-type.ts";
 import { remove } from "../objects/remove.ts";
 import {
@@ -40,7 +40,7 @@ const HISTORY = 10;
 export interface ReleaseContent {
   /** The encoded revision, as helm rendered it. */
   readonly record: string;
-  /** Fit to show. */
+  /** `NOTES.txt`, with secrets masked. */
   readonly notes?: string;
   /** It may add to a history that is there already. */
   readonly continues: boolean;
@@ -74,15 +74,13 @@ export class ReleaseType implements ResourceType {
     const written = prior && memoryOf(prior).written;
     const isOvertaken = written !== undefined && prior?.outputs.latest !== written;
     if (prior && changes.length === 0 && !isOvertaken && !interrupted) return { ...common, action: "same" };
-    await this.latest(nameIn(inputs), prior !== undefined || replacing !== undefined);
+    await this.writableRevisions(nameIn(inputs), prior !== undefined || replacing !== undefined);
     const notes = isOvertaken ? [`records what the program says, after helm's revision ${prior?.outputs.latest}`] : [];
     return { ...common, action: prior ? "update" : "create", notes };
   }
 
   create(plan: TypePlan, context: CreateContext): Promise<LiveObject> {
-    return this.write(plan.inputs, false, context).catch((error) => {
-      throw error instanceof UnreachableError ? new OutcomeUnknownError(messageOf(error)) : error;
-    });
+    return this.write(plan.inputs, false, context).catch(rethrowAsUnknown);
   }
 
   update(_: LiveObject, plan: TypePlan, context: CreateContext): Promise<LiveObject> {
@@ -124,7 +122,8 @@ export class ReleaseType implements ResourceType {
     }
   }
 
-  private async latest(release: ReleaseName, isOurs: boolean): Promise<StoredRevision[]> {
+  /** The current revisions. Throws if the release is somebody else's, or helm is at work on it. */
+  private async writableRevisions(release: ReleaseName, isOurs: boolean): Promise<StoredRevision[]> {
     const revisions = (await revisionsOf(this.cluster, release)) ?? [];
     const [latest] = revisions;
     if (!isInstalled(latest)) return revisions;
@@ -136,7 +135,7 @@ export class ReleaseType implements ResourceType {
   private async write(inputs: Attributes, isOurs: boolean, context: CreateContext): Promise<LiveObject> {
     const { record, notes } = this.content as ReleaseContent;
     const rendered = decodeRevision(record);
-    const earlier = await this.latest(rendered, isOurs);
+    const earlier = await this.writableRevisions(rendered, isOurs);
     const version = Math.max(rendered.version, (earlier[0]?.version ?? 0) + 1);
     const description = `${version === 1 ? "Install" : "Upgrade"} complete, by Settle`;
     const info = { ...rendered.info, status: "deployed", last_deployed: new Date().toISOString(), description };

@@ -17,7 +17,7 @@ export interface Declared {
 const WEBHOOKS = /^admissionregistration\.k8s\.io\/\w+WebhookConfiguration$/;
 const API_SERVICE = "apiregistration.k8s.io/APIService";
 
-/** Whether requests for other objects pass through it. */
+/** Whether requests for other objects pass through it: a webhook, an aggregated API or an admission policy. */
 export function isGate(manifest: Attributes): boolean {
   const kind = kindOf(manifest);
   return kind === API_SERVICE || WEBHOOKS.test(kind) || kind.endsWith("AdmissionPolicyBinding");
@@ -29,10 +29,9 @@ export class DeclaredObjects {
 
   add(object: Declared): void {
     const kind = kindOf(object.manifest);
-    this.#byKind
-      .set(kind, this.#byKind.get(kind) ?? [])
-      .get(kind)
-      ?.push(object);
+    const known = this.#byKind.get(kind);
+    if (known) known.push(object);
+    else this.#byKind.set(kind, [object]);
   }
 
   /** Of this kind, in the cluster of `beside`, and perhaps in this namespace. */

@@ -54,7 +54,7 @@ export function withConfigDigests(
   };
 }
 
-/** Only those that are sure to be declared by now. Any other would count in one run and not in the next. */
+/** The ConfigMaps and Secrets that are sure to be declared by now. One in an unrelated scope would count by chance. */
 async function configsInSight(
   objects: DeclaredObjects,
   workload: Declared,
