@@ -155,6 +155,18 @@ ${secretOf("kept", "{{ if $old }}{{ $old.data.key }}{{ else }}{{ randAlphaNum 20
       assert.deepEqual(actionsOf(await project.preview()), []);
     });
 
+    test("a subchart's definitions are installed by a chart that cannot render without the cluster", async () => {
+      const group = `sub${Date.now()}.example.com`;
+      const uid = '{{ (required "no cluster" (lookup "v1" "Namespace" "" "default").metadata).uid }}';
+      const { project, app, get } = await setUp(kube, {
+        ...chartFiles("app", { "a.yaml": configMap("a", `uid: "${uid}"`) }),
+        "app/charts/sub/Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0",
+        "app/charts/sub/crds/widgets.yaml": JSON.stringify(definition(group)),
+      });
+      await project.up(app());
+      assert.ok(await get("crd", `widgets.${group}`));
+    });
+
     test("a chart stays until the objects of one that depends on it are gone", async () => {
       const group = `held${Date.now()}.example.com`;
       const metadata = { name: "w", finalizers: ["example.com/cleanup"] };

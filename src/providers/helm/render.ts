@@ -29,7 +29,12 @@ export interface Render {
 
 /** Renders against the cluster, and finds out which fields are random and which are made from secrets. */
 export async function render(template: Template, secretPaths: readonly Path[], cluster?: Cluster): Promise<Render> {
-  let definitions: Rendered[] | undefined;
+  // Which definitions a chart has does not depend on the cluster, and helm is far quicker without one. A chart that
+  // refuses to render that way is asked again through the relay.
+  let definitions = await definitionsOf(template).catch((error) => {
+    if (error instanceof HelmRefusal) return undefined;
+    throw error;
+  });
   const replies = new Memo<Reply>();
   // helm refuses to render a kind that the cluster does not serve, but its definition may be in `crds/` or elsewhere in
   // this run. Such kinds are promised to helm, and the render is tried again. Each pass adds some, so the loop ends.
