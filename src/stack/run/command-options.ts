@@ -32,7 +32,7 @@ export function engineOptions(command: Command, options: PreviewOptions & UpOpti
     throw invalid('The option "parallel" must be a whole number, 1 or more');
   }
   // `approve: false` would otherwise count as left out, which approves.
-  if (options.approve !== undefined && typeof options.approve !== "function") {
+  if (options.approve !== undefined && options.approve !== null && typeof options.approve !== "function") {
     throw invalid('The option "approve" must be a function', "Leave it out to approve every plan.");
   }
   return { targets, excludes, rebind, replace, keep, parallel, positions, objects, refresh, allowUnplanned };
