@@ -31,7 +31,7 @@ function send(method: string, path: string, body?: object): Promise<IncomingMess
 
 if (step === "create") {
   const apply = async (object: KubernetesJob["objects"][number]) =>
-    json(await send("PATCH", `/${object.metadata.name}?fieldManager=floor`, object));
+    json(await send("PATCH", `/${object.metadata.name}?fieldValidation=Ignore&fieldManager=floor`, object));
   writeMade(await pooled(objects, WIDTH, apply));
   if (objects[0]?.kind === "Deployment") {
     for await (const line of createInterface(await send("GET", "?watch=1"))) {
