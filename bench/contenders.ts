@@ -55,6 +55,7 @@ export async function settle(
   const project = new Project(typeof source === "string" ? { "infra.ts": source } : source, { env });
   prepare?.(project.dir);
   if (provider) await project.ok(["add", provider]);
+  else if (existsSync(project.path("main.tf"))) await project.ok(["add"]);
   await project.ok(["preview"], { timeout: 900_000 });
   return {
     name: SETTLE,

@@ -258,3 +258,13 @@ describe("what is wrong", { concurrency: 2, ...needs("hashicorp/random") }, () =
     }
   });
 });
+
+test("a locked provider that the folder no longer uses need not be installed", needs("hashicorp/random"), async () => {
+  const project = new Project({
+    "main.tf": 'resource "random_id" "one" { byte_length = 4 }',
+    ".terraform.lock.hcl": 'provider "registry.terraform.io/hashicorp/absent" { version = "1.0.0" }',
+  });
+  await project.ok(["add"]);
+  const { summary, stderr } = await project.ok(["up", "--yes", "--json"]);
+  assert.deepEqual([summary.counts.create, stderr], [1, ""]);
+});

@@ -20,7 +20,7 @@ export type InlineProgram = () => unknown;
 
 /** A program in another language. What `load` gives declares it, and returns the stack's outputs. */
 export interface ForeignProgram {
-  load(): Promise<() => Entries>;
+  load(run: ProgramRun): Promise<() => Entries>;
 }
 
 export interface EvaluatorOptions extends RunSettings {
@@ -92,7 +92,7 @@ async function evaluate(run: ProgramRun, { program, prepare, repair }: Evaluator
   });
   const nowhere: Site = () => undefined;
   if (typeof program === "object")
-    return supervise(frame, nowhere, await program.load(), (outputs) => conclude(outputs as Entries));
+    return supervise(frame, nowhere, await program.load(run), (outputs) => conclude(outputs as Entries));
   if (typeof program === "function") {
     return supervise(frame, nowhere, program, (returned) => conclude(toOutputs(returned, nowhere)));
   }

@@ -23,6 +23,7 @@ export {
   terraformOutputs,
   warmUp,
 } from "../../program/runtime/registry.ts";
+export type { ProgramRun } from "../../program/runtime/run.ts";
 export { Component } from "../../program/sdk/component.ts";
 export { expressionOf, isPlainObject, toEntries, toExpression } from "../../program/sdk/expression.ts";
 export { declareLookup } from "../../program/sdk/lookup.ts";

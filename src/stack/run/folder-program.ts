@@ -6,6 +6,7 @@ import type { ResourceRecord, StateRecord } from "../../model/state.ts";
 import type { ForeignProgram } from "../../program/runtime/evaluator.ts";
 import { declareFolder, type Folder } from "../../providers/terraform/module/folder.ts";
 import { hclMarkOf } from "../../providers/terraform/module/hcl-mark.ts";
+import { startLocked } from "../../providers/terraform/warm.ts";
 import { openFolder } from "../project/open-folder.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { resourcesIn } from "../state/records.ts";
@@ -13,10 +14,11 @@ import { resourcesIn } from "../state/records.ts";
 /** The project's Terraform files, as the program of a stack that holds these records. */
 export function folderProgram(workspace: Workspace, records: readonly StateRecord[]): ForeignProgram {
   return {
-    async load() {
+    async load(run) {
       const resources = resourcesIn(records);
       if (resources.length > 0 && !resources.some((record) => hclMarkOf(record)?.folder))
         throw madeByProgram(workspace);
+      await startLocked(run);
       const { folder } = await openFolder(workspace, { fetch: "locked" });
       const origins = originsIn(records);
       if (resources.length === 0 && !origins) refuseBesideState(workspace, folder);

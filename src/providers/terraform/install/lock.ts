@@ -51,9 +51,17 @@ export function readLockedModules(projectDir: string): Map<string, LockedModule>
 
 /** Settle's own entry, or else Terraform's. */
 export async function lockOf({ address }: ProviderSource, projectDir: string): Promise<LockedProvider | undefined> {
-  const own = readLock(projectDir).get(address);
-  if (own || !existsSync(join(projectDir, TERRAFORM_LOCK_FILE))) return own;
-  return (await import("./terraform-lock.ts")).readTerraformLock(projectDir).get(address);
+  return readLock(projectDir).get(address) ?? (await terraformsLock(projectDir)).get(address);
+}
+
+/** The providers in either lock file. */
+export async function lockedSources(projectDir: string): Promise<string[]> {
+  return [...new Set([...readLock(projectDir).keys(), ...(await terraformsLock(projectDir)).keys()])];
+}
+
+async function terraformsLock(projectDir: string): Promise<Map<string, LockedProvider>> {
+  if (!existsSync(join(projectDir, TERRAFORM_LOCK_FILE))) return new Map();
+  return (await import("./terraform-lock.ts")).readTerraformLock(projectDir);
 }
 
 function readWhole(projectDir: string): Lock {
