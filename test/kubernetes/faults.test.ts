@@ -284,6 +284,25 @@ describe("faults", { ...needs("kube"), concurrency: 6 }, () => {
     await project.destroy();
   });
 
+  test("a refresh fetches a definition whole only if it has been written since, and then sees the drift", async () => {
+    const { project, front, through } = await fronted();
+    const group = `whole${Date.now()}.example.com`;
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`;
+    await project.up(through(() => void new k8s.Object("crd", definition(group) as any)));
+    const reads = () => front.requests.splice(0).filter((request) => request === `GET ${path}`).length;
+    reads();
+    assert.equal((await project.preview()).counts.same, 1);
+    assert.equal(reads(), 1);
+
+    const [version] = definition(group).spec.versions;
+    await api(kube, "PATCH", path, { spec: { versions: [{ ...version, deprecated: true }] } });
+    assert.equal((await project.preview()).counts.update, 1);
+    assert.equal(reads(), 2);
+    await api(kube, "DELETE", path);
+    await eventually("it to go", async () => !(await kube.kubectl(["get", "crd", "-o", "name"])).includes(group));
+    assert.equal((await project.preview()).counts.create, 1);
+  });
+
   test("waiting objects share one watch", async () => {
     const { project, front, through, patch } = await fronted();
     const names = [..."abcde"];

@@ -9,6 +9,7 @@ import { refusedAsImmutable } from "../../src/providers/kubernetes/objects/immut
 import { toManifest } from "../../src/providers/kubernetes/objects/manifest.ts";
 import { keyOf, parseType, typeOf } from "../../src/providers/kubernetes/objects/naming.ts";
 import { project } from "../../src/providers/kubernetes/objects/projection.ts";
+import { Sightings } from "../../src/providers/kubernetes/objects/sightings.ts";
 import { readiness } from "../../src/providers/kubernetes/readiness/rules.ts";
 import { worstTrouble } from "../../src/providers/kubernetes/readiness/trouble.ts";
 import { parseWaitFor } from "../../src/providers/kubernetes/readiness/wait-for.ts";
@@ -175,4 +176,15 @@ test("a custom object's other conditions are heard", () => {
   assert.equal(judged({ Accepted: "False" }), "fault");
   assert.equal(judged({ Healthy: "False" }), "pending");
   assert.equal(readiness(object("x.io/v1 Widget", {}, condition("Ready"))).evidence, "provider's word");
+});
+
+test("a definition that was read before its watch began is read again, and one read after it is not", async () => {
+  const sightings = new Sightings();
+  const at = (status) => object("apiextensions.k8s.io/v1 CustomResourceDefinition", {}, status);
+  const overtaken = sightings.latest("u", async () => at({}));
+  sightings.forget("u");
+  await overtaken;
+  const established = at(condition("Established"));
+  assert.equal(await sightings.latest("u", async () => established), established);
+  assert.equal(await sightings.latest("u", async () => assert.fail("read again")), established);
 });

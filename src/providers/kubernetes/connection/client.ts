@@ -21,6 +21,7 @@ export interface Request {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly body?: unknown;
   readonly contentType?: string;
+  readonly accept?: string;
   readonly signal?: AbortSignal;
 }
 
@@ -68,13 +69,14 @@ export class Client {
   }
 
   private async exchange(request: Request, credential: Credential, lasting: boolean): Promise<Response> {
-    const { method = "GET", path, query = {}, body, contentType = "application/json", signal } = request;
+    const { method = "GET", path, query = {}, body, contentType = "application/json", accept, signal } = request;
     const pairs = Object.entries(query).flatMap(([name, value]) =>
       value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
     );
     try {
       const text = body === undefined ? undefined : toJson(body);
       const headers = headersFor(this.target, credential);
+      if (accept) headers.accept = accept;
       if (text) Object.assign(headers, { "content-type": contentType, "content-length": Buffer.byteLength(text) });
       return await this.transportFor(credential).exchange({
         method,

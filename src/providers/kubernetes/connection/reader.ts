@@ -17,6 +17,7 @@ import type { Discovery } from "./discovery.ts";
 const READS_BEFORE_LISTING = 4;
 const PAGE_SIZE = 500;
 const SNAPSHOT_LIFE = 5000;
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json";
 
 interface Page {
   readonly apiVersion: string;
@@ -52,6 +53,18 @@ export class Reader {
     const object = reply.body<ApiObject>();
     if (object.metadata?.name !== location.name) throw reply.failure();
     return object;
+  }
+
+  /** Like `get`, for a large object: the body of `last` stands if the server says that it has not been written since. */
+  async getIfChanged(location: Location, last: ApiObject, signal?: AbortSignal): Promise<ApiObject | undefined> {
+    const reply = await this.client.send({ path: objectPath(location), accept: METADATA_ONLY, signal });
+    const metadata = reply.ok ? reply.body<Partial<ApiObject>>().metadata : undefined;
+    const isUnchanged =
+      metadata?.resourceVersion !== undefined &&
+      metadata.resourceVersion === last.metadata.resourceVersion &&
+      metadata.uid === last.metadata.uid &&
+      location.apiVersion === last.apiVersion;
+    return isUnchanged ? { ...last, metadata } : this.get(location, signal);
   }
 
   /** Like `get`, but many reads of a kind share one list. What the list lacks is still asked for by name. */

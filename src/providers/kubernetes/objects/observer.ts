@@ -94,16 +94,23 @@ export class Observer {
     signal.addEventListener("abort", () => clearInterval(timer), { once: true });
   }
 
-  private async read({ uid, location }: Tracked, { purpose, signal }: ObserveContext): Promise<ApiObject | undefined> {
+  private async read(tracked: Tracked, { purpose, signal }: ObserveContext): Promise<ApiObject | undefined> {
+    const { uid, location } = tracked;
     const reply = this.replies.get(uid);
     this.replies.delete(uid);
     if (reply === null) return undefined;
     if (reply && purpose === "ready") return reply;
-    const { reader } = this.cluster;
-    const get = () => (purpose === "refresh" ? reader.getAmongMany(location, signal) : reader.get(location, signal));
-    const live = await (purpose === "ready" && isDefinitions(location) ? this.sightings.latest(uid, get) : get());
+    const live = await (isDefinitions(location)
+      ? this.readDefinition(tracked, purpose, signal)
+      : this.cluster.reader[purpose === "refresh" ? "getAmongMany" : "get"](location, signal));
     if (live?.metadata.uid === uid) return live;
     return purpose === "ready" ? this.endings.get(uid) : undefined;
+  }
+
+  /** A definition is often hundreds of kilobytes. */
+  private readDefinition({ uid, location, object }: Tracked, purpose: ObserveContext["purpose"], signal: AbortSignal) {
+    const get = () => this.cluster.reader.getIfChanged(location, object.outputs as unknown as ApiObject, signal);
+    return purpose === "ready" ? this.sightings.latest(uid, get) : get();
   }
 
   /** The wrong cluster would also say "not found", so that counts as gone only where the cluster is identified. */

@@ -8,7 +8,7 @@ const LIFE = 2000;
  * kilobytes, and reading it at every poll takes time from the API server that is busy establishing it.
  */
 export class Sightings {
-  private readonly byUid = new Map<string, { readonly live: ApiObject; readonly at: number }>();
+  private readonly byUid = new Map<string, { readonly live?: ApiObject; readonly at: number }>();
 
   note(live: ApiObject): void {
     this.byUid.set(live.metadata.uid, { live, at: Date.now() });
@@ -21,10 +21,12 @@ export class Sightings {
   /** A recent sighting, or else what `read` finds. */
   async latest(uid: string, read: () => Promise<ApiObject | undefined>): Promise<ApiObject | undefined> {
     const known = this.byUid.get(uid);
-    if (known && Date.now() - known.at < LIFE) return known.live;
+    if (known?.live && Date.now() - known.at < LIFE) return known.live;
+    const reading = { at: Date.now() };
+    this.byUid.set(uid, reading);
     const live = await read();
-    // What the watch delivered during the read may be newer.
-    if (live?.metadata.uid === uid && this.byUid.get(uid) === known) this.note(live);
+    // If the watch spoke during the read, even just to say that it has begun, the answer may be out of date.
+    if (live?.metadata.uid === uid && this.byUid.get(uid) === reading) this.note(live);
     return live;
   }
 }
