@@ -11,8 +11,12 @@ interface Branch {
  */
 export class TextSet {
   readonly #root: Branch = { label: "", ends: false };
+  /** By `pairAt`: whether a text may begin so. It rules out most positions far faster than the tree can. */
+  readonly #openings = new Uint8Array(1 << 14);
 
   add(text: string): void {
+    if (text.length === 1) this.#openings.fill(1);
+    else this.#openings[pairAt(text, 0)] = 1;
     let branch = this.#root;
     for (let at = 0; at < text.length; at += branch.label.length) {
       branch.next ??= new Map();
@@ -28,6 +32,7 @@ export class TextSet {
   *matches(text: string): Generator<[start: number, end: number]> {
     if (!this.#root.next) return;
     for (let start = 0; start < text.length; start++) {
+      if (this.#openings[pairAt(text, start)] === 0) continue;
       const end = this.#longestAt(text, start);
       if (end > start) yield [start, end];
     }
@@ -44,6 +49,10 @@ export class TextSet {
     }
     return end;
   }
+}
+
+function pairAt(text: string, at: number): number {
+  return ((text.charCodeAt(at) & 127) << 7) | (at + 1 < text.length ? text.charCodeAt(at + 1) & 127 : 0);
 }
 
 /** Cuts a branch where its label parts from `text`. */

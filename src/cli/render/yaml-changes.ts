@@ -58,9 +58,16 @@ function linesOf(change: ShownChange, key: string, margin: string): Line[] {
   return [[...heading, first, ...notes], ...lines.map((line) => line.map(indent))];
 }
 
-function entry(key: string, value: Shown): string[] {
-  const [first = "", ...rest] = blockOf(value);
-  return isNested(value) ? [`${key}:`, ...[first, ...rest].map((line) => `  ${line}`)] : [`${key}: ${first}`, ...rest];
+/** Maps add to one list of `lines`, since a definition has thousands of them, many levels deep. */
+function entry(key: string, value: Shown, margin = "", lines: string[] = []): string[] {
+  if (!isNested(value)) {
+    for (const [index, line] of blockOf(value).entries()) lines.push(margin + (index === 0 ? `${key}: ${line}` : line));
+    return lines;
+  }
+  lines.push(`${margin}${key}:`);
+  if (Array.isArray(value)) for (const line of blockOf(value)) lines.push(`${margin}  ${line}`);
+  else for (const [name, item] of Object.entries(value as object)) entry(scalar(name), item, `${margin}  `, lines);
+  return lines;
 }
 
 function isNested(value: Shown): boolean {

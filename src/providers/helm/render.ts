@@ -55,12 +55,13 @@ export async function render(template: Template, secretPaths: readonly Path[], c
       promised.push(...defined);
       if (defined.length > 0) continue;
 
-      const first = await renderWith(template.values);
-      const others = await Promise.all([
-        renderWith(template.values),
-        // A chart that parses its secret may refuse the disguised one. `pathsHolding` still finds the secret's own text.
-        secretPaths.length > 0 ? renderWith(disguise(template.values, secretPaths)).catch(() => first) : first,
-      ]);
+      const [once, again] = [renderWith(template.values), renderWith(template.values)];
+      // A chart that parses its secret may refuse the disguised one. `pathsHolding` still finds the secret's own text.
+      const disguised =
+        secretPaths.length > 0 ? renderWith(disguise(template.values, secretPaths)).catch(() => once) : once;
+      // No helm may outlive its relay.
+      await Promise.allSettled([once, again, disguised]);
+      const [first, ...others] = await Promise.all([once, again, disguised]);
       const [unstable = [], derived = []] = others.map((other) => differences(first.objects, other.objects));
       const inputs = secretTextsIn(template.values, secretPaths);
       const lookedUp = [...(relay?.secretData ?? [])].map((data) => Buffer.from(data, "base64").toString());
