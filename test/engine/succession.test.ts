@@ -100,3 +100,16 @@ test("a replacement that turns out to keep its physical name deletes first, and 
   assert.deepEqual(rig.only("create", "delete"), ["delete a", "create a"]);
   assert.deepEqual([step("a").createBeforeDelete, codes], [true, ["deleted-before-successor"]]);
 });
+
+test("what may be replaced after such a replacement is kept, if its own values stay as they were", async () => {
+  const rig = new Rig();
+  const [Named, Source] = [rig.type("Named", { key: ({ name }) => name }), rig.type("Source")];
+  const program = (zone) => () => {
+    const name = new Source("source", { size: zone }).revision.apply(() => "x");
+    new Source("data", { on: new Named("a", { name, zone }, FIRST).id.apply(() => "same") });
+  };
+  await rig.up(program(1));
+  const { step } = await rig.up(program(2));
+  assert.equal(step("data").mayReplace, true);
+  assert.deepEqual(rig.only("create", "delete"), ["delete a", "create a"]);
+});

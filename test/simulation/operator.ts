@@ -48,7 +48,8 @@ class Operator {
     const preview = doubted.length > 0 && (await this.run("preview", { previewOf: "refresh" }));
     for (const { uid, address } of doubted) {
       const ref = world.cloud.madeUnder(uid)?.ref;
-      if (!world.cloud.exists(ref)) {
+      const isImported = world.resources().some(({ object }) => object.id === ref);
+      if (!world.cloud.exists(ref) || isImported) {
         world.commit(new RecordSet(world.records.values()).apply({ remove: [uid] }));
         continue;
       }

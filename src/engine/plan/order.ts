@@ -194,6 +194,8 @@ function untilMovedOn(facts: Facts, owner: ResourceDeclaration, deleted: Wait, r
   if (replacedRecord(planned)?.uid !== uid || schedule.holds.has(owner)) return stays;
   if (!doubtOf(planned) && !schedule.createFirst.has(owner)) return { ...ownTurn(deleted), reason: "going-anyway" };
   const isDeletedFirst = (source: ResourceDeclaration): boolean => {
+    // If one that was shown as created first turns out to need its old name, nothing is replaced for that alone.
+    if (schedule.createFirst.has(source)) return false;
     const old = run.claims.uidOf(source);
     return source.address === replaced || (old !== undefined && progress.isDeleting(old));
   };

@@ -1,7 +1,7 @@
 // `refusal`: a run that says no has a reason which the judge can see too.
 import { isUpsert, looksFirst, slotOf } from "../kinds.ts";
 import { areAlike, guardOn, importTargetOf, pinnersOf } from "./guards.ts";
-import { deletesFirst, mustGo, Order } from "./order.ts";
+import { deletesFirst, mayUse, mustGo, Order } from "./order.ts";
 
 /** How long a delete may be refused for the sake of a dependent that the run itself holds back. */
 const PATIENCE = 60_000;
@@ -80,7 +80,9 @@ const JUSTIFIED = {
 
   "unsafe-order": (trial, address) => {
     const order = new Order(trial, { claims: true, asShown: true });
-    return trial.entriesAt(address).some((entry) => order.isCycle(entry, order.claims()));
+    const usesVanished = (entry) =>
+      trial.old.some((other) => mayUse(entry, other) && trial.surprisesOf(other.object).length > 0);
+    return trial.entriesAt(address).some((entry) => order.isCycle(entry, order.claims()) || usesVanished(entry));
   },
 
   // Without a key the engine cannot know that a name is taken. With one, only an object that it does not have is news.
