@@ -12,7 +12,7 @@ const CHECKSUM = 4;
 const KEEP_FOR = 30 * 24 * 3_600_000;
 
 /**
- * Runs a script and returns its value. Compiling is much of a short command, so the bytecode is kept under `folder`.
+ * Runs an ASCII script and returns its value. Compiling is much of a short command, so the bytecode is kept under `folder`.
  * V8 compiles only the functions that run, so the cache is saved again after each new `kindOfRun`, and grows to fit
  * what this user does. A cache that cannot be read or written is simply no cache.
  */
@@ -21,13 +21,16 @@ export function runCached(filename: string, folder: string, kindOfRun: () => str
   const path = join(folder, digest([filename, process.version, process.execArgv, process.env.NODE_OPTIONS].join()));
   const sourceChecksum = crc32(source);
   const cached = attempt(() => load(path, sourceChecksum));
-  const script = new Script(source.toString(), { filename, cachedData: cached?.bytecode });
+  const script = new Script(source.toString("latin1"), { filename, cachedData: cached?.bytecode });
   const kinds = cached && !script.cachedDataRejected ? cached.kinds : [];
 
   process.once("exit", (code) => {
     const kind = digest(kindOfRun());
     if (code === 1 || kinds.includes(kind)) return;
-    attempt(() => save(path, sourceChecksum, { kinds: [...kinds, kind], bytecode: script.createCachedData() }));
+    const bytecode = script.createCachedData();
+    // If it is smaller, V8 has dropped bytecode that the earlier kinds need.
+    if (kinds.length > 0 && bytecode.length < (cached as Cached).bytecode.length) return;
+    attempt(() => save(path, sourceChecksum, { kinds: [...kinds, kind], bytecode }));
   });
   return script.runInThisContext();
 }
