@@ -12,9 +12,9 @@ const CHECKSUM = 4;
 const KEEP_FOR = 30 * 24 * 3_600_000;
 
 /**
- * Runs an ASCII script and returns its value. Compiling is much of a short command, so the bytecode is kept under `folder`.
- * V8 compiles only the functions that run, so the cache is saved again after each new `kindOfRun`, and grows to fit
- * what this user does. A cache that cannot be read or written is simply no cache.
+ * Runs an ASCII script and returns its value. Compiling is much of a short command, so the bytecode is kept under
+ * `folder`. V8 compiles only the functions that run, so the cache is saved again after each new `kindOfRun`, and grows
+ * to fit what this user does. A cache that cannot be read or written is simply no cache.
  */
 export function runCached(filename: string, folder: string, kindOfRun: () => string): unknown {
   const source = fs.readFileSync(filename);
